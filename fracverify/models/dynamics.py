@@ -1,13 +1,17 @@
 """What networks and general systems share: the kind of time, the orders and the impulses."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 from typing import Literal
 
 from fracverify.errors import InputError
-from fracverify.exact.intervals import REAL_LINE, Interval
+from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
+from fracverify.expressions.elementary import NONNEGATIVE
+from fracverify.expressions.functions import expand
 from fracverify.expressions.parser import OWN
-from fracverify.expressions.ranges import Undefined, value_range
+from fracverify.expressions.printing import to_text
+from fracverify.expressions.ranges import Undefined, slope_range, value_range
 from fracverify.expressions.tree import Call, Expr, Name, calls, rewrite, substitute
 from fracverify.expressions.wholeness import is_whole
 from fracverify.models.form import Form
@@ -104,6 +108,42 @@ def check_duration(table: Table, key: str, duration: Expr, time: Time, *, may_be
         if not is_whole(duration, table.scope.whole):
             table.fail(key, "is not a whole number of steps", "Discrete time counts in whole steps.")
     return duration
+
+
+def over_time(table: Table, entry: Expr, time: Time) -> Interval:
+    """The values that an entry in t can take from t = 0 on."""
+    try:
+        box = {**table.scope.ranges, "t": NONNEGATIVE}
+        return value_range(entry, box, {*table.scope.whole, "t"} if time == "discrete" else ())
+    except Undefined:
+        return REAL_LINE
+
+
+def _grows_from_zero(table: Table, lag: Expr) -> bool:
+    """Whether the lag starts at 0 or above and never falls, with each floor(u) as u - some part of 1.
+
+    That proves the lag of sampled data, t - h floor(t/h), whose two terms are unbounded.
+    """
+    box = {**table.scope.ranges, "t": NONNEGATIVE}
+
+    def unfloor(node: Call) -> Expr:
+        if node.function != "floor":
+            return node
+        box[part := f"the fractional part of {to_text(node.args[0])}"] = Interval(Fraction(0), Fraction(1))
+        return node.args[0] - Name(part)
+
+    smooth = rewrite(expand(lag), unfloor)
+    try:
+        return value_range(smooth, {**box, "t": ZERO}).lo >= 0 and slope_range(smooth, "t", box).lo >= 0
+    except Undefined:
+        return False
+
+
+def check_lag(table: Table, key: str, lag: Expr, time: Time, remedy: str) -> None:
+    if "t" not in lag.names:
+        check_duration(table, key, lag, time, may_be_zero=True)
+    elif over_time(table, lag, time).lo < 0 and not _grows_from_zero(table, lag):
+        table.fail(key, f"the lag {to_text(lag)} is not proved to be at least 0 for all t >= 0", remedy)
 
 
 def read_impulses(model: Table, size: int, time: Time, states: tuple[str, ...] = ()) -> Impulses | None:

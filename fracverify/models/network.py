@@ -15,7 +15,7 @@ from fracverify.models.dynamics import (
     IMPULSE_KEYS,
     Dynamics,
     Time,
-    check_duration,
+    check_lag,
     read_impulses,
     read_initial,
     read_orders,
@@ -154,8 +154,7 @@ def read_square(table: Table, key: str) -> tuple[Matrix, tuple[Expr, ...]]:
 def _read_delay(table: Table, time: Time, activation: tuple[Expr, ...]) -> Term:
     size = len(activation)
     weights, lag = table.matrix("weights", (size, size), ("t",)), table.scalar("lag", ("t",))
-    if "t" not in lag.names:
-        check_duration(table, "lag", lag, time, may_be_zero=True)
+    check_lag(table, "lag", lag, time, "A lag cannot look ahead. If it never does, write max(0, ...).")
     if "activation" in table:
         activation = table.functions("activation", size)
     return Term(weights, activation, lag)

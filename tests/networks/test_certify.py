@@ -105,7 +105,6 @@ def test_the_ring_is_never_proved(claim):
         ("stable", {"decay": "1.5 - t/1e9"}),
         ("stable", {"delays": [{"weights": [[0.1, 0], [0, 0.1]], "lag": "t"}]}),
         ("stable", {"delays": [{"weights": [[0.1, 0], [0, 0.1]], "lag": "2 + sin(t)"}]}),
-        ("stable", {"time": "continuous", "delays": [{"weights": [[0.1, 0], [0, 0.1]], "lag": "sin(t)"}]}),
         ("synchronizes", {}),
         (
             "synchronizes",

@@ -213,7 +213,7 @@ def test_a_run_that_cannot_go_on_gives_the_time(model, complaint, moment):
 
 def test_a_negative_lag_is_refused():
     with pytest.raises(fv.InputError, match=r"lag .* at t = 3\.14"):
-        fv.simulate(scalar("-x(t - sin(t))", 0.5), 5)
+        fv.solve(lambda t, x, past: -past[0], 0.5, [1], 5, lags=["sin(t)"])
 
 
 @pytest.mark.parametrize("order", [0.1, 0.3])

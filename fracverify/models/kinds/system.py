@@ -1,5 +1,6 @@
 """General systems: the user's own field."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,8 +14,9 @@ from fracverify.models.dynamics import (
     IMPULSE_KEYS,
     Dynamics,
     Time,
-    check_duration,
+    check_lag,
     enclosure,
+    over_time,
     read_impulses,
     read_initial,
     read_orders,
@@ -110,13 +112,16 @@ def _read_field(
         state, lag = node.function.removeprefix(OWN), _lag(node.args[0])
         if is_zero(lag):
             return Name(state)
-        if "t" not in node.names or not lag.names.isdisjoint((*states, *delayed)):
-            table.fail(
-                "field", f"`{state}(...)` must be a delayed state", f"Write {state}(t - 2) or {state}*(...)."
-            )
-        if "t" not in lag.names:
-            check_duration(table, "field", lag, time, may_be_zero=True)
-        name = f"{state}({to_text(node.args[0])})"
+        moment = to_text(node.args[0])
+        name = f"{state}({moment})"
+        remedy = f"Write {state}*({moment}) for a product, or {state}(t - lag) with lag >= 0 for a delay."
+        # A moment that never advances, as in x(cos(t) - 2), is a factor rather than a time.
+        if (
+            not lag.names.isdisjoint((*states, *delayed))
+            or over_time(table, node.args[0], time).hi < math.inf
+        ):
+            table.fail("field", f"`{name}` must be a delayed state", remedy)
+        check_lag(table, "field", lag, time, remedy)
         delayed[name] = DelayedState(name, states.index(state), lag)
         return Name(name)
 
