@@ -1,15 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# The test processes would otherwise fight over the cores with BLAS's own threads.
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test lint benchmarks reports
+.PHONY: demo test test-long lint benchmarks reports
 
 demo: $(VENV)/.core
 	$(BIN)/fracverify certify proofs/discrete-impulsive/example1.toml
 
-# The test processes would otherwise fight over the cores with BLAS's own threads.
 test: $(VENV)/.dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-long: $(VENV)/.dev
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
