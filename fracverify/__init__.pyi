@@ -8,15 +8,16 @@ from .errors import FracverifyError as FracverifyError
 from .errors import InputError as InputError
 from .errors import InternalError as InternalError
 from .errors import SimulationError as SimulationError
+from .families.fuzzy.trusted.model import Fuzzy as Fuzzy
+from .families.memristive.design import design_memory as design_memory
+from .families.memristive.trusted.model import Memristive as Memristive
+from .families.zeroing.trusted.model import Zeroing as Zeroing
 from .lemmas.lemma import Lemma as Lemma
 from .lemmas.prover import prove as prove
 from .models.kinds.cohen_grossberg import CohenGrossberg as CohenGrossberg
-from .models.kinds.fuzzy import Fuzzy as Fuzzy
 from .models.kinds.hopfield import Hopfield as Hopfield
 from .models.kinds.linear import Linear as Linear
-from .models.kinds.memristive import Memristive as Memristive
 from .models.kinds.system import System as System
-from .models.kinds.zeroing import Zeroing as Zeroing
 from .models.loading import load as load
 from .models.model import Model as Model
 from .reports.api import report as report
@@ -29,5 +30,4 @@ from .studies.controllers import design_feedback as design_feedback
 from .studies.controllers import design_impulses as design_impulses
 from .studies.criteria import paper_criteria as paper_criteria
 from .studies.margins import margin as margin
-from .studies.memories import design_memory as design_memory
 from .studies.sweeps import sweep as sweep

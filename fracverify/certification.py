@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from fracverify import plugins
 from fracverify.checker.certificate import Result
 from fracverify.checker.kernel import Outcome
 from fracverify.models.model import Model, require_model
+from fracverify.search.dispatch import search_for
+from fracverify.simulation.dispatch import simulator_for
 
 
 def certify(
@@ -19,33 +20,29 @@ def certify(
     """
     require_model(model)
     outcomes = {claim: decide(model, claim) for claim in model.claims(claims)}
-    observations = (
-        plugins.load("simulation.kinds", model.kind).cross_check(model, outcomes) if cross_check else {}
-    )
-    return Result(model, outcomes, observations)
+    return Result(model, outcomes, simulator_for(model).cross_check(model, outcomes) if cross_check else {})
 
 
 def decide(model: Model[Any], claim: str) -> Outcome:
-    outcome: Outcome = plugins.load("search.kinds", model.kind).decide(model, claim)
-    return outcome
+    return search_for(model).decide(model, claim)
 
 
 def prove_quickly(model: Model[Any], claim: str) -> Outcome:
     """For scans over many models: any proof will do, and no time goes into explaining a failure."""
-    prove = getattr(plugins.load("search.kinds", model.kind), "prove", None)
+    prove = search_for(model).prove
     return prove(model, claim, thorough=False) if prove else decide(model, claim)
 
 
 def decide_quickly(model: Model[Any], claim: str) -> Outcome:
     """The verdict of `decide`, with less care for the envelope."""
-    search = plugins.load("search.kinds", model.kind)
-    if model.ranges or not hasattr(search, "refute"):
+    refute = search_for(model).refute
+    if model.ranges or refute is None:
         return decide(model, claim)
     outcome = prove_quickly(model, claim)
-    return outcome if outcome.verdict != "unknown" else search.refute(model, claim, thorough=False) or outcome
+    return outcome if outcome.verdict != "unknown" else refute(model, claim, thorough=False) or outcome
 
 
 def refute_throughout(model: Model[Any], claim: str) -> Outcome | None:
     """A refutation that holds at every value of the model's ranges, if its kind can look for one."""
-    search = getattr(plugins.load("search.kinds", model.kind), "refute_throughout", None)
-    return search(model, claim) if search else None
+    refute = search_for(model).refute_throughout
+    return refute(model, claim) if refute else None

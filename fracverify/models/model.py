@@ -32,6 +32,8 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
 
     REPORT = "models"
     kind: ClassVar[str]
+    NAME: ClassVar[str]
+    """What a report calls it."""
     KEYS: ClassVar[tuple[str, ...]]
     TABLES: ClassVar[Mapping[str, Collection[str]]] = {}
     """The keys of each inner table."""

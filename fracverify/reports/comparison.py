@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fracverify import plugins
 from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome
 from fracverify.models.dynamics import Dynamics
@@ -15,6 +14,7 @@ from fracverify.reports.document import Block, Figure, Text
 from fracverify.reports.notation import words
 from fracverify.reports.plots import BLUE, GREY, VERMILION, mark_impulses, thinned
 from fracverify.simulation.bounds import Run, bound, hold
+from fracverify.simulation.dispatch import simulator_for
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -24,13 +24,13 @@ _SEEN = {"bounded": "the state", "synchronizes": "the follower's error"}
 
 
 def picture(model: Model[Any], outcome: Outcome) -> list[Block]:
-    simulation, envelope = plugins.load("simulation.kinds", model.kind), outcome.envelope
+    envelope = outcome.envelope
     # An almost periodic solution cannot be simulated, so the runs for that claim only stand in for its e.
-    if outcome.claim == "almost-periodic" or not hasattr(simulation, "runs"):
+    if outcome.claim == "almost-periodic":
         return []
     if envelope is None and not isinstance(model.form, Dynamics):
         return []
-    runs = [run for run in simulation.runs(model, outcome) if run.start > 0 and len(run.time) > 1]
+    runs = [run for run in simulator_for(model).runs(model, outcome) if run.start > 0 and len(run.time) > 1]
     if not runs:
         return []
     runs.sort(key=lambda run: -run.time[-1])

@@ -7,10 +7,10 @@ from fracverify.checker.envelope import Envelope
 from fracverify.expressions.tree import Expr, Number, number
 from fracverify.models.dynamics import Time
 from fracverify.models.model import Model
+from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Equations, Paragraph, Text, joined
 from fracverify.reports.dynamics import derivative
 from fracverify.reports.mathtree import Math
-from fracverify.reports.models import kind_of
 from fracverify.reports.notation import math, words
 from fracverify.reports.values import down, up
 
@@ -41,8 +41,7 @@ def bound(model: Model[Any], claim: str, envelope: Envelope) -> list[Block]:
 
 def _error(model: Model[Any], claim: str) -> Text:
     """What the bound is about."""
-    errors: dict[str, Text] = _ERRORS | dict(getattr(kind_of(model), "ERRORS", {}))
-    return errors.get(claim, "the error")
+    return {**_ERRORS, **wording_for(model).errors}.get(claim, "the error")
 
 
 def legend(model: Model[Any]) -> Paragraph:

@@ -1,12 +1,11 @@
 """A model, stated as it was understood."""
 
-from types import ModuleType
 from typing import Any
 
-from fracverify import plugins
 from fracverify.expressions.tree import Name
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
+from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Document, Paragraph, joined
 from fracverify.reports.dynamics import ALPHA
 from fracverify.reports.notation import words
@@ -21,16 +20,12 @@ def document(model: Model[Any]) -> Document:
     return Document(title(model), statement(model), subtitle(model))
 
 
-def kind_of(model: Model[Any]) -> ModuleType:
-    return plugins.load("reports.kinds", model.kind)
-
-
 def title(model: Model[Any]) -> str:
-    return model.title.strip() or str(kind_of(model).NAME)
+    return model.title.strip() or model.NAME
 
 
 def subtitle(model: Model[Any]) -> str:
-    facts = [kind_of(model).NAME] if model.title.strip() else []
+    facts = [model.NAME] if model.title.strip() else []
     if isinstance(form := model.form, Dynamics):
         facts += [f"{form.size} state{'s' * (form.size > 1)}", _DERIVATIVES[form.time]]
     return ", ".join(facts)
@@ -56,5 +51,5 @@ def statement(model: Model[Any]) -> list[Block]:
     ]
     covered += [f"{len(named) - _MOST_RANGES} more ranges"] * (len(named) > _MOST_RANGES)
     covered += ["every constant in each interval above"] * bool(unnamed)
-    blocks: list[Block] = list(kind_of(model).equation(relabelled))
+    blocks = wording_for(model).equation(relabelled)
     return [*blocks, Paragraph(["The claims cover ", joined(covered), "."])] if covered else blocks

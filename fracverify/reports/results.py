@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fracverify.checker.certificate import Result
 from fracverify.reports import envelopes, models, proofs
+from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Section, Verdict
 from fracverify.reports.notation import prose
 
@@ -72,12 +73,11 @@ def _equation(result: Result) -> Section:
 
 
 def _verdict(result: Result, claim: str) -> Iterator[Block]:
-    outcome, kind = result[claim], models.kind_of(result.model)
+    outcome = result[claim]
     yield Paragraph(prose(sentence(outcome.statement)))
     if outcome.envelope is not None:
         yield from envelopes.bound(result.model, claim, outcome.envelope)
-    if hasattr(kind, "explain"):
-        yield from kind.explain(result, claim)
+    yield from wording_for(result.model).explain(result, claim)
     if (seen := result.observations.get(claim)) is not None:
         closest = f" The closest reaches {seen.tightness:.0%} of the bound." if seen.tightness else ""
         yield Paragraph(["Simulation (evidence only): ", prose(seen.summary), closest])

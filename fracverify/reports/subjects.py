@@ -1,6 +1,6 @@
 """From a subject, such as a result or a sweep, to its document.
 
-The subject's class names a module of this package in `REPORT`, and that module exposes `document(subject)`.
+The subject's class names a module in `REPORT`, and that module exposes `document(subject)`.
 """
 
 from fracverify import plugins
@@ -11,10 +11,10 @@ from fracverify.reports.document import Document
 def document_of(subject: object) -> Document:
     if isinstance(subject, Document):
         return subject
-    name = getattr(subject, "REPORT", None)
-    if not isinstance(name, str):
+    if not isinstance(subject, plugins.Displayable):
         raise InputError(
             "has no report", value=subject, remedy="Give a model, a lemma, a result of fracverify, or a path."
         )
-    document: Document = plugins.load("reports", name.replace("_", "-")).document(subject)
+    package, _, name = subject.REPORT.rpartition(".")
+    document: Document = plugins.load(package or "reports", name.replace("_", "-")).document(subject)
     return document

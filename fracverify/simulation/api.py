@@ -5,9 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fracverify import plugins
 from fracverify.errors import InputError
 from fracverify.models.model import Model, require_model
+from fracverify.simulation.dispatch import simulator_for
 from fracverify.simulation.trajectory import Trajectory
 
 PythonField = Callable[..., ArrayLike]
@@ -29,8 +29,7 @@ def simulate(
     """
     if not callable(model):
         require_model(model)
-        kind = plugins.load("simulation.kinds", model.kind)
-        return kind.simulate(model.at(), until, tol=tol, times=times, **options)
+        return simulator_for(model).simulate(model.at(), until, tol=tol, times=times, **options)
     for key in ("order", "initial"):
         if key not in options:
             raise InputError("is missing", key=key, remedy="A function needs `order` and `initial`.")

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.special import binom
 
 import fracverify as fv
-from fracverify.checker.fuzzy import affine
 from fracverify.checker.kernel import judge
 from fracverify.exact.intervals import Interval
+from fracverify.families.fuzzy.trusted import affine
 from fracverify.special.weights import lag_weights, tail_weights
 
 PROOFS = Path(__file__).parents[2] / "proofs" / "fuzzy"

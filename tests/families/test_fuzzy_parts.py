@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import fracverify as fv
-from fracverify.checker.fuzzy import affine
-from fracverify.checker.fuzzy.activations import Activation
-from fracverify.checker.fuzzy.recursion import is_exact
 from fracverify.checker.kernel import judge
-from fracverify.checker.rules.fuzzy import cuts, enclosed
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.parser import parse
 from fracverify.expressions.tree import Name
+from fracverify.families.fuzzy.trusted import affine
+from fracverify.families.fuzzy.trusted.activations import Activation
+from fracverify.families.fuzzy.trusted.recursion import is_exact
+from fracverify.families.fuzzy.trusted.rules.fuzzy import cuts, enclosed
 
 GAINS = {"g": Interval(Fraction(1), Fraction(2))}
 

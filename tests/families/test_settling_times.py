@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from scipy.integrate import quad, solve_ivp
 
 from fracverify.checker.rule import Rejected
-from fracverify.checker.sylvester import settling
-from fracverify.checker.sylvester.settling import settling_time
 from fracverify.exact.intervals import Interval
-from fracverify.simulation.residuals import Law
+from fracverify.families.zeroing.residuals import Law
+from fracverify.families.zeroing.trusted import settling
+from fracverify.families.zeroing.trusted.settling import settling_time
 
 FINITE = ("sign-bi-power", "static", "power", "exponential")
 HALF = Interval.point(Fraction(1, 2))

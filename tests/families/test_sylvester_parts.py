@@ -10,16 +10,16 @@ from flint import arb, arb_mat
 import fracverify as fv
 from fracverify.checker.kernel import judge
 from fracverify.checker.rule import Rejected
-from fracverify.checker.sylvester import cover, separation, singularity
-from fracverify.checker.sylvester.angles import at_time, in_angles
-from fracverify.checker.sylvester.blocks import Pair, pairs
-from fracverify.checker.sylvester.polynomials import Ring, resultant_factors
-from fracverify.checker.sylvester.smoothness import demand_smooth
 from fracverify.exact.intervals import Interval, at_least
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.parser import parse
 from fracverify.expressions.ranges import Undefined
 from fracverify.expressions.tree import Name, number
+from fracverify.families.zeroing.trusted import cover, separation, singularity
+from fracverify.families.zeroing.trusted.angles import at_time, in_angles
+from fracverify.families.zeroing.trusted.blocks import Pair, pairs
+from fracverify.families.zeroing.trusted.polynomials import Ring, resultant_factors
+from fracverify.families.zeroing.trusted.smoothness import demand_smooth
 
 ALL_TIME = {"t": at_least(0)}
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
-from fracverify.checker.sylvester.separation import are_separated
 from fracverify.exact.intervals import Interval
+from fracverify.families.zeroing.trusted.separation import are_separated
 
 PROOFS = Path(__file__).parents[2] / "proofs" / "zeroing"
 ZERO = [[0, 0], [0, 0]]

@@ -6,7 +6,7 @@ import sympy
 from scipy.integrate import solve_ivp
 
 import fracverify as fv
-from fracverify.checker.rules import sylvester
+from fracverify.families.zeroing.trusted.rules import sylvester
 
 CLASSICAL = Path(__file__).parents[2] / "proofs" / "zeroing" / "classical.toml"
 

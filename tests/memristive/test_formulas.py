@@ -13,16 +13,22 @@ import pytest
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
-from fracverify.checker.memristive.convergence import confined, traps
-from fracverify.checker.memristive.field import enclosed
-from fracverify.checker.memristive.gains import Gains, decay_rate, deviation_factor, gains, time_to_shrink
-from fracverify.checker.memristive.rest import are_apart, outflow
 from fracverify.checker.rule import Ledger
-from fracverify.checker.rules.memristive_fork import departures, first_interval
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import ZERO, Interval
 from fracverify.exact.matrices import Bounds, rationals
 from fracverify.expressions.parser import parse
+from fracverify.families.memristive.trusted.convergence import confined, traps
+from fracverify.families.memristive.trusted.equilibria import are_apart, outflow
+from fracverify.families.memristive.trusted.field import enclosed
+from fracverify.families.memristive.trusted.gains import (
+    Gains,
+    decay_rate,
+    deviation_factor,
+    gains,
+    time_to_shrink,
+)
+from fracverify.families.memristive.trusted.rules.memristive_fork import departures, first_interval
 
 NEURONS = range(3)
 LONG = Fraction(10**30, 3 * 10**30 + 1)

@@ -7,7 +7,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import fracverify as fv
-from fracverify.simulation.kinds.memristive import cross_check
+from fracverify.families.memristive.simulation import cross_check
 
 PROOFS = Path(__file__).parents[2] / "proofs" / "memristive"
 

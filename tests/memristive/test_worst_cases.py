@@ -5,12 +5,12 @@ import pytest
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
-from fracverify.checker.memristive.convergence import confined, traps
-from fracverify.checker.memristive.field import enclosed
-from fracverify.checker.memristive.gains import gains
-from fracverify.checker.memristive.rest import clearance, is_outside, outflow
 from fracverify.exact.matrices import Bounds, rationals
 from fracverify.exact.numbers import exact
+from fracverify.families.memristive.trusted.convergence import confined, traps
+from fracverify.families.memristive.trusted.equilibria import clearance, is_outside, outflow
+from fracverify.families.memristive.trusted.field import enclosed
+from fracverify.families.memristive.trusted.gains import gains
 
 WEIGHTS = ("weights", "outer_weights", "deviating_weights", "outer_deviating_weights")
 BASE = {"decay": 1, "slope": 1, "corner": 1, "threshold": 2, "input": 1} | dict.fromkeys(WEIGHTS, 0.1)

@@ -36,8 +36,8 @@ def command(
     as_json: AsJson = False,
 ) -> int:
     """Make an associative memory from patterns of 1 and -1, or of 1 and 0."""
+    from fracverify.families.memristive.design import design_memory
     from fracverify.reports.plots import picture_format, save_plot
-    from fracverify.studies.memories import design_memory
 
     if plot is not None:
         picture_format(plot)

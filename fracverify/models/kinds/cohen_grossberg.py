@@ -12,6 +12,7 @@ class CohenGrossberg(NetworkModel):
     """D x_i = -amplification_i(x_i) [behaviour_i(t, x_i) - sum_j weights[i][j] f_j(x_j) - input_i]."""
 
     kind = "cohen-grossberg"
+    NAME = "Cohen-Grossberg network"
     KEYS = (*NETWORK_KEYS, "amplification", "behaviour", "weights", "activation")
 
     @classmethod

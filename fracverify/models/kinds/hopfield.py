@@ -10,6 +10,7 @@ class Hopfield(NetworkModel):
     """D x_i = -decay_i x_i + sum_j weights[i][j] f_j(x_j) + the delayed terms + input_i."""
 
     kind = "hopfield"
+    NAME = "Hopfield network"
     KEYS = (*NETWORK_KEYS, "decay", "weights", "activation")
 
     @classmethod

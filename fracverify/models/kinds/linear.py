@@ -9,6 +9,7 @@ class Linear(NetworkModel):
     """D x = matrix x, with any delayed terms and input."""
 
     kind = "linear"
+    NAME = "Linear system"
     KEYS = (*NETWORK_KEYS, "matrix")
 
     @classmethod

@@ -53,6 +53,7 @@ class System(Model[Equations]):
     """D states[i] = field[i], where `x(t - 2)` in the field is a delayed state."""
 
     kind = "system"
+    NAME = "System"
     KEYS = ("time", "order", "states", "field", "initial", "lyapunov", "region")
     TABLES: ClassVar = {"impulses": IMPULSE_KEYS}
     CLAIMS = ("stable", "bounded", "contracting")

@@ -5,7 +5,6 @@ lower1 and upper1 bound the support of x1, and core_lower1 and core_upper1 its c
 
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.conditions import truth
-from fracverify.models.kinds.fuzzy import Fuzzy
 from fracverify.studies.papers.criterion import stated_in
 from fracverify.studies.statement import MODEL_KEYS, Decision, Entry
 
@@ -14,7 +13,7 @@ KEYS = (*MODEL_KEYS, "of")
 
 def decide(entry: Entry) -> Decision:
     model = entry.model()
-    if not isinstance(model, Fuzzy):
+    if model.kind != "fuzzy":
         entry.table.fail("cut", "needs a fuzzy model", "Use `figure` for other kinds.")
     outcome = entry.outcome("of")
     if outcome.verdict != "proved":

@@ -1,0 +1,1 @@
+"""Fuzzy incommensurate nabla networks."""

@@ -1,0 +1,1 @@
+"""Memristive networks, and the associative memory that is built on them."""

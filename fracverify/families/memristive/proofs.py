@@ -1,0 +1,118 @@
+"""Evidence that may prove a claim about a memristive network."""
+
+import contextlib
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.rule import Ledger, Rejected
+from fracverify.exact.balls import to_fmpq
+from fracverify.exact.matrices import Bounds, Rationals, to_floats
+from fracverify.exact.numbers import round_down
+from fracverify.families.memristive.equilibria import Rests, as_evidence, dense, short
+from fracverify.families.memristive.trusted.convergence import MOST_STAGES, confined, convergence, traps
+from fracverify.families.memristive.trusted.equilibria import clearance, nearest
+from fracverify.families.memristive.trusted.field import Field, enclosed, least, widened
+from fracverify.families.memristive.trusted.gains import jump_gains, self_damping
+from fracverify.families.memristive.trusted.memory import along, stored
+from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.model import Model
+
+Proposals = Iterator[dict[str, Any]]
+_TRAPS = ((1, 3), (1, 100), (3, 10), (8, 30), (MOST_STAGES, 1000))
+"""The number of stages, and the share of the rest point's room that serves as their margin."""
+
+
+def rests_of(model: Model[MemristiveNetwork]) -> Rests:
+    return model.derived(Rests, lambda: Rests(enclosed(model).field))
+
+
+def bounded(model: Model[MemristiveNetwork]) -> Proposals:
+    yield {"rule": "memristive-box"}
+
+
+def stable(model: Model[MemristiveNetwork]) -> Proposals:
+    network = enclosed(model)
+    rest = model.derived(stable, lambda: _rest(model, network.field))
+    for proposal in _convergence(network.field, rest):
+        yield {"rule": "memristive-stability", **proposal}
+
+
+def unique(model: Model[MemristiveNetwork]) -> Proposals:
+    for weights in _weightings(enclosed(model).field, None):
+        yield {"rule": "memristive-uniqueness", "weights": weights}
+
+
+def recalls(model: Model[MemristiveNetwork]) -> Proposals:
+    yield {"rule": "memristive-recall", "route": "saturation"}
+    if model.form.memory is None:
+        return
+    network = enclosed(model)
+    memory = stored(network)
+    drives, stated = network.drives(memory.probes), memory.noise.upper
+    wider = [Fraction(1, 2**halvings) for halvings in range(1, 8) if model.form.size * len(drives) <= 200]
+    for noise in [*(noise for noise in wider if noise > stated), stated]:
+        slack = network.noise_gain * to_fmpq(noise)
+        pairs = []
+        for pattern, drive in zip(memory.patterns, drives, strict=True):
+            if (proof := _recall(model, network.field.driven_by(widened(drive, slack)), pattern)) is None:
+                break
+            pairs.append(proof)
+        else:
+            yield {"rule": "memristive-recall", "route": "convergence", "noise": noise, "pairs": pairs}
+
+
+def _recall(model: Model[MemristiveNetwork], field: Field, pattern: Rationals) -> dict[str, Any] | None:
+    rest = _rest(model, field)
+    if (along(pattern, rest) > field.corner.hi).all():
+        for proposal in _convergence(field, rest):
+            with contextlib.suppress(Rejected):
+                convergence(field, enclosed(model).longest, Evidence(proposal), Ledger())
+                return proposal
+    return None
+
+
+def _rest(model: Model[MemristiveNetwork], field: Field) -> Bounds:
+    """The invariant box always holds a rest point, and will do where it meets no threshold."""
+    return next(rests_of(model).boxes(field.drive), None) or field.box
+
+
+def _convergence(field: Field, rest: Bounds) -> Proposals:
+    """Contraction everywhere, and then inside ever later traps."""
+    common = {"rest": as_evidence(rest)}
+    yield from (common | {"weights": weights} for weights in _weightings(field, rest))
+    if (clearance(field, rest)[field.switching] <= 0).any():
+        return
+    bends = np.concatenate([clearance(field, rest)[field.switching], nearest(rest) - field.corner.hi])
+    room = least(bends[bends > 0] if (bends > 0).any() else field.corner.lo)
+    affordable = MOST_STAGES if len(field.present.targets) + len(field.deviating.targets) < 2000 else 2
+    for stages, share in _TRAPS:
+        if stages <= affordable:
+            margin = round_down(room / share, 2)
+            weights = _weightings(confined(field, traps(field, stages, margin)[-1]), rest)[-1]
+            yield common | {"weights": weights, "stages": stages, "margin": margin}
+
+
+def _weightings(field: Field, rest: Bounds | None) -> list[Rationals]:
+    """Equal weights, and the Perron vector of the gains relative to the decay."""
+    size = len(field.decay.lo)
+    coupling = np.diag(-to_floats(self_damping(field)))
+    clear = rest is not None and (clearance(field, rest)[field.switching] > 0).all()
+    for synapses in field.both:
+        sizes = np.max(np.abs([*synapses.inner.floats, *synapses.outer.floats]), axis=0)
+        coupling += dense(synapses, sizes) * field.slope.floats[1]
+        if rest is not None and clear:
+            where = synapses.targets[synapses.jumps], synapses.switches[synapses.jumps]
+            np.add.at(coupling, where, to_floats(jump_gains(field, synapses, rest)))
+    relative = np.maximum(coupling, 0) / field.decay.floats[0][:, None]
+    equal = np.ones(size)
+    if relative.sum(axis=1).max() < 0.5:
+        return [short(equal)]
+    # Just above the spectral radius, the resolvent is positive even where the network falls into parts.
+    radius = abs(np.linalg.eigvals(relative)).max()
+    shift = radius + (1 - radius) / 4 if radius < 1 else 1.01 * radius
+    perron = abs(np.linalg.lstsq(shift * np.eye(size) - relative, equal)[0]) + 1e-300
+    return [short(equal), short(np.maximum(perron / perron.max(), 1e-60), 9)]

@@ -1,0 +1,208 @@
+"""Memristive networks with a deviating argument, and the patterns that they are to recall."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import tomli_w
+
+from fracverify import limits
+from fracverify.exact.intervals import Interval
+from fracverify.expressions.tree import Expr
+from fracverify.models.datafiles.cells import NUMBER
+from fracverify.models.dynamics import enclosure
+from fracverify.models.form import Form
+from fracverify.models.matrix import Matrix
+from fracverify.models.model import Model
+from fracverify.models.table import Table
+
+_MEMORY_KEYS = ("patterns", "probes", "noise")
+_PLAIN_ROW = re.compile(f"{NUMBER}(?:,{NUMBER})*+")
+_REQUIREMENTS: dict[str, Callable[[Interval], bool]] = {
+    "above 0": lambda span: span.lo > 0,
+    "at least 0": lambda span: span.lo >= 0,
+    "from 0 to 1": lambda span: span.lo >= 0 and span.hi <= 1,
+}
+
+
+@dataclass(frozen=True)
+class Switching(Form):
+    """A weight is `inner` below the threshold, `outer` above it, and anything between the two on it."""
+
+    inner: Matrix
+    outer: Matrix
+
+
+@dataclass(frozen=True)
+class Memory(Form):
+    """With row k of `probes` as the input, give or take `noise`, the output is to be row k of `patterns`."""
+
+    patterns: Matrix
+    probes: Matrix
+    noise: Expr
+
+
+@dataclass(frozen=True)
+class MemristiveNetwork(Form):
+    """x' = -decay x + present f(x(t)) + deviating f(x(gamma(t))) + gain transform input.
+
+    f_j(x) is slope_j clip(x, -corner_j, corner_j). Time is cut into intervals whose lengths repeat
+    `intervals`, and on each of them gamma(t) is the point at the share `advances` of its length.
+    """
+
+    decay: tuple[Expr, ...]
+    present: Switching
+    deviating: Switching
+    threshold: tuple[Expr, ...]
+    by_target: bool
+    """Whether weight (i, j) switches on x_i. Otherwise it switches on x_j."""
+    slope: tuple[Expr, ...]
+    corner: tuple[Expr, ...]
+    intervals: tuple[Expr, ...]
+    advances: tuple[Expr, ...]
+    gain: Expr
+    transform: Matrix
+    input: tuple[Expr, ...]
+    initial: tuple[Expr, ...]
+    memory: Memory | None
+
+    @property
+    def size(self) -> int:
+        return len(self.decay)
+
+    @property
+    def switches(self) -> bool:
+        return any(weights.inner != weights.outer for weights in (self.present, self.deviating))
+
+
+class Memristive(Model[MemristiveNetwork]):
+    """x' = -D x + A(x) f(x) + B(x(gamma)) f(x(gamma)) + g T u, with weights that switch at a threshold."""
+
+    kind = "memristive"
+    NAME = "Memristive network"
+    KEYS = (
+        *("decay", "weights", "outer_weights", "deviating_weights", "outer_deviating_weights"),
+        *("threshold", "switched_by", "slope", "corner", "interval", "advance"),
+        *("gain", "transform", "input", "initial"),
+    )
+    TABLES: ClassVar = {"memory": _MEMORY_KEYS}
+    CLAIMS = ("bounded", "rest-point", "stable", "unique", "recalls")
+
+    def default_claims(self) -> tuple[str, ...]:
+        left_out = {"unique": self.form.switches, "recalls": self.form.memory is None}
+        return tuple(claim for claim in self.CLAIMS if not left_out.get(claim))
+
+    def to_toml(self) -> str:
+        """A memory's matrices are large, so each is written a row to a line."""
+        return tomli_w.dumps(_with_literals(self.to_dict()), multiline_strings=True)
+
+    @classmethod
+    def read(cls, table: Table) -> MemristiveNetwork:
+        stored = table.table("memory", _MEMORY_KEYS)
+        memory = None if stored is None else _read_memory(stored)
+        size = _count_neurons(table) if memory is None else memory.patterns.shape[1]
+        present, deviating = (_read_switching(table, key, size) for key in ("weights", "deviating_weights"))
+        switches = "outer_weights" in table or "outer_deviating_weights" in table
+        deviates = "deviating_weights" in table or "outer_deviating_weights" in table
+        intervals, advances = _read_schedule(table, needed=deviates)
+        transform = _read_transform(table, size)
+        return MemristiveNetwork(
+            decay=_bounded(table, "decay", size, "above 0"),
+            present=present,
+            deviating=deviating,
+            threshold=_bounded(table, "threshold", size, "above 0", None if switches else 1),
+            by_target=table.choice("switched_by", ("source", "target"), "source") == "target",
+            slope=_bounded(table, "slope", size, "above 0", 1),
+            corner=_bounded(table, "corner", size, "above 0", 1),
+            intervals=intervals,
+            advances=advances,
+            gain=table.scalar("gain", default=1),
+            transform=transform,
+            input=_read_input(table, transform, memory),
+            initial=table.vector("initial", size, default=0),
+            memory=memory,
+        )
+
+
+def _with_literals(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_literals(item) for key, item in value.items()}
+    is_matrix = isinstance(value, list) and value and isinstance(value[0], list)
+    if is_matrix and all(_PLAIN_ROW.fullmatch(",".join(row)) for row in value):
+        return "[\n" + "\n".join(map(" ".join, value)) + "\n]"
+    return value
+
+
+def _count_neurons(table: Table) -> int:
+    table.raw("weights")
+    lists = [table.items(key, 0) for key in ("weights", "deviating_weights", "decay")]
+    lists += [table.array("transform", 0), table.items("input", 0)]
+    size = next((len(value) for value in lists if isinstance(value, list)), 1)
+    if not 0 < size <= limits.NEURONS:
+        table.fail("weights", f"gives {size} neurons", f"The limit is {limits.NEURONS}, and the least is 1.")
+    return size
+
+
+def _bounded(
+    table: Table, key: str, size: int | None, requirement: str, default: object = None
+) -> tuple[Expr, ...]:
+    entries = table.vector(key, size, default=default)
+    spans = [enclosure(table, entry) for entry in set(entries)]
+    if not spans or not all(span.is_finite and _REQUIREMENTS[requirement](span) for span in spans):
+        table.fail(key, "is out of range", f"Give values that are {requirement}.")
+    return entries
+
+
+def _read_switching(table: Table, key: str, size: int) -> Switching:
+    inner = table.multiplier(key, size, default=0)
+    return Switching(inner, table.multiplier(f"outer_{key}", size) if f"outer_{key}" in table else inner)
+
+
+def _read_schedule(table: Table, *, needed: bool) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:
+    intervals = _bounded(table, "interval", None, "above 0", None if needed else 1)
+    advances = _bounded(table, "advance", None, "from 0 to 1", 0)
+    count = max(len(intervals), len(advances))
+    if {len(intervals), len(advances)} - {1, count}:
+        table.fail("advance", "has another length than `interval`", "Give one value, or one for each.")
+    return intervals * (count // len(intervals)), advances * (count // len(advances))
+
+
+def _read_rows(table: Table, key: str) -> Matrix:
+    """A matrix of any shape. A plain list is one row."""
+    rows = table.array(key)
+    nested = isinstance(rows, list) and bool(rows) and isinstance(rows[0], list)
+    first = rows[0] if nested else rows
+    if not isinstance(first, list) or not 0 < len(first) <= limits.NEURONS:
+        table.fail(key, "is not a list of rows", f"Give rows of 1 to {limits.NEURONS} entries.")
+    return table.matrix(key, (len(rows) if nested else 1, len(first)))
+
+
+def _read_transform(table: Table, size: int) -> Matrix:
+    rows = table.array("transform", 1)
+    if isinstance(rows, list) and len(rows) == size and isinstance(rows[0], list):
+        return _read_rows(table, "transform")
+    return table.multiplier("transform", size, default=1)
+
+
+def _read_input(table: Table, transform: Matrix, memory: Memory | None) -> tuple[Expr, ...]:
+    width = transform.shape[1]
+    if memory is not None and memory.probes.shape[1] != width:
+        remedy = f"Give a matrix of {transform.shape[0]} by {memory.probes.shape[1]}."
+        table.fail("transform", "does not take the probes to the patterns", remedy)
+    if memory is None or "input" in table:
+        return table.vector("input", width, default=0)
+    return tuple(memory.probes[0, j] for j in range(width))
+
+
+def _read_memory(table: Table) -> Memory:
+    patterns = _read_rows(table, "patterns")
+    if patterns.formulas or any(abs(entry) != 1 for entry in patterns.numbers.flat):
+        table.fail("patterns", "has an entry that is not 1 or -1", "Give one pattern of 1 and -1 a row.")
+    probes = _read_rows(table, "probes") if "probes" in table else patterns
+    if probes.shape[0] != patterns.shape[0]:
+        table.fail("probes", f"has {probes.shape[0]} row(s)", "Give one probe for each pattern.")
+    return Memory(patterns, probes, _bounded(table, "noise", 1, "at least 0", 0)[0])
+
+
+MODEL = Memristive

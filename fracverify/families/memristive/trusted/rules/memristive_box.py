@@ -1,0 +1,31 @@
+"""A memristive network's activation saturates, so a box is invariant and draws in every solution."""
+
+from fractions import Fraction
+
+from fracverify.checker.envelope import Envelope
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.rule import Finding, Ledger, Rule
+from fracverify.exact.balls import to_fraction
+from fracverify.exact.numbers import round_down, sqrt_up
+from fracverify.families.memristive.trusted import COVERS, basis
+from fracverify.families.memristive.trusted.equilibria import as_figure
+from fracverify.families.memristive.trusted.field import enclosed, least
+from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.model import Model
+
+
+def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+    field = enclosed(model).field
+    box, rate = field.box, least(field.decay.lo)
+    ledger.require("Every neuron decays", "d > 0", rate, ">", 0)
+    radius = sqrt_up(to_fraction((box.magnitude**2).sum()))
+    return Finding(
+        "proved",
+        "A solution exists for all time from every start. The box is invariant, and every solution "
+        "approaches it, however the weights switch.",
+        Envelope(gain=Fraction(1), rate=round_down(rate), radius=radius),
+        {"box": as_figure(box)},
+    )
+
+
+RULE = Rule(basis("box", "the-box"), MemristiveNetwork, frozenset({"bounded"}), COVERS, _apply)

@@ -1,0 +1,33 @@
+"""A memristive network has one rest point, and every solution converges to it exponentially."""
+
+from fractions import Fraction
+from typing import Any
+
+from fracverify.checker.envelope import Envelope
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.rule import Finding, Ledger, Rule
+from fracverify.exact.numbers import round_up, sqrt_up
+from fracverify.families.memristive.trusted import COVERS, basis
+from fracverify.families.memristive.trusted.convergence import convergence
+from fracverify.families.memristive.trusted.equilibria import as_figure, in_words
+from fracverify.families.memristive.trusted.field import enclosed
+from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.model import Model
+
+
+def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+    network = enclosed(model)
+    found = convergence(network.field, network.longest, evidence, ledger)
+    figures: dict[str, Any] = {"rest_point": as_figure(found.rest)}
+    if claim == "rest-point":
+        return Finding("proved", f"There is exactly one rest point: {in_words(found.rest)}.", None, figures)
+    if found.deviation_factor is not None:
+        figures["deviation_factor"] = found.deviation_factor
+    statement = f"Every solution converges exponentially to the one rest point, {in_words(found.rest)}."
+    gain = round_up(found.gain * sqrt_up(Fraction(model.form.size)))
+    return Finding("proved", statement, Envelope(gain, found.rate), figures)
+
+
+RULE = Rule(
+    basis("stability", "stability"), MemristiveNetwork, frozenset({"stable", "rest-point"}), COVERS, _apply
+)

@@ -1,0 +1,1 @@
+"""Zeroing networks for the time-varying Sylvester equation."""

@@ -1,0 +1,39 @@
+"""General systems."""
+
+from fracverify.models.kinds.system import Equations as System
+from fracverify.models.model import Model
+from fracverify.reports.document import Block, Equations, Paragraph, joined
+from fracverify.reports.dynamics import derivative, impulses, orders
+from fracverify.reports.mathtree import Math
+from fracverify.reports.notation import math, words
+from fracverify.reports.values import symbol, typeset
+
+_MOST_EQUATIONS = 24
+
+
+def equation(model: Model[System]) -> list[Block]:
+    form = model.form
+    blocks: list[Block] = [
+        Equations([math("# # = #", _operator(form, i), symbol(form.states[i]), form.field[i])])
+        for i in range(min(form.size, _MOST_EQUATIONS))
+    ]
+    if defined := orders(form):
+        blocks.append(Equations(defined))
+    if form.size > _MOST_EQUATIONS:
+        blocks.append(Paragraph(f"The other {form.size - _MOST_EQUATIONS} equations are left out."))
+    if form.impulses is not None:
+        vector = next((name for name in ("z", "u", "X") if name not in form.states), "state")
+        if form.size > 1:
+            blocks.append(
+                Paragraph(words("The state is $# = #$.", symbol(vector), tuple(map(symbol, form.states))))
+            )
+        blocks += impulses(form.impulses, form.time, vector if form.size > 1 else form.states[0], form.states)
+    if form.lyapunov is not None:
+        blocks.append(Paragraph(words("The given Lyapunov function is $V = #$.", form.lyapunov)))
+    if form.region:
+        blocks.append(Paragraph(["The given region is ", joined(map(typeset, form.region), " and "), "."]))
+    return blocks
+
+
+def _operator(form: System, i: int) -> Math:
+    return derivative(form.time, form.order or math(r"\alpha_#", i + 1))

@@ -1,0 +1,36 @@
+"""Which search serves a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from fracverify import plugins
+from fracverify.checker.kernel import Outcome
+from fracverify.models.model import Model
+
+Found_co = TypeVar("Found_co", covariant=True)
+
+
+class Attempt(Protocol[Found_co]):
+    def __call__(self, model: Model[Any], claim: str, *, thorough: bool) -> Found_co: ...
+
+
+@dataclass(frozen=True)
+class Search:
+    """Only `decide` is needed. The others make scans over many models quicker."""
+
+    decide: Callable[[Model[Any], str], Outcome]
+    prove: Attempt[Outcome] | None = None
+    refute: Attempt[Outcome | None] | None = None
+    refute_throughout: Callable[[Model[Any], str], Outcome | None] | None = None
+
+
+def search_for(model: Model[Any]) -> Search:
+    return plugins.part(model.kind, "search", Search) or _for_dynamics(model)
+
+
+def _for_dynamics(model: Model[Any]) -> Search:
+    from fracverify.search.refutations import refute, refute_throughout
+
+    dynamics = plugins.load("search.kinds", model.kind)
+    return Search(dynamics.decide, dynamics.prove, refute, refute_throughout)

@@ -1,1 +1,0 @@
-"""Proposes rest points, weights and starts for the rules on memristive networks."""

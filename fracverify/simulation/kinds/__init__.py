@@ -1,1 +1,0 @@
-"""One module per model kind, each exposing `simulate` and `cross_check`."""
