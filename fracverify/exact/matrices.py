@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -16,10 +16,19 @@ from fracverify.exact.intervals import Interval
 Rationals = NDArray[Any]
 """An array whose every entry is an `fmpq`."""
 Floats = NDArray[np.floating[Any]]
+Array = TypeVar("Array", bound=NDArray[Any])
+
+
+def frozen(array: Array) -> Array:
+    """The array, made read-only together with any array that it is a view of."""
+    array.flags.writeable = False
+    if isinstance(array.base, np.ndarray):
+        array.base.flags.writeable = False
+    return array
 
 
 def rationals(values: Iterable[Fraction | int]) -> Rationals:
-    return np.array([to_fmpq(value) for value in values], dtype=object)
+    return np.fromiter(map(to_fmpq, values), dtype=object)
 
 
 def zeros(*shape: int) -> Rationals:

@@ -13,7 +13,7 @@ from fracverify.checker.decay.timing import Timing, domain, timing_of
 from fracverify.checker.entries import enclose_matrix, require_bounded
 from fracverify.checker.rule import demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval
-from fracverify.exact.matrices import Bounds, diagonal, minus_identity, zeros
+from fracverify.exact.matrices import Bounds, diagonal, minus_identity
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import slope_range, value_range
 from fracverify.expressions.structure import is_continuous
@@ -53,7 +53,7 @@ class Field:
         for entry in set(network.input):
             self.values(entry)
         undelayed = [term for term in network.terms if term.lag is None]
-        nothing = Term(Matrix(zeros(self.size, self.size), {}), (number(0),) * self.size)
+        nothing = Term(Matrix.zeros(self.size), (number(0),) * self.size)
         self.main_term, *self._further_terms = undelayed or [nothing]
 
     def values(self, formula: Expr) -> Interval:
@@ -92,7 +92,7 @@ class Field:
         caps = {
             at: number(span.upper) for at, span in spans.items() if span.lo == -INFINITY < span.hi < INFINITY
         }
-        base = self.enclose(Matrix.of(linear.numbers, {**linear.formulas, **caps}) if caps else linear)
+        base = self.enclose(linear.with_entries(caps) if caps else linear)
         for coupling in map(self._coupling, self._further_terms):
             base += coupling.weights * coupling.slopes
         if self.network.behaviour:
@@ -131,7 +131,7 @@ class Field:
     @functools.cached_property
     def gain(self) -> Bounds:
         impulses = self.network.impulses
-        return self.enclose(impulses.gain if impulses else Matrix(zeros(self.size, self.size), {}))
+        return self.enclose(impulses.gain if impulses else Matrix.zeros(self.size))
 
     @functools.cached_property
     def jump(self) -> Bounds:

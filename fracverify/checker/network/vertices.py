@@ -10,7 +10,6 @@ from fractions import Fraction
 from fracverify.checker.network.field import Field
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.tree import Call, Expr, Name, Number, number, total
-from fracverify.models.matrix import Matrix
 
 MOST_ATOMS = 6
 _UNIT = number(1)
@@ -33,7 +32,7 @@ def vertices(field: Field) -> list[tuple[Bounds, Bounds]] | None:
     for ends in itertools.product(*((span.lower, span.upper) for span in spans)):
         values = {_UNIT: Fraction(1), **dict(zip(atoms, ends, strict=True))}
         linear, weights = (
-            Matrix.of(matrix.numbers, {position: _value(entry, values) for position, entry in form.items()})
+            matrix.with_entries({position: _value(entry, values) for position, entry in form.items()})
             for matrix, form in zip(matrices, forms, strict=True)
         )
         corners.append((field.base_with(linear), field.enclose(weights)))

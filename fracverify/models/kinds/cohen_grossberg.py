@@ -2,7 +2,6 @@
 
 import dataclasses
 
-from fracverify.exact.matrices import zeros
 from fracverify.models.matrix import Matrix
 from fracverify.models.network import NETWORK_KEYS, Network, NetworkModel, Term, read_network, read_square
 from fracverify.models.table import Table
@@ -22,7 +21,7 @@ class CohenGrossberg(NetworkModel):
         size = len(orders)
         present = Term(weights, table.functions("activation", size))
         return dataclasses.replace(
-            read_network(table, "continuous", orders, Matrix(zeros(size, size), {}), present),
+            read_network(table, "continuous", orders, Matrix.zeros(size), present),
             amplification=table.functions("amplification", size),
             behaviour=table.functions("behaviour", size, ("t", "x")),
         )
