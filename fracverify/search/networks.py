@@ -21,10 +21,10 @@ from fracverify.search.cases import by_cases
 from fracverify.search.dead_ends import DECLINED, FLOAT_FAILURES, why_declined
 from fracverify.search.rates import best_decay
 from fracverify.search.refutations import refute
-from fracverify.search.rehearsal import Rehearsal, looseness
-from fracverify.search.witnesses.perron import Proposal, weighted_norms
+from fracverify.search.rehearsal import Rehearsal
+from fracverify.search.usefulness import Curve, ranked
+from fracverify.search.witnesses.perron import Proposal, contenders, weighted_norms
 
-_NEAR_BEST_RATE = Fraction(24, 25)
 _BOTH_ROUTES_UP_TO = 300
 _SCREEN_FROM = 40
 """From this size on, the exact pass over a weighted norm is skipped if floats show that it has lost."""
@@ -61,10 +61,10 @@ def prove(model: Model[Network], claim: str, *, thorough: bool = True) -> Outcom
             if not thorough and (outcome := judge(model, claim, candidate.evidence)).verdict == "proved":
                 return outcome
             candidates.append(candidate)
-        routes.append(_ranked(candidates))
+        routes.append(ranked(candidates, lambda candidate: Curve.of(candidate.envelope)))
         if routes[-1] and (not routes[-1][0].envelope.radius or model.form.size > _BOTH_ROUTES_UP_TO):
             break
-    for route in sorted(filter(None, routes), key=lambda ranked: ranked[0].envelope.radius):
+    for route in sorted(filter(None, routes), key=lambda route: route[0].envelope.radius):
         for candidate in route:
             outcome = judge(model, claim, candidate.evidence)
             if outcome.verdict == "proved":
@@ -72,18 +72,6 @@ def prove(model: Model[Network], claim: str, *, thorough: bool = True) -> Outcom
             failures.append(_Failure(outcome.statement, outcome.miss))
     closest = max(reversed(failures), key=lambda failure: (failure.margin, failure.miss is not None))
     return unknown(claim, closest.reason, closest.miss)
-
-
-def _ranked(candidates: list[_Candidate]) -> list[_Candidate]:
-    """With no radius to weigh, the rate comes first, and the gain settles near ties."""
-    best_rate = max((candidate.envelope.rate for candidate in candidates), default=Fraction(0))
-
-    def rank(candidate: _Candidate) -> tuple[bool, Fraction]:
-        bound = candidate.envelope
-        slow = not bound.radius and bound.rate < best_rate * _NEAR_BEST_RATE
-        return slow, looseness(bound.gain, bound.rate, bound.radius)
-
-    return sorted(candidates, key=rank)
 
 
 def _candidates(
@@ -110,7 +98,7 @@ def _proposals(model: Model[Network], field: Field, for_radius: bool, thorough: 
     ]
     if field.size < _SCREEN_FROM:
         yield from weighted
-    margins = [proposal.margin for proposal in weighted]
+    seen = [*weighted]
     if _may_gain_from_a_quadratic_norm(field):
         from fracverify.search.witnesses.quadratic import quadratic_norms
 
@@ -118,18 +106,15 @@ def _proposals(model: Model[Network], field: Field, for_radius: bool, thorough: 
         for proposal in (
             model.derived((quadratic_norms, field), lambda: list(quadratic)) if thorough else quadratic
         ):
-            margins.append(proposal.margin)
+            seen.append(proposal)
             yield proposal
     if field.size >= _SCREEN_FROM:
-        best, keeps = max(margins, default=0.0), field.timing.keeps
-        yield from (
-            one for one in weighted if one.margin >= best - abs(best) / 10 or (keeps and one.margin > 0)
-        )
+        yield from contenders(weighted, seen, keeps=field.timing.keeps)
 
 
 def _may_gain_from_a_quadratic_norm(field: Field) -> bool:
     network = field.network
-    if network.amplification or field.is_steep:
+    if network.amplification or field.is_steep or field.timing.keeps_for_ever:
         return False
     if field.size == 1:
         # Only its test at vertices knows that two entries share a range.

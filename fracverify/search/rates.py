@@ -14,9 +14,11 @@ from fracverify.checker.rule import Rejected
 from fracverify.exact.intervals import Unbounded
 from fracverify.exact.numbers import decimal_below, round_down
 from fracverify.search.profiles import age_profile, phase_profile
-from fracverify.search.rehearsal import Rehearsal, looseness
+from fracverify.search.rehearsal import Rehearsal
+from fracverify.search.usefulness import Curve
 
 _PROFILES = {"phases": phase_profile, "ages": age_profile}
+_WITHIN_THE_MARGIN = ("comparison", "finitely-many", "runs", "long-gaps")
 _GAIN_GROWS_WITH_RATE = ("finitely-many", "phases", "ages", "bounded-gaps")
 
 
@@ -26,6 +28,10 @@ class Choice:
     """For `checker.decay.rules.decay_of`."""
     rate: Fraction
     decay: Decay
+
+    @property
+    def looseness(self) -> float:
+        return Curve(self.decay.gain, self.rate, self.decay.radius).looseness
 
 
 def best_decay(
@@ -46,7 +52,7 @@ def best_decay(
             break
     if not choices:
         raise refusal
-    return min(choices, key=lambda choice: looseness(choice.decay.gain, choice.rate, choice.decay.radius))
+    return min(choices, key=lambda choice: choice.looseness)
 
 
 def _fitting_rules(given: Inequality, timing: Timing) -> Iterator[str]:
@@ -76,16 +82,13 @@ def _fitting_rules(given: Inequality, timing: Timing) -> Iterator[str]:
 
 def _choices(rule: str, given: Inequality, timing: Timing, thorough: bool) -> list[Choice]:
     margin = given.c - given.b
-    if (
-        rule == "comparison"
-        and margin > 0
-        and not given.b
-        and (best := _try(rule, given, timing, round_down(margin)))
-    ):
+    highest = margin if rule in _WITHIN_THE_MARGIN else 1000 * (1 + abs(margin))
+    if rule == "long-gaps" and timing.order.lo < 1:
+        # The tails allow up to c/mu, but the last of that takes long to check.
+        highest = decimal_below(margin / given.mu * Fraction(17, 20), 3)
+    may_reach = rule in ("comparison", "long-gaps") and margin > 0 and not given.b
+    if may_reach and (best := _try(rule, given, timing, round_down(highest))):
         return [best]
-    highest = (
-        margin if rule in ("comparison", "finitely-many", "runs", "long-gaps") else 1000 * (1 + abs(margin))
-    )
     lowest = decimal_below(min(abs(margin), Fraction(1)) / 10**7, 1) or Fraction(1, 10**9)
     best = _attempt(rule, given, timing, lowest)
     if not thorough:
@@ -94,9 +97,15 @@ def _choices(rule: str, given: Inequality, timing: Timing, thorough: bool) -> li
         middle = _geometric_mean(best.rate, highest)
         accepted = _try(rule, given, timing, middle)
         best, highest = (accepted, highest) if accepted else (best, middle)
-    shares = (Fraction(9, 10), Fraction(7, 10), Fraction(2, 5)) if rule in _GAIN_GROWS_WITH_RATE else ()
-    gentler = (_try(rule, given, timing, decimal_below(best.rate * share, 3)) for share in shares)
-    return [best, *filter(None, gentler)]
+    choices = [best]
+    # The area under the bound falls to one lowest point as the rate is lowered.
+    while rule in _GAIN_GROWS_WITH_RATE and choices[-1].looseness <= choices[-2:][0].looseness:
+        share = Fraction(9, 10) if len(choices) == 1 else Fraction(3, 4)
+        gentler = _try(rule, given, timing, decimal_below(choices[-1].rate * share, 3))
+        if gentler is None or gentler.rate < lowest:
+            break
+        choices.append(gentler)
+    return choices
 
 
 def _geometric_mean(low: Fraction, high: Fraction) -> Fraction:

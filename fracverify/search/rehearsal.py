@@ -1,7 +1,6 @@
-"""Trying evidence out cheaply, and comparing the bounds that it would give."""
+"""Trying evidence out cheaply."""
 
 from collections.abc import Callable
-from fractions import Fraction
 
 from fracverify.checker.rule import Ledger
 
@@ -11,8 +10,3 @@ class Rehearsal(Ledger):
 
     def require_matrix(self, meaning: str, formula: str, holds: Callable[[], bool]) -> None:
         pass
-
-
-def looseness(gain: Fraction, rate: Fraction, radius: Fraction) -> Fraction:
-    """Lower is more useful. E has an algebraic tail, on which the bound is proportional to gain/rate."""
-    return gain / rate * (radius or 1)

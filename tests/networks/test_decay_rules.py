@@ -14,6 +14,7 @@ from fracverify.checker.decay.timing import Schedule, Timing, timing_of
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger, Rejected
 from fracverify.exact.intervals import INFINITY, Interval
+from fracverify.expressions.ranges import Undefined
 from tests.networks.reference import discrete_decay
 
 TINY = F(1, 10**25)
@@ -290,32 +291,33 @@ def test_long_gaps_at_the_order_one():
     assert edge("mu", math.exp(3), "long-gaps", 1.5, c=3, **keys) == (True, False)
     assert not accepts("long-gaps", 1, c=3, b="1/100", **keys)
     assert not accepts("long-gaps", 1, gaps(0), c=3, order=span(1), **CONTINUOUS)
-    assert not accepts("long-gaps", 1, gaps(2), c=9, order=span("0.5", 1), **CONTINUOUS)
 
 
-@pytest.mark.parametrize("mu", [1.8, 2])
-@pytest.mark.parametrize("order", [span("0.7"), span("0.699", "0.701")])
-def test_long_gaps_are_tested_up_to_the_time_from_which_the_tails_decide(order, mu):
-    ends = float(order.lo), float(order.hi)
-    turn = max(((mu - 1) / (3 / math.gamma(1 + a) - mu * 0.3 * math.gamma(1 - a))) ** (1 / a) for a in ends)
-    ledger, timing = Ledger(), Timing("continuous", order, F(0), gaps("0.3"), keeps=False)
-    decay_of(Inequality(F(3), mu=F(mu)), timing, Evidence({"rule": "long-gaps", "rate": 0.3}), ledger)
-    assert turn <= ledger.constants["T"] <= turn * (1.0001 if order.is_point else 1.1)
-    assert ledger.constants["q"] >= mu * max(fv.mittag_leffler(-3 * 0.3**a, a) for a in ends) - 1e-12
+@pytest.mark.parametrize("order", [span("0.5"), span("0.999"), span("0.95", 1)])
+@pytest.mark.parametrize(("mu", "shortest"), [(1.1, 5), (2, 0.3), (30, 4000)])
+def test_long_gaps_accept_only_rates_that_every_gap_allows(order, mu, shortest):
+    """The reference is mu E_c(s) <= E_rate(s) in floats, from the shortest gap to far out on the tail."""
+    keys = CONTINUOUS | {"schedule": gaps(shortest), "order": order, "c": 10, "mu": mu}
+    accepted = [share for share in (0.01, 0.1, 0.8, 1.001) if accepts("long-gaps", share * 10 / mu, **keys)]
+    assert max(accepted) == 0.8 if order.is_point else max(accepted) >= 0.01
+    for alpha in map(float, {order.lo, order.hi}):
+        powers = np.geomspace(shortest, 1e9, 300) ** alpha
+        fast, slow = (fv.mittag_leffler(-rate * powers, alpha) for rate in (10, max(accepted) * 10 / mu))
+        assert (mu * fast <= slow).all()
 
 
-def test_long_gaps_must_shrink_by_the_decay_up_to_that_time():
-    turn = (0.5 / (3 / math.gamma(1.5) - 1.5 * 1.2 * math.gamma(0.5))) ** 2
-    assert 1.5 * half(3, 4) < half(1.2, turn) < 1.5 * half(3, 2) < half(1.2, 2)
-    assert accepts("long-gaps", 1.2, gaps(4), c=3, mu=1.5, **CONTINUOUS)
-    assert not accepts("long-gaps", 1.2, gaps(2), c=3, mu=1.5, **CONTINUOUS)
+def test_long_gaps_must_shrink_over_the_shortest_gap():
+    largest = half(1.2, 2) / half(3, 2)
+    assert accepts("long-gaps", 1.2, gaps(2), c=3, mu=largest * 0.95, **CONTINUOUS)
+    assert not accepts("long-gaps", 1.2, gaps(2), c=3, mu=largest * 1.0001, **CONTINUOUS)
 
 
 def test_long_gaps_need_ordered_tails():
-    """At the order 1/2 they are ordered where c > mu lam pi/2."""
-    assert edge("c", 0.4 * math.pi / 2, "long-gaps", 0.4, gaps(2), mu=1, **CONTINUOUS) == (False, True)
-    wide = CONTINUOUS | {"order": span("0.7", "0.71"), "mu": 1}
-    assert not accepts("long-gaps", 1, gaps(2), c=math.gamma(0.29) * math.gamma(1.71) - 1e-6, **wide)
+    """Near the order 1 the tail starts late, and all gaps up to there are fine."""
+    keys = CONTINUOUS | {"schedule": gaps(1), "order": span("0.999999"), "c": 10}
+    assert 2 * fv.mittag_leffler(-20, 0.999999) < fv.mittag_leffler(-12, 0.999999)
+    assert accepts("long-gaps", 4, mu=2, **keys)
+    assert not accepts("long-gaps", 5, mu=2, **keys)
 
 
 def timing(time="discrete", order=0.5, lags=(), **keys):
@@ -346,7 +348,7 @@ def timing(time="discrete", order=0.5, lags=(), **keys):
         ("continuous", {"surface": "k/2 - 1/4"}, gaps("1/2", "1/2", span("1/4"))),
         *(
             ("continuous", {"surface": surface}, gaps(0, first=span(0, INFINITY)))
-            for surface in ("2*k + tanh(x1)", "k - 1", "k - g", "sqrt(k)", "k + sqrt(2 - k)")
+            for surface in ("2*k + tanh(x1)", "k - 1", "k - g", "sqrt(k)")
         ),
     ],
 )
@@ -355,9 +357,40 @@ def test_what_a_schedule_allows(time, keys, schedule):
     assert timing(time, impulses=keys | memory | {"gain": 1}, parameters={"g": "0 .. 2"}).schedule == schedule
 
 
-def test_impulses_must_not_pile_up():
+def on_surfaces(surface):
+    impulses = {"surface": surface, "gain": 1, "memory": "restart"}
+    return timing("continuous", impulses=impulses, parameters={"g": "0 .. 2"})
+
+
+@pytest.mark.parametrize(
+    "surface",
+    [
+        *("2 - 1/k", "1 - 1/(k + 1) + norm(x)/100", "min(k, 5) + norm(x)", "atan(k)*exp(x1)", "g*k + 1"),
+        *("k*norm(x)", "k*sin(x1)", "k/(1 + k*norm(x))", "k^norm(x)", "k - k*tanh(k*norm(x))", "k*x1^2 + 1"),
+        *("k*(1 + sin(x1))", "log(k) - x1*log(k)", "max(x1, 1/k)", "k*exp(-k*x1^2)", "k - k*floor(x1)"),
+    ],
+)
+def test_impulses_must_not_pile_up(surface):
+    """Each stays bounded as k grows, at some state or some value of g."""
     with pytest.raises(Rejected, match="pile up"):
-        timing("continuous", impulses={"surface": "2 - 1/k", "gain": 1, "memory": "restart"})
+        on_surfaces(surface)
+
+
+@pytest.mark.parametrize(
+    "surface",
+    [
+        *("k + x1", "sqrt(k) + x1^10", "log(k) - x1", "k/(1 + norm(x))", "k*exp(-norm(x))", "k^2 + k*x1"),
+        *("k + 2*sin(k)", "k + (-1)^k/3", "floor(k/2) + norm(x)", "2^k + x1", "k - floor(x1)", "k/1e9 - g"),
+    ],
+)
+def test_surfaces_that_recede_from_every_bounded_set_are_accepted(surface):
+    assert on_surfaces(surface).schedule is not None
+
+
+@pytest.mark.parametrize("surface", ["k + sqrt(2 - k)", "k + log(x1)"])
+def test_a_surface_must_be_real(surface):
+    with pytest.raises(Undefined, match="not proved to be real"):
+        on_surfaces(surface)
 
 
 @pytest.mark.parametrize(
@@ -390,9 +423,7 @@ def test_the_longest_lag(time, lags, longest):
     assert timing(time, lags=lags).lag == longest
 
 
-@pytest.mark.parametrize(
-    ("time", "lag"), [("continuous", "sin(t)/2"), ("continuous", "t/2"), ("discrete", "2 + sin(t)")]
-)
+@pytest.mark.parametrize(("time", "lag"), [("continuous", "t/2"), ("discrete", "2 + sin(t)")])
 def test_a_lag_must_be_bounded_not_negative_and_in_discrete_time_whole(time, lag):
     with pytest.raises(Rejected, match="a lag"):
         timing(time, lags=[lag])

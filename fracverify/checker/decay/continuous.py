@@ -2,11 +2,17 @@
 
 from fractions import Fraction
 
+from flint import arb
+
 from fracverify.checker.decay.inequality import ONE, Attempt, Decay
-from fracverify.checker.rule import demand
+from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import precision, to_ball, to_interval
-from fracverify.exact.numbers import round_up
+from fracverify.exact.numbers import round_up, sqrt_up
 from fracverify.special.enclosures import response_enclosure
+
+_FINEST_STRETCH = Fraction(11, 10)
+_MOST_STRETCHES = 200
+_DOUBLINGS = 60
 
 
 def bounded_gaps(attempt: Attempt) -> Decay:
@@ -43,27 +49,73 @@ def long_gaps(attempt: Attempt) -> Decay:
     demand(not given.b, "with delays, expanding jumps need a longest gap between them")
     attempt.require_rate_within_c()
     mu, shortest = max(ONE, given.mu), schedule.gap.lower
-    turn = shortest if timing.order.lo == 1 else max(shortest, _tail_start(attempt, mu))
     q = mu * timing.decay(given.c, shortest).upper
-    ledger.constants.update(t1=shortest, T=turn, q=q)
-    kept = 1 / timing.growth(attempt.rate, turn)
-    ledger.require("V shrinks from one impulse to the next", "q <= E(T)", q, "<=", kept)
-    demand(q < 1, "impulses may come with no time between them")
+    demand(shortest > 0, "impulses may come with no time between them")
+    turn = shortest if timing.order.lo == 1 else max(shortest, _tail_start(attempt, mu))
+    start, end = _tightest_stretch(attempt, mu, shortest, turn)
+    ledger.constants.update(t1=shortest, T=turn, q=q, s1=start, s2=end)
+    ledger.require(
+        "V shrinks over each gap from t1 to T (the tightest stretch is shown)",
+        "mu*E_c(s1) <= E(s2)",
+        mu * timing.decay(given.c, start).upper,
+        "<=",
+        1 / timing.growth(attempt.rate, end),
+    )
+    demand(q < 1, "V does not shrink over the shortest gap")
     return Decay(mu if schedule.first.lo < shortest else ONE, mu * given.sigma / (given.c * (1 - q)))
 
 
+def _tightest_stretch(
+    attempt: Attempt, mu: Fraction, start: Fraction, end: Fraction
+) -> tuple[Fraction, Fraction]:
+    """Cuts [start, end] into stretches with mu E_c(s1) <= E(s2). Gives the tightest, or one that fails."""
+    timing, waiting, passed = attempt.timing, [(start, end)], []
+    while waiting:
+        start, end = waiting.pop()
+        slack = timing.decay(attempt.rate, end).lower - mu * timing.decay(attempt.inequality.c, start).upper
+        if slack >= 0:
+            passed.append((slack, start, end))
+        elif end <= start * _FINEST_STRETCH or len(passed) + len(waiting) > _MOST_STRETCHES:
+            return start, end
+        else:
+            middle = round_up(sqrt_up(start * end))
+            waiting += [(middle, end), (start, middle)]
+    return min(passed)[1:]
+
+
 def _tail_start(attempt: Attempt, mu: Fraction) -> Fraction:
-    """A time beyond which mu E_c <= E_rate, from Simon's two-sided rational bounds on E."""
-    demand(attempt.timing.order.hi < 1, "the range of the order must not reach 1")
+    """A time beyond which mu E_c <= E_rate."""
+    c, rate = attempt.inequality.c, attempt.rate
+    if mu == 1:
+        return Fraction(0)
+    attempt.ledger.require("the tails are ordered", "mu*lam < c", mu * rate, "<", c)
     with precision(64):
-        order = to_ball(attempt.timing.order)
-        fast = to_interval(to_ball(attempt.inequality.c) / (1 + order).gamma()).lower
-        slow = to_interval(to_ball(mu * attempt.rate) * (1 - order).gamma()).upper
-        formula = "mu*lam*gamma(1 - alpha) < c/gamma(1 + alpha)"
-        attempt.ledger.require("the tails are ordered", formula, slow, "<", fast)
-        if mu == 1:
-            return Fraction(0)
-        return round_up(to_interval(to_ball((mu - 1) / (fast - slow)) ** (1 / order)).upper)
+        order, *constants = map(to_ball, (attempt.timing.order, mu, c, rate))
+        found = (bound(order, *constants) for bound in (_by_rational_bounds, _by_the_integral))
+        times = [to_interval(power.upper() ** (1 / order)) for power in found if power is not None]
+    if not any(time.is_finite for time in times):
+        raise Rejected("the tails of the two decays could not be compared over the range of the order")
+    return round_up(min(time.upper for time in times if time.is_finite))
+
+
+def _by_rational_bounds(order: arb, mu: arb, c: arb, rate: arb) -> arb | None:
+    """T^alpha, from Simon's two-sided bounds on E. They part as the order nears 1."""
+    spare = c / (1 + order).gamma() - mu * rate * (1 - order).gamma()
+    return (mu - 1) / spare.lower() if spare > 0 else None
+
+
+def _by_the_integral(order: arb, mu: arb, c: arb, rate: arb) -> arb | None:
+    """T^alpha, from E as a mixture of exponentials: E_c is below an algebraic plus an exponential part."""
+    r = (mu * rate / c).root(6)
+    fall, power = (1 - r) * c, r / ((1 - r) * rate)
+    for _ in range(_DOUBLINGS):
+        # Two bounds on exp(-fall x)/E_rate, which fall from here on. Only the second is finite at order 1.
+        by_tail = (-fall * power).exp() * (1 + (1 - order).gamma() * rate * power)
+        by_tangent = ((8 * rate / 7 - fall) * power).exp()
+        if mu * by_tail < 1 - r * r or mu * by_tangent < 1 - r * r:
+            return power
+        power *= 2
+    return None
 
 
 def _stretch(attempt: Attempt, length: Fraction) -> tuple[Fraction, Fraction]:

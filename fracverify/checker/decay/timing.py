@@ -6,9 +6,10 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
+from fracverify.checker.decay.surfaces import recedes
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval, at_least
-from fracverify.expressions.ranges import Undefined, slope_range, value_range
+from fracverify.expressions.ranges import require_real, slope_range, value_range
 from fracverify.expressions.tree import Expr, Name, number, substitute
 from fracverify.expressions.wholeness import is_whole
 from fracverify.models.dynamics import Dynamics, Impulses, Time
@@ -44,6 +45,11 @@ class Timing:
     schedule: Schedule | None
     keeps: bool
     """Whether continuous time keeps its memory across jumps. At order 1 there is none to keep."""
+
+    @property
+    def keeps_for_ever(self) -> bool:
+        """Whether it keeps its memory across jumps that never end."""
+        return self.keeps and self.schedule is not None and self.schedule.count is None
 
     def decay(self, rate: Fraction, elapsed: Fraction) -> Interval:
         """E_rate(elapsed), over the whole range of the order."""
@@ -109,12 +115,16 @@ def _schedule(impulses: Impulses, time: Time, box: dict[str, Interval]) -> Sched
 def _surface_schedule(impulses: Impulses, surface: Expr, box: dict[str, Interval]) -> Schedule:
     """A gap is the surface's slope in k, plus whatever a change of the state can add or take."""
     states = {name: at_least(0) if name == "norm" else REAL_LINE for name in impulses.state_names}
-    other_state = substitute(surface, {name: Name(f"{name} later") for name in states})
     box = box | states | {f"{name} later": span for name, span in states.items()}
-    try:
-        demand(value_range(surface, box, ("k",)).hi == INFINITY, "the impulses pile up before a finite time")
-        first = value_range(substitute(surface, {"k": number(1)}), box)
-        gap = slope_range(surface, "k", box) + (value_range(other_state - surface, box) if states else ZERO)
-    except Undefined:
-        first = gap = ZERO
+    require_real(surface, box, ("k",))
+    # The bounds keep a solution in a bounded set for as long as it exists.
+    demand(
+        recedes(surface, states, box),
+        "the impulses may pile up before a finite time, where a solution would end: "
+        "the surface is not proved to tend to infinity with k at every state",
+    )
+    other_state = substitute(surface, {name: Name(f"{name} later") for name in states})
+    first = value_range(substitute(surface, {"k": number(1)}), box)
+    gap = slope_range(surface, "k", box, ("k",))
+    gap += value_range(other_state - surface, box, ("k",)) if states else ZERO
     return Schedule(first, gap) if first.lo > 0 and gap.lo > 0 else Schedule(at_least(0), at_least(0))

@@ -50,7 +50,14 @@ def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
         demand(
             has_box, "an amplification that varies with the state needs an invariant box, and none was found"
         )
-        ledger.constants["R"] = reach = _largest(_drive(field, p) / margins)
+        reach = _largest(_drive(field, p) / margins)
+        if evidence.flag("wide"):
+            # Every larger box is invariant too. This one costs half of the rate that the least would leave.
+            loss = _amplification_loss(field, p, rows, reach)
+            slopes = _amplification_loss(field, p, rows, reach + 1) - loss
+            room = [left / slope for left, slope in zip(rates - loss, slopes, strict=True) if slope]
+            reach += max(to_fraction(min(room)) / 2, Fraction(0)) if room else 1
+        ledger.constants["R"] = reach
         rates = rates - _amplification_loss(field, p, rows, reach)
     inequality = Inequality(b - _largest(-rates), b, sigma, mu)
     return Witness(inequality, field.timing, 1 / _length(p), _largest(1 / p), floor, reach)
@@ -69,7 +76,10 @@ def keep_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) ->
     rows = _rows(field, p)
     margins = amplification.lo * rows.own - 2 * amplification.hi * (rows.others + rows.delayed)
     least_margin = -_largest(-margins)
-    ledger.require("each neuron's decay exceeds twice what it receives", "n_min > 0", least_margin, ">", 0)
+    meaning = (
+        "each neuron's decay exceeds twice what it receives, as jumps that keep the memory may double that"
+    )
+    ledger.require(meaning, "n_min > 0", least_margin, ">", 0)
     b = _largest(2 * amplification.hi * rows.delayed)
     floor = (
         _largest(2 * amplification.hi * _drive(field, p) / margins) if error is Error.STATE else Fraction(0)

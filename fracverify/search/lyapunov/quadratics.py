@@ -13,10 +13,12 @@ from fracverify.exact.balls import to_fmpq
 from fracverify.exact.matrices import Floats, Rationals, rationals, to_floats, zeros
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.tree import Name
+from fracverify.search.usefulness import WORTH_A_SLOWER_RATE, Curve, ranked
 
 _MOST_CORNERS = 128
 _MOST_FREE_ENTRIES = 36
-_PRICE_OF_GAIN = 0.2
+_FAST, _TIGHT = 0.4, 1.0
+"""Powers of the gain by which the rate is divided."""
 Score = Callable[[Floats, Floats], float]
 
 
@@ -88,6 +90,18 @@ def growth(matrix: Floats, parts: Floats) -> float:
 
 def best_form(basis: Rationals, score: Score, extras: int = 0) -> tuple[Rationals, Floats] | None:
     """A definite matrix in the span with a low score and a moderate gain, and the best further arguments."""
+
+    def curve(found: tuple[Rationals, Floats]) -> Curve:
+        matrix = to_floats(found[0])
+        return Curve(float(np.linalg.cond(matrix)) ** 0.5, -score(matrix, found[1]))
+
+    fast = _form(basis, score, extras, _FAST)
+    if fast is None or curve(fast).gain <= WORTH_A_SLOWER_RATE or curve(fast).rate <= 0:
+        return fast
+    return ranked(filter(None, [fast, _form(basis, score, extras, _TIGHT)]), curve)[0]
+
+
+def _form(basis: Rationals, score: Score, extras: int, price: float) -> tuple[Rationals, Floats] | None:
     floats = to_floats(basis)
     size, count = floats.shape[1], len(floats)
     start = np.linalg.lstsq(floats.reshape(count, -1).T, np.eye(size).ravel())[0]
@@ -99,9 +113,7 @@ def best_form(basis: Rationals, score: Score, extras: int = 0) -> tuple[Rational
             return float(1e9 * (1 - least / (abs(matrix).max() + 1e-300)))
         value = score(matrix, point[count:])
         return (
-            float(value * (most / least) ** (-_PRICE_OF_GAIN if value < 0 else 0))
-            if np.isfinite(value)
-            else 1e9
+            float(value * (most / least) ** (-price / 2 if value < 0 else 0)) if np.isfinite(value) else 1e9
         )
 
     point = _descend(objective, np.concatenate([start, np.zeros(extras)]))

@@ -1,6 +1,6 @@
 """Minimises the smooth objective, sharpening it until the margin is settled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
 from fracverify.exact.matrices import Floats
+from fracverify.search.usefulness import Curve
 from fracverify.search.witnesses.objective import Point, Problem, Value, evaluate
 
 _THREAD_POOLS = ThreadpoolController()
 _STAGES = 12
+_PRICES = 5
 _WORK = 3e9
 """Evaluations times n^3, at most. Work is counted, not timed, so that certificates are reproducible."""
 
@@ -26,6 +28,10 @@ class Found:
     @property
     def margin(self) -> float:
         return self.c - self.b
+
+    @property
+    def curve(self) -> Curve:
+        return Curve(float(np.linalg.cond(self.point.root)), self.margin)
 
 
 class _Coordinates:
@@ -61,7 +67,7 @@ def descend(problem: Problem, *, full: bool, start: Point | None = None, enough:
     size, point = len(problem.bends), start or _level_point(problem)
     descent = _Descent(problem, _Coordinates(problem, full), _scale(problem), enough)
     softness, blur = descent.scale / 100, np.log(size * len(problem.corners)) + 1
-    evaluations = int(min(_WORK / size**3 / (len(problem.corners) + len(problem.delays)), 4000))
+    evaluations = _evaluations(problem)
     best = found = descent.at(point, softness)[0]
     for _ in range(_STAGES):
         if best.margin > enough or evaluations < 4:
@@ -75,6 +81,25 @@ def descend(problem: Problem, *, full: bool, start: Point | None = None, enough:
             break
         softness = max(softness / 8, found.margin / (16 * blur))
     return best
+
+
+def balance(problem: Problem, fastest: Found, *, full: bool) -> Found:
+    """Trades margin for gain. gain/margin is least where the price of the gain equals the margin."""
+    size, scale, point = len(problem.bends), fastest.scale, _level_point(problem)
+    coordinates, evaluations = _Coordinates(problem, full), max(_evaluations(problem) // _PRICES, 12)
+    price, met = abs(fastest.margin) / 3 + (scale / 100 if fastest.margin <= 0 else 0), []
+    for _ in range(_PRICES):
+        descent = _Descent(replace(problem, price_of_gain=price), coordinates, scale, np.inf)
+        found = descent.stage(point, price / 20, min(evaluations, 40 + 25 * size))[0]
+        met.append(found)
+        if fastest.margin <= 0 or price / 1.5 < found.margin < price * 1.5:
+            break
+        point, price = found.point, float(np.sqrt(price * max(found.margin, price / 25)))
+    return min(met, key=lambda found: found.curve.looseness)
+
+
+def _evaluations(problem: Problem) -> int:
+    return int(min(_WORK / len(problem.bends) ** 3 / (len(problem.corners) + len(problem.delays)), 4000))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ import numpy as np
 
 from fracverify.exact.matrices import Floats
 
+_GAIN_SHARPNESS = 12
+
 
 @dataclass(frozen=True)
 class Corner:
@@ -31,6 +33,8 @@ class Problem:
     """Each delayed term's weights times its largest slopes, and whether the slopes vary."""
     jump: Floats | None
     jump_target: float
+    price_of_gain: float = 0.0
+    """The rate that is given up to divide the gain by e."""
 
 
 @dataclass
@@ -51,7 +55,7 @@ class Value:
 
 
 def evaluate(problem: Problem, point: Point, softness: float, scale: float) -> Value:
-    """-c + b, with small penalties for a large gain and for a jump past its target."""
+    """-c + b, with penalties for a large gain and for a jump past its target."""
     root, inverse = point.root, np.linalg.inv(point.root)
     gradient, by_inverse = Point(np.zeros_like(root), np.zeros_like(point.logs)), np.zeros_like(root)
     smooth, c = _add_rate(problem, point, inverse, softness, gradient, by_inverse)
@@ -79,6 +83,10 @@ def evaluate(problem: Problem, point: Point, softness: float, scale: float) -> V
         square = np.vdot(matrix, matrix)
         smooth += softness * np.log(square)
         its_gradient += 2 * softness / square * matrix
+        if problem.price_of_gain:
+            norm, _, by_matrix = _soft_norm(matrix, _GAIN_SHARPNESS)
+            smooth += problem.price_of_gain * np.log(norm)
+            its_gradient += problem.price_of_gain / norm * by_matrix
     gradient.root -= inverse.T @ by_inverse @ inverse.T
     return Value(smooth, c, b, gradient)
 

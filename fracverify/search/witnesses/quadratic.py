@@ -11,7 +11,8 @@ from fracverify.checker.network.quadratic import corners, gram, has_plain_jump
 from fracverify.checker.network.vertices import vertices
 from fracverify.exact.matrices import Bounds, Floats, Rationals, rationals, to_floats
 from fracverify.exact.numbers import exact
-from fracverify.search.witnesses.descent import Found, descend
+from fracverify.search.usefulness import WORTH_A_SLOWER_RATE
+from fracverify.search.witnesses.descent import Found, balance, descend
 from fracverify.search.witnesses.necessary import is_hopeless
 from fracverify.search.witnesses.objective import Corner, Point, Problem, evaluate
 from fracverify.search.witnesses.perron import Proposal
@@ -30,11 +31,18 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
     enough = 0.0 if gentle else np.inf
     found_vertices = None if field.base.is_exact and field.main.weights.is_exact else vertices(field)
     by_vertices = found_vertices is not None and len(found_vertices) * size**3 <= _VERTEX_WORK
+
+    def proposals(problem: Problem, found: Found, *, full: bool) -> Iterator[Proposal]:
+        may_serve = found.margin > 0 or field.timing.schedule is not None
+        if thorough and may_serve and found.curve.gain > WORTH_A_SLOWER_RATE:
+            yield _proposal(field, problem, balance(problem, found, full=full), by_vertices, full=full)
+        yield _proposal(field, problem, found, by_vertices, full=full)
+
     level = None
     if size > _ALWAYS_FULL_UP_TO or not has_plain_jump(field, p_is_diagonal=False):
         problem = _problem(field, by_vertices, full=False, stabilising=False)
         level = descend(problem, full=False, enough=enough)
-        yield _proposal(field, problem, level, by_vertices, full=False)
+        yield from proposals(problem, level, full=False)
     if (
         level is None
         or size <= _ALWAYS_FULL_UP_TO
@@ -46,7 +54,7 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
             return
         found = descend(problem, full=True, start=level.point if level else None, enough=enough)
         if not needs_decay or found.margin > 0:
-            yield _proposal(field, problem, found, by_vertices, full=True)
+            yield from proposals(problem, found, full=True)
 
 
 def _problem(field: Field, by_vertices: bool, *, full: bool, stabilising: bool) -> Problem:
@@ -118,7 +126,8 @@ def _proposal(field: Field, problem: Problem, found: Found, by_vertices: bool, *
     ]
     if problem.jump is not None:
         evidence["jump"] = gains.of_matrix(field.jump, "mu")
-    return Proposal(evidence, value.c - sum(part["b"][0] for part in evidence["delays"]))
+    margin = value.c - sum(part["b"][0] for part in evidence["delays"])
+    return Proposal(evidence, margin, float(singular.max() / singular.min()))
 
 
 class _Gains:
