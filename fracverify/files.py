@@ -39,11 +39,10 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     try:
         return tomllib.loads(text, parse_float=decimal.Decimal)
     except (ValueError, RecursionError, decimal.InvalidOperation) as error:
-        raise InputError(
-            f"is not valid TOML: {error}",
-            remedy='Put fractions, ranges, formulas and names in straight quotes, as in "3/5".',
-            file=str(path),
-        ) from None
+        remedy = 'Put fractions, ranges, formulas and names in straight quotes, as in "3/5".'
+        if "\\" in str(error) or "hex value" in str(error):
+            remedy = "Double quotes give a backslash a meaning, so put LaTeX and paths in single quotes."
+        raise InputError(f"is not valid TOML: {error}", remedy=remedy, file=str(path)) from None
 
 
 @contextlib.contextmanager

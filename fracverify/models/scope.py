@@ -1,5 +1,6 @@
 """The names in a model: its parameters, its ranges, and how one entry becomes a formula."""
 
+import functools
 import re
 from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
@@ -16,6 +17,8 @@ from fracverify.expressions.tree import Expr, Name, Number
 RESERVED = ("t", "pi", "alpha", *CONNECTIVES)
 _BOUND_SOMEWHERE = re.compile(r"k|norm|x_?[0-9]*")
 _RANGE_SIGN = re.compile(r"(\+-|(?<!\.)\.\.(?!\.))")
+_PRINTED_BY_A_PROGRAM = re.compile(r"-?[0-9.]+(E\+[0-9]+|[eE][-+]([5-9]|[0-9]{2,}))")
+"""The text of a float or a decimal, which is a number even beside a name `e`."""
 _BRACKETS = re.compile(r"\([^()]*\)")
 
 
@@ -71,6 +74,11 @@ class Scope(Mapping[str, Expr]):
             self._unfinished.pop()
         return self._formulas[name]
 
+    @functools.cached_property
+    def shadows_exponents(self) -> bool:
+        """Whether a name such as `e2` makes some numbers, such as 3e2, ambiguous."""
+        return any(re.fullmatch("[eE][0-9]*", name) for name in self._written)
+
     def unused(self) -> list[str]:
         return [name for name in self._written if name not in self._formulas]
 
@@ -105,12 +113,14 @@ class Scope(Mapping[str, Expr]):
         return names
 
     def _text(self, text: str, label: str, variables: Collection[str], functions: Arities | None) -> Expr:
+        if _PRINTED_BY_A_PROGRAM.fullmatch(text) and not ("E+" in text and "E" in variables):
+            return Number(exact(text))
         first, *rest = _RANGE_SIGN.split(plain(text))
         if len(rest) > 2 or (rest and first.count("(") != first.count(")")):
             raise InputError("a range must be a whole entry", remedy="Name it under [parameters].")
-        formula = parse(first, self.names_in(first, variables), functions)
         if not rest:
-            return formula
+            return parse(text, self.names_in(text, variables), functions)
+        formula = parse(first, self.names_in(first, variables), functions)
         sign, second = rest
         other = parse(second, self.names_in(second, variables), functions)
         if sign == "..":

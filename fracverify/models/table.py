@@ -170,7 +170,7 @@ class Table:
         numbers = np.empty((len(rows), len(rows[0])), dtype=object)
         entries: dict[Position, Expr] = {}
         for i, row in enumerate(rows):
-            numbers[i] = literals = [_small_literal(item) for item in row]
+            numbers[i] = literals = [_small_literal(item, self.scope) for item in row]
             for j in [j for j, literal in enumerate(literals) if literal is None]:
                 entries[i, j] = self.scope.entry(row[j], f"{self.prefix}{key}[{i + 1}][{j + 1}]", variables)
         return Matrix.of(numbers, entries)
@@ -255,8 +255,10 @@ def choose(word: object, options: Collection[str]) -> str:
     raise InputError("is not one of the choices", value=word, remedy=suggestion(str(word), options))
 
 
-def _small_literal(item: object) -> fmpq | None:
+def _small_literal(item: object, scope: Scope) -> fmpq | None:
     """The quick way for the plain numbers that fill a large matrix. Anything else is left to `Scope`."""
+    if scope.shadows_exponents and "e" in str(item).lower():
+        return None
     try:
         ratio = literal_ratio(item) if isinstance(item, str) else None
     except InputError:

@@ -60,7 +60,8 @@ class Argument:
 
     @property
     def text(self) -> str:
-        return to_text(polynomial(self.function).to_expr() if self.is_quadratic else self.function)
+        shown = polynomial(self.function).to_expr() if self.is_quadratic else self.function
+        return to_text(shown, in_certificate=True)
 
     @functools.cached_property
     def flow(self) -> Polynomial:

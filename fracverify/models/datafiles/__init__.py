@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from fracverify.errors import InputError, suggestion
+from fracverify.expressions.latex import matrix_rows
 from fracverify.files import read_bytes, read_text
 from fracverify.models.datafiles import binary, delimited, literal
 from fracverify.models.datafiles.shape import Rows
@@ -18,11 +19,13 @@ _LONGEST_PATH = 4096
 
 def is_reference(text: str) -> bool:
     """Whether an entry's text stands for a whole array."""
-    return _file_parts(text) is not None or literal.is_literal(text)
+    return _file_parts(text) is not None or literal.is_literal(text) or bool(matrix_rows(text))
 
 
 def read_rows(reference: str, folder: Path | None) -> Rows:
     """The array as rows of entry texts. With no `folder`, as in a certificate, files are refused."""
+    if rows := matrix_rows(reference):
+        return rows
     if literal.is_literal(reference):
         return literal.read(reference)
     if folder is None:
