@@ -56,9 +56,9 @@ def run(arguments: Sequence[str]) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     if arguments == ["--version"]:
-        from importlib.metadata import version
+        from fracverify import __version__
 
-        print(f"fracverify {version('fracverify')}")
+        print(f"fracverify {__version__}")
         return 0
     # Typer's own entry point turns a closed pipe or Ctrl-C into exit status 1.
     command = typer.main.get_command(application())

@@ -7,11 +7,12 @@ from typing import Any
 from fracverify import plugins
 from fracverify.errors import InputError
 from fracverify.files import PathLike, read_toml
+from fracverify.models.form import Form
 from fracverify.models.model import Model
 from fracverify.models.table import Table, fold
 
 
-def load(path: PathLike, values: Mapping[str, object] | None = None) -> Model[Any]:
+def load(path: PathLike, values: Mapping[str, object] | None = None) -> Model[Form]:
     """Read a model file. `values` sets parameters or scalar keys, as `--set` does."""
     try:
         model = from_keys(read_toml(path), Path(path).parent)

@@ -1,56 +1,93 @@
 """What every kind of model shares: parameters, ranges, claims, and the keys as they were written."""
 
 import abc
+import contextlib
 import copy
+import dataclasses
+import inspect
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast, dataclass_transform
 
 import tomli_w
 
 from fracverify.errors import InputError
 from fracverify.exact.intervals import REAL_LINE, Interval
-from fracverify.exact.numbers import round_down
+from fracverify.exact.numbers import exact, round_down
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.tree import Name, Number
 from fracverify.models import settings
 from fracverify.models.form import Form
+from fracverify.models.keys import Section, declared, key
 from fracverify.models.scope import Scope, read_name
 from fracverify.models.table import Table, choose, fold, plain_data
 from fracverify.plugins import Displayable
 
 FormT_co = TypeVar("FormT_co", bound=Form, covariant=True)
 Derived = TypeVar("Derived")
-_COMMON_KEYS = ("kind", "title", "claims", "parameters")
+_COMMON_KEYS = ("kind", "title", "claims", "parameters", "narrowed")
 
 
-class Model(Displayable, abc.ABC, Generic[FormT_co]):
-    """An immutable model. Its keyword arguments are the keys of its model file."""
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(key, dataclasses.field))
+class _Declared:
+    """Tells a type checker that the constructor of each subclass takes the keys that it declares."""
+
+
+class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
+    """An immutable model. Its keyword arguments are the keys of its model file, and its attributes too."""
 
     REPORT = "models"
     kind: ClassVar[str]
     NAME: ClassVar[str]
     """What a report calls it."""
-    KEYS: ClassVar[tuple[str, ...]]
+    KEYS: ClassVar[tuple[str, ...]] = ()
+    """Those that are not tables. The declared ones are added for each kind."""
     TABLES: ClassVar[Mapping[str, Collection[str]]] = {}
     """The keys of each inner table."""
     CLAIMS: ClassVar[tuple[str, ...]]
 
-    form: FormT_co
-    title: str
-    ranges: Mapping[str, Interval]
-    """The unknown constants in `form`. A claim covers every value of them."""
-    whole: frozenset[str]
-    """The ranges that count steps, and so take whole values only."""
-    _written: dict[str, Any]
-    _range_names: Mapping[str, str]
-    _derived: dict[Hashable, Any]
+    title: str = key("The heading of reports.", default="")
+    parameters: Section | None = key('Names for numbers and ranges, as in {"g": "0.5 +- 0.1"}.', default=None)
+    stated_claims: Sequence[str] | str | None = key(
+        "What `certify` decides; by default, what the model's structure suggests.",
+        default=None,
+        alias="claims",
+    )
 
-    def __init__(self, **keys: object) -> None:
-        self._build(keys, Path())
+    form: FormT_co = dataclasses.field(init=False)
+    ranges: Mapping[str, Interval] = dataclasses.field(init=False)
+    """The unknown constants in `form`. A claim covers every value of them."""
+    whole: frozenset[str] = dataclasses.field(init=False)
+    """The ranges that count steps, and so take whole values only."""
+    _written: dict[str, Any] = dataclasses.field(init=False)
+    _narrowed: Mapping[str, Interval] = dataclasses.field(init=False)
+    """The ranges that are narrower than `_written` has them."""
+    _range_names: Mapping[str, str] = dataclasses.field(init=False)
+    _derived: dict[Hashable, Any] = dataclasses.field(init=False)
+
+    def __init_subclass__(cls) -> None:
+        def construct(self: Model[Any], **keys: object) -> None:
+            self._build(keys, Path())
+
+        keys = declared(cls)
+        own = (name for name in (*keys, *cls.KEYS) if name not in (*_COMMON_KEYS, *cls.TABLES))
+        cls.KEYS = tuple(dict.fromkeys(own))
+        meanings = "".join(
+            f"\n    {name}: {each.meaning}"
+            + (f" Keys: {', '.join(cls.TABLES[name])}." if name in cls.TABLES else "")
+            for name, each in keys.items()
+        )
+        cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n\nArgs:{meanings}"
+        # The reader tests the arguments, so that a wrong one gets the message that it would in a file.
+        model = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+        vars(construct)["__signature__"] = inspect.Signature(
+            [model, *(each.parameter() for each in keys.values())]
+        )
+        if "__init__" not in vars(cls):
+            cls.__init__ = construct  # type: ignore[method-assign]
 
     @classmethod
     def from_keys(cls, keys: Mapping[str, object], folder: Path | None) -> Self:
@@ -77,18 +114,28 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
         except InputError as error:
             raise error.at(key="claims") from None
 
+    @property
+    def written(self) -> Mapping[str, Any]:
+        """The keys of a file that reads as this model."""
+        return self.derived("written", self._rewritten) if self._narrowed else self._written
+
     def to_dict(self) -> dict[str, Any]:
         """The model file's keys, with outside files inlined and numbers as exact texts."""
-        return dict(plain_data(self._written))
+        return dict(plain_data(self.written))
 
     def to_toml(self) -> str:
         return tomli_w.dumps(
-            {key: value if key == "title" else _unquoted(value) for key, value in self._written.items()}
+            {name: value if name == "title" else _unquoted(value) for name, value in self.written.items()}
         )
 
     def updated(self, values: Mapping[str, object]) -> Self:
         """The model with parameters or scalar keys, such as `order`, set to new numbers or ranges."""
-        written = self._written
+        written = dict(self.written)
+        if "narrowed" in written:
+            replaced = {self.range_name(name) for name in values}
+            written["narrowed"] = {
+                name: span for name, span in written["narrowed"].items() if name not in replaced
+            }
         for name, value in values.items():
             written = settings.assign(written, self._locate(name), value)
         return self.from_keys(written, Path())
@@ -99,7 +146,7 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
         scope = Scope(self._written.get("parameters", {}))
         entry = scope.entry(settings.value_at(self._written, path), settings.label(path))
         try:
-            span = value_range(entry, scope.ranges)
+            span = value_range(entry, {**scope.ranges, **self._narrowed})
         except Undefined:
             span = REAL_LINE
         if not span.is_finite:
@@ -115,7 +162,7 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
         return settings.label(self._locate(name))
 
     def narrowed(self, ranges: Mapping[str, Interval]) -> Self:
-        """The model on part of its ranges; a point becomes a number. `to_dict` is not affected."""
+        """The model on part of its ranges; a point becomes a number."""
         for name, interval in ranges.items():
             inside = name in self.ranges and interval.lo <= interval.hi and self.ranges[name].covers(interval)
             if not inside or (name in self.whole and (interval.lower % 1 or interval.upper % 1)):
@@ -124,7 +171,7 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
         left = {name: ranges.get(name, given) for name, given in self.ranges.items() if name not in points}
         model = copy.copy(self)
         form = self.form.substituted(points) if points else self.form
-        model.__dict__.update(form=form, ranges=left, _derived={})
+        model.__dict__.update(form=form, ranges=left, _narrowed={**self._narrowed, **ranges}, _derived={})
         return model
 
     def at(self, values: Mapping[str, Fraction] | None = None) -> Self:
@@ -156,16 +203,34 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
             title=table.text("title", ""),
             ranges={name: span for name, span in scope.ranges.items() if name in used},
             whole=frozenset(scope.whole),
-            _written={"kind": self.kind, **table.written},
+            _written={
+                "kind": self.kind,
+                **{name: value for name, value in table.written.items() if name != "narrowed"},
+            },
+            _narrowed={},
             _range_names=scope.range_names,
             _derived={},
         )
+        if "narrowed" in table:
+            self.__dict__.update(vars(self.narrowed(_read_narrowed(table))))
         if "claims" in table:
             self.claims()
 
+    def _rewritten(self) -> dict[str, Any]:
+        """Each range in its place if that reads back the same, as "sin(t) +- 0.1" would not. Else a table."""
+        texts = {name: str(span) for name, span in self._narrowed.items()}
+        written = self._written
+        for label, name in self._range_names.items():
+            if name in texts and (path := settings.entry_path(written, label)):
+                written = settings.assign(written, path, texts[name])
+        with contextlib.suppress(InputError):
+            if self.from_keys(written, None) == self:
+                return written
+        return {**self._written, "narrowed": texts}
+
     def _check_parameters(self, scope: Scope, table: Table) -> None:
         """TOML puts a key under the last header above it, so a model's key can land among the parameters."""
-        own_keys = {fold(key) for key in (*self.KEYS, *_COMMON_KEYS)}
+        own_keys = {fold(name) for name in (*self.KEYS, *_COMMON_KEYS)}
         for name in scope.unused():
             if fold(name) in own_keys and fold(name) not in map(fold, table.written):
                 raise InputError(
@@ -198,7 +263,7 @@ class Model(Displayable, abc.ABC, Generic[FormT_co]):
 def _unquoted(value: Any) -> Any:
     """Plain decimals as TOML's own numbers, which read back exactly."""
     if isinstance(value, dict):
-        return {key: _unquoted(item) for key, item in value.items()}
+        return {name: _unquoted(item) for name, item in value.items()}
     if isinstance(value, list):
         return [_unquoted(item) for item in value]
     decimal = isinstance(value, str) and re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?", value)
@@ -218,6 +283,17 @@ def _read_parameters(table: Table) -> Scope:
     if "parameters" in table:
         table.written["parameters"] = parameters
     return Scope(parameters)
+
+
+def _read_narrowed(table: Table) -> dict[str, Interval]:
+    written = table.raw("narrowed")
+    if not isinstance(written, dict):
+        table.fail("narrowed", "must be a table", 'Write [narrowed], then a line such as g = "0.4 .. 0.5".')
+    try:
+        ends = {name: str(text).split("..", 1) for name, text in written.items()}
+        return {name: Interval(exact(pair[0]), exact(pair[-1])) for name, pair in ends.items()}
+    except InputError as error:
+        raise error.at(key="narrowed") from None
 
 
 def require_model(value: object) -> None:

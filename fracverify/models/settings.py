@@ -1,6 +1,6 @@
 """Finds and replaces the entry that a NAME in `--set`, `margin` or `--vary` stands for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from fracverify.errors import InputError, suggestion
@@ -57,3 +57,19 @@ def assign(written: Any, path: Path, value: object) -> Any:
     changed = written.copy()
     changed[step] = assign(written[step], tuple(rest), value) if rest else value
     return changed
+
+
+def entry_path(written: Mapping[str, Any], name: str) -> Path | None:
+    """Where the entry with this label is. A row may have been written as a column, or with no brackets."""
+    paths = [path for key, value in written.items() if name.startswith(key) for path in _paths(value, (key,))]
+    exactly = (path for path in paths if label(path) == name)
+    loosely = (path for path in paths if label(path).replace("[1]", "") == name.replace("[1]", ""))
+    return next(exactly, None) or next(loosely, None)
+
+
+def _paths(value: object, path: Path) -> Iterator[Path]:
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _paths(item, (*path, step))
+    else:
+        yield path

@@ -12,7 +12,7 @@ from fracverify.reports.document import (
     Document,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     Verdict,
     joined,
@@ -20,7 +20,7 @@ from fracverify.reports.document import (
 from fracverify.reports.notation import prose
 from fracverify.reports.results import sentence
 from fracverify.reports.subjects import document_of
-from fracverify.studies.audits import Audit, Statement
+from fracverify.studies.audits import Audit, AuditedStatement
 
 
 def document(audit: Audit) -> Document:
@@ -34,14 +34,14 @@ def document(audit: Audit) -> Document:
     return Document(audit.title, [body], audit.source)
 
 
-def _with_repairs(audit: Audit, statement: Statement) -> Iterator[Block]:
+def _with_repairs(audit: Audit, statement: AuditedStatement) -> Iterator[Block]:
     yield Verdict(statement.verdict, statement.label, list(_finding(statement)))
     for repair in audit.statements:
         if repair.repairs == statement.label:
             yield from _with_repairs(audit, repair)
 
 
-def _finding(statement: Statement) -> Iterator[Block]:
+def _finding(statement: AuditedStatement) -> Iterator[Block]:
     opening = f"In place of {statement.repairs}: " if statement.repairs else "Statement: "
     if statement.says or statement.repairs:
         yield Paragraph([opening, prose(statement.says)])
@@ -71,11 +71,11 @@ def _summary(audit: Audit) -> list[Block]:
     ]
 
 
-def _overview(audit: Audit) -> Table:
+def _overview(audit: Audit) -> Tabular:
     rows: list[list[Text]] = [
         [one.label, Badge(one.verdict), one.check.replace("_", " ")] for one in audit.statements
     ]
-    return Table(["Statement", "Verdict", "Decided by"], rows)
+    return Tabular(["Statement", "Verdict", "Decided by"], rows)
 
 
 def _evidence(audit: Audit) -> Iterator[Block]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from fracverify.exact.intervals import Interval
 from fracverify.models.model import Model
-from fracverify.reports.document import Badge, Block, Bullets, Paragraph, Table, Text, Verdict, joined
+from fracverify.reports.document import Badge, Block, Bullets, Paragraph, Tabular, Text, Verdict, joined
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose
 from fracverify.reports.proofs import equality
@@ -34,7 +34,7 @@ def tables(model: Model[Any]) -> list[Block]:
             [each.label, Badge(each.status), formula(each.formula) if each.formula else prose(each.reason)]
             for each in criterion.hypotheses
         ]
-        blocks += [_outline(criterion), Table(["Hypothesis", "Status", "Condition or reason"], rows)]
+        blocks += [_outline(criterion), Tabular(["Hypothesis", "Status", "Condition or reason"], rows)]
     return blocks
 
 

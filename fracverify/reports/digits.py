@@ -10,7 +10,7 @@ from fracverify.exact.numbers import exact_text
 from fracverify.expressions.tree import Number
 from fracverify.models.model import Model
 from fracverify.reports import envelopes
-from fracverify.reports.document import Block, Paragraph, Table
+from fracverify.reports.document import Block, Paragraph, Tabular
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math, words
 from fracverify.reports.values import down, numeral, typeset, up
@@ -39,7 +39,7 @@ def table(model: Model[Any], envelope: Envelope) -> list[Block]:
     where = "" if envelopes.clock(model)[1] == order else words(r" and $\alpha = #$", order)
     return [
         Paragraph(words(sentence, start, where, str(DIGITS))),
-        Table([math("t"), envelopes.decay(middle, envelope.rate), words(r"Bound on $\|e(t)\|$")], rows),
+        Tabular([math("t"), envelopes.decay(middle, envelope.rate), words(r"Bound on $\|e(t)\|$")], rows),
     ]
 
 

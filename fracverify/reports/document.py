@@ -51,7 +51,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     header: Sequence[Text]
     rows: Sequence[Sequence[Text]]
 
@@ -85,7 +85,7 @@ class Details:
     brief: Sequence["Block"] = ()
 
 
-Block = Paragraph | Equations | Bullets | Listing | Table | Figure | Verdict | Section | Details
+Block = Paragraph | Equations | Bullets | Listing | Tabular | Figure | Verdict | Section | Details
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from fracverify.reports.document import (
     Document,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     Verdict,
     joined,
@@ -64,13 +64,13 @@ def _counterexample(example: Counterexample) -> list[Block]:
     values = [math("# = #", symbol(name), value) for name, value in example.values.items()]
     blocks: list[Block] = [Paragraph(words("Take #.", joined(values)))] if values else []
     if example.columns:
-        blocks.append(Table(list(map(formula, example.columns)), example.rows))
+        blocks.append(Tabular(list(map(formula, example.columns)), example.rows))
     return blocks + [Paragraph(prose(note)) for note in example.notes]
 
 
-def _listing(catalogue: Catalogue) -> Table:
+def _listing(catalogue: Catalogue) -> Tabular:
     rows: list[list[Text]] = []
     for name, result in catalogue.results.items():
         parts = [[f"{opening}: ", formulas, "."] for opening, formulas in _parts(result.lemma)]
         rows.append([Code(name), Badge(result.verdict), joined([f"{result.lemma.title}.", *parts], " ")])
-    return Table(["name", "status", "statement"], rows)
+    return Tabular(["name", "status", "statement"], rows)

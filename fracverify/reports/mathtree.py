@@ -46,7 +46,7 @@ class Fenced:
 
 
 @dataclass(frozen=True)
-class Grid:
+class MathMatrix:
     """A matrix, in square brackets."""
 
     rows: tuple[tuple["Math", ...], ...]
@@ -60,7 +60,7 @@ class Typed:
     text: str
 
 
-Math = Atom | Row | Script | Ratio | Marked | Fenced | Grid | Typed
+Math = Atom | Row | Script | Ratio | Marked | Fenced | MathMatrix | Typed
 
 MARKS = ("sqrt", "overline", "underline", "dot", "hat", "tilde")
 
@@ -118,7 +118,7 @@ def is_tall(math: Math) -> bool:
         return is_tall(math.base)
     if isinstance(math, Marked | Fenced | Typed):
         return is_tall(math.body)
-    return isinstance(math, Ratio | Grid)
+    return isinstance(math, Ratio | MathMatrix)
 
 
 def flat(math: Math, *, typed: bool = True) -> list[Math]:

@@ -10,8 +10,8 @@ from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Basis, Condition
 from fracverify.errors import InputError
 from fracverify.exact.numbers import exact
-from fracverify.reports.document import Block, Bullets, Code, Equations, Paragraph, Table, Text
-from fracverify.reports.mathtree import Atom, Grid, Math
+from fracverify.reports.document import Block, Bullets, Code, Equations, Paragraph, Tabular, Text
+from fracverify.reports.mathtree import Atom, Math, MathMatrix
 from fracverify.reports.notation import formula, math, prose, words
 from fracverify.reports.values import grid, listed, near, symbol, typeset
 
@@ -29,7 +29,7 @@ def method(outcome: Outcome) -> list[Block]:
 def conditions(outcome: Outcome) -> list[Block]:
     tested = list(dict.fromkeys(outcome.conditions))
     rows = [[prose(each.meaning), formula(each.formula), _in_numbers(each)] for each in tested[:MOST_ROWS]]
-    blocks: list[Block] = [Table(["Condition", "In symbols", "In numbers"], rows)] if rows else []
+    blocks: list[Block] = [Tabular(["Condition", "In symbols", "In numbers"], rows)] if rows else []
     if len(tested) > MOST_ROWS:
         blocks.append(Paragraph(f"The checker tested {len(tested) - MOST_ROWS} more."))
     if outcome.constants:
@@ -40,16 +40,16 @@ def conditions(outcome: Outcome) -> list[Block]:
 def evidence(outcome: Outcome) -> list[Block]:
     """The numbers that the checker was given, under their keys in the certificate."""
     entries = list(islice(_entries("", outcome.evidence | to_json(outcome.figures)), MOST_ROWS + 1))
-    rows = [[Code(key), value] for key, value in entries[:MOST_ROWS] if not isinstance(value, Grid)]
+    rows = [[Code(key), value] for key, value in entries[:MOST_ROWS] if not isinstance(value, MathMatrix)]
     matrices = [
         math("# = #", Atom(key, "function"), value)
         for key, value in entries[:MOST_ROWS]
-        if isinstance(value, Grid)
+        if isinstance(value, MathMatrix)
     ]
     cut = " the rest, and" if len(entries) > MOST_ROWS else ""
     name = "witness" if outcome.verdict == "proved" else "counterexample"
     note = f"The {name}, to four digits. The certificate holds{cut} the exact numbers."
-    return [Paragraph(note), Table(["Key", "Value"], rows), *([Equations(matrices)] if matrices else [])]
+    return [Paragraph(note), Tabular(["Key", "Value"], rows), *([Equations(matrices)] if matrices else [])]
 
 
 def trusts(bases: Iterable[Basis]) -> Bullets:

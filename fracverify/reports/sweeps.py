@@ -16,7 +16,7 @@ from fracverify.reports.document import (
     Figure,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     joined,
 )
@@ -44,7 +44,7 @@ def document(sweep: Sweep) -> Document:
     )
     blocks: list[Block] = [
         Paragraph(["Varying ", joined(axes, " and "), "."]),
-        Table(["claim", *map(Badge, VERDICTS)], rows),
+        Tabular(["claim", *map(Badge, VERDICTS)], rows),
         Figure(caption, functools.partial(_draw, sweep)),
         Details(lambda: [Section("Equation", models.statement(sweep.model))]),
     ]

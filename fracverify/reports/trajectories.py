@@ -13,7 +13,7 @@ from fracverify.reports.document import (
     Figure,
     Paragraph,
     Section,
-    Table,
+    Tabular,
     Text,
     printable,
 )
@@ -45,7 +45,7 @@ def document(run: Trajectory) -> Document:
     return Document(models.title(model), [*blocks, equation], models.subtitle(model))
 
 
-def _rows(run: Trajectory) -> Table:
+def _rows(run: Trajectory) -> Tabular:
     moments = np.linspace(run.time[0], run.time[-1], _ROWS)
     rows = np.unique(np.searchsorted(run.time, moments, side="right") - 1)
     columns, gap = shown(len(run.names)), math(r"\cdots")
@@ -54,7 +54,7 @@ def _rows(run: Trajectory) -> Table:
         [typeset(run.time[row]), *(gap if i is None else typeset(run.state[row, i]) for i in columns)]
         for row in rows
     ]
-    return Table(header, cells)
+    return Tabular(header, cells)
 
 
 def _draw(canvas: "matplotlib.figure.Figure", run: Trajectory) -> None:

@@ -18,7 +18,18 @@ from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Name, Number
 from fracverify.models.matrix import Matrix
 from fracverify.reports.document import printable
-from fracverify.reports.mathtree import GREEK, Atom, Fenced, Grid, Marked, Math, Ratio, Script, Typed, row
+from fracverify.reports.mathtree import (
+    GREEK,
+    Atom,
+    Fenced,
+    Marked,
+    Math,
+    MathMatrix,
+    Ratio,
+    Script,
+    Typed,
+    row,
+)
 
 LONGEST_EXACT = 32
 LONGEST_FORMULA = 1000
@@ -134,13 +145,13 @@ def _commas(entries: Sequence[Math]) -> Math:
     return row(*[piece for entry in entries for piece in (COMMA, entry)][1:])
 
 
-def grid(shape: tuple[int, int], entry: Callable[[int, int], object]) -> Grid:
+def grid(shape: tuple[int, int], entry: Callable[[int, int], object]) -> MathMatrix:
     def cell(i: int | None, j: int | None) -> Math:
         if i is None or j is None:
             return Atom("⋱" if i == j else "⋮" if i is None else "⋯", "sign")
         return typeset(entry(i, j))
 
-    return Grid(tuple(tuple(cell(i, j) for j in shown(shape[1])) for i in shown(shape[0])))
+    return MathMatrix(tuple(tuple(cell(i, j) for j in shown(shape[1])) for i in shown(shape[0])))
 
 
 def _operand(expr: Expr, binding: int) -> Math:

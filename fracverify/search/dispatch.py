@@ -11,7 +11,7 @@ from fracverify.models.model import Model
 Found_co = TypeVar("Found_co", covariant=True)
 
 
-class Attempt(Protocol[Found_co]):
+class QuickSearch(Protocol[Found_co]):
     def __call__(self, model: Model[Any], claim: str, *, thorough: bool) -> Found_co: ...
 
 
@@ -20,8 +20,8 @@ class Search:
     """Only `decide` is needed. The others make scans over many models quicker."""
 
     decide: Callable[[Model[Any], str], Outcome]
-    prove: Attempt[Outcome] | None = None
-    refute: Attempt[Outcome | None] | None = None
+    prove: QuickSearch[Outcome] | None = None
+    refute: QuickSearch[Outcome | None] | None = None
     refute_throughout: Callable[[Model[Any], str], Outcome | None] | None = None
 
 

@@ -1,16 +1,30 @@
 """`simulate` for models, and `solve` for a field that is a Python function."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
 from fracverify.errors import InputError
 from fracverify.models.model import Model, require_model
-from fracverify.simulation.dispatch import simulator_for
+from fracverify.simulation.dispatch import Simulated, simulator_for
 from fracverify.simulation.trajectory import Trajectory
 
+if TYPE_CHECKING:
+    from fracverify.families.fuzzy.simulation import FuzzyTrajectory
+    from fracverify.families.fuzzy.trusted.model import Fuzzy
+    from fracverify.families.zeroing.simulation import ZeroingTrajectory
+    from fracverify.families.zeroing.trusted.model import Zeroing
+
 PythonField = Callable[..., ArrayLike]
+
+
+@overload
+def simulate(model: "Fuzzy", until: float, **options: Any) -> "FuzzyTrajectory": ...
+@overload
+def simulate(model: "Zeroing", until: float, **options: Any) -> "ZeroingTrajectory": ...
+@overload
+def simulate(model: Model[Any] | PythonField, until: float, **options: Any) -> Trajectory: ...
 
 
 def simulate(
@@ -20,7 +34,7 @@ def simulate(
     tol: float = 1e-8,
     times: ArrayLike | None = None,
     **options: Any,
-) -> Any:
+) -> Simulated:
     """One solution from the model's `initial`, with each range at its middle, from time 0 to `until`.
 
     The result is a `Trajectory`, unless the model's kind has a class of its own. In continuous time

@@ -2,20 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from fracverify import plugins
 from fracverify.checker.certificate import Observation
 from fracverify.checker.kernel import Outcome
+from fracverify.files import PathLike
 from fracverify.models.model import Model
 
 if TYPE_CHECKING:
     from fracverify.simulation.bounds import Run
 
 
+class Simulated(Protocol):
+    """What the result of any simulator can do."""
+
+    def to_json(self) -> dict[str, Any]: ...
+
+    def to_csv(self, path: PathLike) -> None: ...
+
+
 @dataclass(frozen=True)
 class Simulator:
-    simulate: Callable[..., Any]
+    simulate: Callable[..., Simulated]
     """Takes the arguments of `fracverify.simulate`."""
     cross_check: Callable[[Model[Any], Mapping[str, Outcome]], dict[str, Observation]]
     runs: Callable[[Model[Any], Outcome], "list[Run]"] = lambda model, outcome: []

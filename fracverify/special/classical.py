@@ -3,17 +3,20 @@
 import cmath
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from typing import Any
+from typing import Any, SupportsComplex, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fracverify.special import arguments
 from fracverify.special.classical_digits import accurate_ball
 from fracverify.special.enclosures import LARGEST_ORDER
+
+Values = float | complex | SupportsComplex | NDArray[Any]
+"""Python's or mpmath's number, or an array of them."""
 
 _PLAIN = frozenset({float, int, np.float64})
 _COMPLEX = frozenset({complex, np.complex128})
@@ -21,7 +24,17 @@ _TABULATE_FROM = 1000
 _CHUNK = 2**13
 
 
-def mittag_leffler(z: Any, alpha: Any, beta: Any = 1, *, digits: int | None = None) -> Any:
+@overload
+def mittag_leffler(z: float, alpha: float, beta: float = 1) -> float: ...
+@overload
+def mittag_leffler(z: complex, alpha: float, beta: float = 1) -> complex: ...
+@overload
+def mittag_leffler(
+    z: NDArray[Any] | Sequence[complex], alpha: ArrayLike, beta: ArrayLike = 1
+) -> NDArray[Any]: ...
+@overload
+def mittag_leffler(z: object, alpha: object, beta: object = 1, *, digits: int | None = None) -> Values: ...
+def mittag_leffler(z: Any, alpha: Any, beta: Any = 1, *, digits: int | None = None) -> Values:
     """E_(alpha,beta)(z), for real or complex z, 0 < alpha <= 10 and real beta.
 
     The arguments broadcast. Real z gives real values, and scalars give a scalar. With `digits` the result is
@@ -29,7 +42,10 @@ def mittag_leffler(z: Any, alpha: Any, beta: Any = 1, *, digits: int | None = No
     """
     if digits is not None:
         bits = arguments.bits_for(digits)
-        return arguments.entrywise(functools.partial(_many_digits, bits), z=z, alpha=alpha, beta=beta)
+        values: Values = arguments.entrywise(
+            functools.partial(_many_digits, bits), z=z, alpha=alpha, beta=beta
+        )
+        return values
     if type(alpha) in _PLAIN and type(beta) in _PLAIN:
         real = type(z) in _PLAIN
         if real or type(z) in _COMPLEX:
@@ -63,7 +79,9 @@ def _scalar_kernel() -> tuple[Callable[..., complex], Callable[[float, float], A
     return at_point, new_plan
 
 
-def _on_arrays(z: NDArray[Any], alpha: NDArray[np.float64], beta: NDArray[np.float64]) -> Any:
+def _on_arrays(
+    z: NDArray[Any], alpha: NDArray[np.float64], beta: NDArray[np.float64]
+) -> NDArray[Any] | complex:
     arguments.check_order(alpha)
     shape = arguments.common_shape(z, alpha, beta)
     pairs = np.broadcast(alpha, beta)

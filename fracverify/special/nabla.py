@@ -1,10 +1,11 @@
 """The nabla Mittag-Leffler function: the classical series with rising powers of the step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, SupportsFloat, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fracverify.errors import InputError
 from fracverify.special import arguments
@@ -14,9 +15,24 @@ from fracverify.special.nabla_floats import Steps, nabla_floats
 MOST_STEPS = 10**15
 
 
+@overload
+def nabla_mittag_leffler(lam: float, steps: int, alpha: float, beta: float = 1) -> float: ...
+@overload
+def nabla_mittag_leffler(
+    lam: object,
+    steps: NDArray[Any] | Sequence[int],
+    alpha: object,
+    beta: object = 1,
+    *,
+    digits: int | None = None,
+) -> NDArray[Any]: ...
+@overload
+def nabla_mittag_leffler(
+    lam: object, steps: object, alpha: object, beta: object = 1, *, digits: int | None = None
+) -> SupportsFloat | NDArray[Any]: ...
 def nabla_mittag_leffler(
     lam: Any, steps: Any, alpha: Any, beta: Any = 1, *, digits: int | None = None
-) -> Any:
+) -> SupportsFloat | NDArray[Any]:
     """The value at step `steps`, for real lam other than 1, 0 < alpha <= 10 and real beta.
 
     For beta = 1 it solves the Caputo nabla equation D E = lam E from E(0) = 1. The arguments broadcast.

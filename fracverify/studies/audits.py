@@ -23,7 +23,7 @@ _OPPOSITE: Mapping[Verdict, Verdict] = {"proved": "refuted", "refuted": "proved"
 
 
 @dataclass(frozen=True)
-class Statement:
+class AuditedStatement:
     label: str
     says: str
     expected: str
@@ -60,10 +60,10 @@ class Audit(Displayable):
 
     title: str
     source: str
-    statements: tuple[Statement, ...]
+    statements: tuple[AuditedStatement, ...]
 
     @property
-    def surprises(self) -> list[Statement]:
+    def surprises(self) -> list[AuditedStatement]:
         return [statement for statement in self.statements if not statement.as_expected]
 
     @property
@@ -79,7 +79,7 @@ class Audit(Displayable):
             "statements": statements,
         }
 
-    def __getitem__(self, label: str) -> Statement:
+    def __getitem__(self, label: str) -> AuditedStatement:
         return {statement.label: statement for statement in self.statements}[label]
 
 
@@ -129,7 +129,7 @@ def _planned(table: Table, checks: Mapping[str, ModuleType]) -> list[tuple[str, 
     )
 
 
-def _decided(key: str, check: ModuleType, entry: Entry) -> Statement:
+def _decided(key: str, check: ModuleType, entry: Entry) -> AuditedStatement:
     table = entry.table
     says, note, repairs = (table.text(name, "") for name in ("says", "note", "repairs"))
     denied = table.flag("denied", False)
@@ -140,6 +140,6 @@ def _decided(key: str, check: ModuleType, entry: Entry) -> Statement:
             error.key = f"{table.prefix.rstrip('.')}: {error.key or key}"
         raise
     verdict = _OPPOSITE[decision.verdict] if denied else decision.verdict
-    return Statement(
+    return AuditedStatement(
         table.text("label"), says, table.text("expect", "proved"), verdict, decision, key, note, repairs
     )

@@ -14,7 +14,7 @@ from scipy.integrate import quad, solve_ivp
 
 from fracverify.checker.rule import Rejected
 from fracverify.exact.intervals import Interval
-from fracverify.families.zeroing.residuals import Law
+from fracverify.families.zeroing.residuals import ResidualLaw
 from fracverify.families.zeroing.trusted import settling
 from fracverify.families.zeroing.trusted.settling import settling_time
 
@@ -68,7 +68,9 @@ def test_the_bound_is_above_the_integral_and_close_to_it(activation, error, r, p
     error, r, p = map(Fraction, (error, r, p))
     integral = float(by_quadrature(activation, error, r, p))
     assert 1 - 1e-9 <= settling_time(activation, error, Interval.point(r), p) / integral <= 1 + 1e-6
-    assert Law(activation, 2.0, float(r), float(p)).settling_time(float(error)) == pytest.approx(integral / 2)
+    assert ResidualLaw(activation, 2.0, float(r), float(p)).settling_time(float(error)) == pytest.approx(
+        integral / 2
+    )
 
 
 def derived_integrals(activation, u, k, p):
@@ -154,13 +156,13 @@ def test_a_range_of_powers_covers_each_of_them(activation, error, powers):
     low, inner, high = sorted(powers)
     bound = settling_time(activation, error, Interval(low, high), Fraction(2))
     for r in (low, inner, high):
-        assert Law(activation, 1.0, float(r), 2.0).settling_time(float(error)) <= bound * (1 + 1e-9)
+        assert ResidualLaw(activation, 1.0, float(r), 2.0).settling_time(float(error)) <= bound * (1 + 1e-9)
 
 
 @pytest.mark.parametrize("activation", FINITE)
 @pytest.mark.parametrize(("r", "p"), [(0.5, 1.0), (0.1, 3.0), (0.9, 0.3)])
 def test_the_flow_solves_its_equation_and_then_stays_at_zero(activation, r, p):
-    law = Law(activation, 1.5, r, p)
+    law = ResidualLaw(activation, 1.5, r, p)
     end = law.settling_time(2.5)
     times = np.linspace(0, 0.9 * end, 12)
 

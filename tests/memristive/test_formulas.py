@@ -417,7 +417,7 @@ def test_a_wrong_output_belongs_to_its_own_pair():
         ),
     ],
 )
-def test_one_neuron_can_spoil_a_rest_box(keys, rest, reason):
+def test_one_neuron_can_spoil_a_box(keys, rest, reason):
     model = fv.Memristive(decay=[1, 1], weights=0, **keys)
     evidence = {"rule": "memristive-stability", "rest": rest, "weights": [1, 1]}
     assert reason in judge(model, "stable", evidence).statement

@@ -49,7 +49,7 @@ def test_the_input_is_enclosed_over_all_its_ranges():
         (box(0, 5), "delta"),
     ],
 )
-def test_a_rest_box_must_hold_a_rest_point_and_avoid_the_threshold(rest, reason):
+def test_a_box_must_hold_an_equilibrium_and_avoid_the_threshold(rest, reason):
     keys = {"outer_weights": 0.1, "threshold": 5, "input": 1}
     assert stable(keys, box(0.9, 1.1)).verdict == "proved"
     assert reason in stable(keys, rest).statement
@@ -65,7 +65,7 @@ def test_a_failure_is_not_worded_as_a_fact():
     assert "an entry of the model: is past the limit" in reason("-exp(g)", parameters={"g": "0 .. 1000"})
 
 
-def test_a_rest_box_counts_the_other_neurons_over_their_whole_sides():
+def test_a_box_counts_the_other_neurons_over_their_whole_sides():
     keys = {"weights": [[0, 0.5], [0, 0]]}
     assert stable(keys, box([-0.5, -1], [0.5, 1]), (1, 1)).verdict == "proved"
     assert "outflow" in stable(keys, box([-0.5, -1], [0.4, 1]), (1, 1)).statement
@@ -86,7 +86,7 @@ def test_contraction_must_be_strict(keys):
     assert "c > b" in stable(keys, box(0)).statement
 
 
-def test_a_jump_counts_by_its_distance_from_the_rest_point():
+def test_a_jump_counts_by_its_distance_from_the_equilibrium():
     assert "c > b" in stable(JUMP, box(2.8)).statement
     assert stable(JUMP | {"input": 0.9}, box(1)).constants["c"] == 1 - Fraction("0.5") - Fraction("0.4") / 2
     deviating = {"deviating_weights": 0.1, "outer_deviating_weights": 0.5, "threshold": 3, "interval": 1}
@@ -187,7 +187,7 @@ def test_recall_by_convergence_covers_the_noise_and_ends_beyond_the_corner():
     assert "gap" in by_convergence(0.5, box(1, 3)).statement
 
 
-def test_two_rest_points_must_both_be_at_rest_and_differ():
+def test_two_equilibria_must_both_be_at_rest_and_differ():
     def refute(*rests):
         return outcome(JUMP, "stable", "rest-points", rests=list(rests))
 

@@ -45,7 +45,7 @@ def test_the_worked_constants_with_one_distance_for_all_neurons():
     assert list(map(float, found)) == pytest.approx(expected, abs=1.5e-6)
 
 
-def test_a_jump_makes_two_rest_points_and_two_solutions_but_still_recalls():
+def test_a_jump_makes_two_equilibria_and_two_solutions_but_still_recalls():
     model = fv.load(PROOFS / "two-rest-points.toml")
     result = decided(model, model.CLAIMS)
     verdicts = [outcome.verdict for outcome in result.values()]

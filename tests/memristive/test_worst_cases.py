@@ -102,7 +102,7 @@ def test_the_worst_neuron_decides():
 
 
 @pytest.mark.parametrize(("low", "high", "reason"), [([0, 1], [0, -1], "empty"), ([0, -1], [0, 3], "delta")])
-def test_one_bad_side_spoils_a_rest_box(low, high, reason):
+def test_one_bad_side_spoils_a_box(low, high, reason):
     model = fv.Memristive(decay=[1, 1], weights=0, outer_weights=0.1, threshold=2)
     evidence = {"rule": "memristive-stability", "rest": {"low": low, "high": high}, "weights": [1, 1]}
     assert reason in judge(model, "stable", evidence).statement
@@ -115,7 +115,7 @@ def test_one_large_entry_of_noise_spoils_a_counterexample():
     assert "size <= noise" in judge(model, "recalls", evidence).statement
 
 
-def test_boxes_that_overlap_in_either_order_are_one_rest_point():
+def test_boxes_that_overlap_in_either_order_are_one_equilibrium():
     model = fv.Memristive(decay=1, weights=0)
     boxes = [{"low": [-2], "high": [0]}, {"low": [-1], "high": [1]}]
     for rests in (boxes, boxes[::-1]):
@@ -145,7 +145,7 @@ def test_the_time_between_traps_takes_the_widest_side_and_the_slowest_decay():
     assert float(judge(model, "stable", evidence).envelope.gain) == pytest.approx(17 * 2**0.5, rel=1e-4)
 
 
-def test_flips_take_the_largest_entries_and_any_start_the_farthest_rest_point():
+def test_flips_take_the_largest_entries_and_any_start_the_farthest_equilibrium():
     memory = {"patterns": [[1], [1]], "probes": [[1, 1, 1, 2], [2, 2, 2, 4]], "noise": 0.25}
     model = fv.Memristive(decay=1, weights=0, transform=[[4, 4, 4, 1]], memory=memory)
     assert judge(model, "recalls", evidence_for("saturation", ())).figures["flips"] == 0

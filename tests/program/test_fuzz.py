@@ -5,16 +5,16 @@ import datetime
 import functools
 import json
 import random
+import tomllib
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
 import fracverify as fv
 from fracverify.errors import InputError
 from fracverify.models.loading import from_keys, kinds
+from fracverify.starters import starter
 
-STARTERS = Path(fv.__file__).parent / "starters"
 ODD_VALUES = [
     *(None, True, False, 0, 1, -1, 2, 0.5, 10**30, 1e308, float("nan"), float("inf")),
     *(Decimal("nan"), Decimal("-inf"), Decimal("1e999999"), Decimal("0.5"), datetime.date(2000, 1, 1)),
@@ -26,7 +26,7 @@ ODD_VALUES = [
 
 @functools.cache
 def certified(kind):
-    model = fv.load(STARTERS / f"{kind}.toml")
+    model = from_keys(tomllib.loads(starter(kind)), None)
     result = fv.certify(model.updated({"horizon": 3}) if kind == "fuzzy" else model, cross_check=False)
     return result, json.loads(json.dumps(result.certificate()))
 
@@ -73,7 +73,7 @@ def answers(read, original, count):
 
 @pytest.mark.parametrize("kind", kinds())
 def test_a_damaged_model_is_refused_or_can_be_written_back(kind):
-    keys = fv.load(STARTERS / f"{kind}.toml").to_dict()
+    keys = from_keys(tomllib.loads(starter(kind)), None).to_dict()
     models = list(answers(lambda data: from_keys(data, None), keys, 150))
     assert any(model is None for model in models)
     for model in (model for model in models if model is not None):

@@ -6,6 +6,7 @@ import logging
 import math
 import runpy
 import threading
+import tomllib
 from fractions import Fraction
 from pathlib import Path
 
@@ -22,7 +23,8 @@ from fracverify.exact.intervals import REAL_LINE
 from fracverify.exact.numbers import decimal_text, exact_text
 from fracverify.expressions.solver import follows, solve
 from fracverify.expressions.tree import Name, call
-from fracverify.models.loading import kinds
+from fracverify.models.loading import from_keys, kinds
+from fracverify.starters import starter
 
 PACKAGE = Path(fv.__file__).parent
 KERNELS = """
@@ -47,7 +49,7 @@ def careless(x, big):
 
 @pytest.mark.parametrize("kind", kinds())
 def test_the_callers_precisions_neither_matter_nor_change(kind):
-    model = fv.load(PACKAGE / "starters" / f"{kind}.toml")
+    model = from_keys(tomllib.loads(starter(kind)), None)
     with ctx.workprec(7), mpmath.workprec(7), decimal.localcontext(prec=2, traps=[decimal.Inexact]):
         certificate = fv.certify(model, cross_check=False).certificate()
         assert (ctx.prec, mpmath.mp.prec) == (7, 7)

@@ -69,7 +69,7 @@ def everywhere(markup):
         doc.Equations([*signs, *marks, *others]),
         doc.Bullets([text]),
         doc.Listing(f"{markup}\n```\n\n\\end{{listing}}"),
-        doc.Table(["Key", markup], [["[1]", text], ["*", doc.Badge("not met")]]),
+        doc.Tabular(["Key", markup], [["[1]", text], ["*", doc.Badge("not met")]]),
         doc.Figure(text, draw),
     ]
     inner = [doc.Verdict("refuted", markup, [doc.Paragraph(markup)]), doc.Section(markup, blocks)]

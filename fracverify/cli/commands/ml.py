@@ -1,6 +1,6 @@
 """`fracverify ml`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -45,7 +45,7 @@ def command(
     return 0
 
 
-def _fits_a_double(value: float) -> bool:
+def _fits_a_double(value: Any) -> bool:
     return 1e-307 < abs(value) < 1e308
 
 

@@ -9,7 +9,7 @@ from fracverify.exact.matrices import Floats
 from fracverify.families.fuzzy.trusted.model import Corners, FuzzyNetwork
 from fracverify.models.model import Model
 from fracverify.reports.dispatch import Wording
-from fracverify.reports.document import Block, Details, Equations, Figure, Paragraph, Table, Text
+from fracverify.reports.document import Block, Details, Equations, Figure, Paragraph, Tabular, Text
 from fracverify.reports.dynamics import definition, functions
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math, words
@@ -56,7 +56,7 @@ def explain(result: Result, claim: str) -> list[Block]:
 
     header: list[Text] = [words("At $t = #$", figures["horizon"]), "Cut 0 (support)", "Cut 1 (core)"]
     neurons = (i for i in shown(len(lower[0][0])) if i is not None)
-    table = Table(header, [[symbol(f"x{i + 1}"), cell(0, i), cell(-1, i)] for i in neurons])
+    table = Tabular(header, [[symbol(f"x{i + 1}"), cell(0, i), cell(-1, i)] for i in neurons])
     return [table, Details(lambda: [Figure("The proved bounds. Darker bands are higher cuts.", draw)])]
 
 

@@ -29,7 +29,7 @@ _SAMPLES, _ZOOMS = 257, 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fan(Displayable):
+class FuzzyTrajectory(Displayable):
     """A fuzzy solution. `lower` and `upper` are by [cut][time][neuron]."""
 
     REPORT = "families.fuzzy.simulation_report"
@@ -60,7 +60,7 @@ class Fan(Displayable):
 
 def simulate(
     model: Model[FuzzyNetwork], until: float, *, tol: float = 1e-8, times: ArrayLike | None = None
-) -> Fan:
+) -> FuzzyTrajectory:
     from fracverify.simulation.nabla_batches import add_memory
     from fracverify.simulation.nabla_memory import nabla_modes
 
@@ -90,7 +90,9 @@ def simulate(
             report(step)
     time = np.arange(steps + 1.0) if request.times is None else request.times
     lower, upper = (states if request.times is None else states[time.astype(int)]).transpose(1, 2, 0, 3)
-    return Fan(time, np.array(form.cuts, dtype=np.float64), lower, upper, is_exact(enclosed(model)), model)
+    return FuzzyTrajectory(
+        time, np.array(form.cuts, dtype=np.float64), lower, upper, is_exact(enclosed(model)), model
+    )
 
 
 def _image(formula: Expr, direction: int, ends: Floats) -> Floats:

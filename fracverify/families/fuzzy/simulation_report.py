@@ -1,9 +1,9 @@
 """A simulated fuzzy solution: its fan chart, and its cuts at the last step."""
 
 from fracverify.families.fuzzy.report import MOST_PANELS, draw_fan
-from fracverify.families.fuzzy.simulation import Fan
+from fracverify.families.fuzzy.simulation import FuzzyTrajectory
 from fracverify.reports import models
-from fracverify.reports.document import Block, Details, Document, Figure, Paragraph, Section, Table, Text
+from fracverify.reports.document import Block, Details, Document, Figure, Paragraph, Section, Tabular, Text
 from fracverify.reports.notation import words
 from fracverify.reports.values import listed, shown, symbol
 
@@ -13,7 +13,7 @@ _WIDER = (
 )
 
 
-def document(run: Fan) -> Document:
+def document(run: FuzzyTrajectory) -> Document:
     size, end = run.lower.shape[2], int(run.time[-1])
     drawn = "each neuron" if size <= MOST_PANELS else f"the first {MOST_PANELS} neurons"
     header: list[Text] = [words("At $t = #$", end), "Cut 0 (support)", "Cut 1 (core)"]
@@ -33,7 +33,7 @@ def document(run: Fan) -> Document:
             f"The cuts of {drawn}. Darker bands are higher cuts.",
             lambda canvas: draw_fan(canvas, run.time, run.cuts, run.lower, run.upper),
         ),
-        Table(header, rows),
+        Tabular(header, rows),
         Details(lambda: [Section("Equation", models.statement(run.model))]),
     ]
     return Document(models.title(run.model), blocks, models.subtitle(run.model))

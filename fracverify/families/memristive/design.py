@@ -100,7 +100,7 @@ def design_memory(
     tolerated = _check_request(targets, inputs, noise, width, identity)
     transform = np.eye(targets.shape[1]) if identity else transform_for(inputs, targets, tolerated)
     memory = {"patterns": targets.tolist(), "noise": exact_text(tolerated)}
-    keys = _network_keys(network) | {"memory": memory}
+    keys: dict[str, Any] = _network_keys(network) | {"memory": memory}
     if gain is None:
         bare = network if network and network.form.size == targets.shape[1] else Memristive(**keys)
         gain = exact_text(_gain(bare, transform, inputs, targets, tolerated))

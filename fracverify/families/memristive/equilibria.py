@@ -1,4 +1,4 @@
-"""Finds rest points in floating point, and boxes around them that the checker will accept."""
+"""Finds equilibria in floating point, and boxes around them that the checker will accept."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -18,11 +18,11 @@ from fracverify.exact.matrices import (
 from fracverify.exact.matrices import to_floats as floats
 from fracverify.exact.numbers import exact
 from fracverify.families.memristive.trusted.equilibria import are_apart, clearance, is_outside, outflow
-from fracverify.families.memristive.trusted.field import Field, Synapses
+from fracverify.families.memristive.trusted.field import SwitchedField, Synapses
 
 _MOST_FAILURES = 8
 _LARGEST_EXACT = 30
-"""Up to this many neurons, a rest point is solved for exactly."""
+"""Up to this many neurons, an equilibrium is solved for exactly."""
 
 
 def dense(synapses: Synapses, values: Floats) -> Floats:
@@ -44,10 +44,10 @@ def as_evidence(box: Bounds) -> dict[str, Rationals]:
     return {"low": box.lo, "high": box.hi}
 
 
-class Rests:
+class EquilibriumSearch:
     """The field at the middle of its bounds. It is linear between its corners and thresholds."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: SwitchedField) -> None:
         self.field = field
         self.decay, self.slope = middle(field.decay), middle(field.slope)
         self.corner, self.threshold = middle(field.corner), middle(field.threshold)
@@ -64,7 +64,7 @@ class Rests:
         return self.slope * np.clip(state, -self.corner, self.corner)
 
     def boxes(self, drive: Bounds) -> Iterator[Bounds]:
-        """Boxes around different rest points, the likeliest first."""
+        """Boxes around different equilibria, the likeliest first."""
         tried: list[Floats] = []
         found: list[Bounds] = []
         failures = 0

@@ -12,10 +12,10 @@ from fracverify.checker.rule import Ledger, Rejected
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.matrices import Bounds, Rationals, to_floats
 from fracverify.exact.numbers import round_down
-from fracverify.families.memristive.equilibria import Rests, as_evidence, dense, short
+from fracverify.families.memristive.equilibria import EquilibriumSearch, as_evidence, dense, short
 from fracverify.families.memristive.trusted.convergence import MOST_STAGES, confined, convergence, traps
 from fracverify.families.memristive.trusted.equilibria import clearance, nearest
-from fracverify.families.memristive.trusted.field import Field, enclosed, least, widened
+from fracverify.families.memristive.trusted.field import SwitchedField, enclosed, least, widened
 from fracverify.families.memristive.trusted.gains import jump_gains, self_damping
 from fracverify.families.memristive.trusted.memory import along, stored
 from fracverify.families.memristive.trusted.model import MemristiveNetwork
@@ -23,11 +23,11 @@ from fracverify.models.model import Model
 
 Proposals = Iterator[dict[str, Any]]
 _TRAPS = ((1, 3), (1, 100), (3, 10), (8, 30), (MOST_STAGES, 1000))
-"""The number of stages, and the share of the rest point's room that serves as their margin."""
+"""The number of stages, and the share of the equilibrium's room that serves as their margin."""
 
 
-def rests_of(model: Model[MemristiveNetwork]) -> Rests:
-    return model.derived(Rests, lambda: Rests(enclosed(model).field))
+def equilibrium_search(model: Model[MemristiveNetwork]) -> EquilibriumSearch:
+    return model.derived(EquilibriumSearch, lambda: EquilibriumSearch(enclosed(model).field))
 
 
 def bounded(model: Model[MemristiveNetwork]) -> Proposals:
@@ -36,8 +36,8 @@ def bounded(model: Model[MemristiveNetwork]) -> Proposals:
 
 def stable(model: Model[MemristiveNetwork]) -> Proposals:
     network = enclosed(model)
-    rest = model.derived(stable, lambda: _rest(model, network.field))
-    for proposal in _convergence(network.field, rest):
+    equilibrium = model.derived(stable, lambda: _equilibrium(model, network.field))
+    for proposal in _convergence(network.field, equilibrium):
         yield {"rule": "memristive-stability", **proposal}
 
 
@@ -65,48 +65,52 @@ def recalls(model: Model[MemristiveNetwork]) -> Proposals:
             yield {"rule": "memristive-recall", "route": "convergence", "noise": noise, "pairs": pairs}
 
 
-def _recall(model: Model[MemristiveNetwork], field: Field, pattern: Rationals) -> dict[str, Any] | None:
-    rest = _rest(model, field)
-    if (along(pattern, rest) > field.corner.hi).all():
-        for proposal in _convergence(field, rest):
+def _recall(
+    model: Model[MemristiveNetwork], field: SwitchedField, pattern: Rationals
+) -> dict[str, Any] | None:
+    equilibrium = _equilibrium(model, field)
+    if (along(pattern, equilibrium) > field.corner.hi).all():
+        for proposal in _convergence(field, equilibrium):
             with contextlib.suppress(Rejected):
                 convergence(field, enclosed(model).longest, Evidence(proposal), Ledger())
                 return proposal
     return None
 
 
-def _rest(model: Model[MemristiveNetwork], field: Field) -> Bounds:
-    """The invariant box always holds a rest point, and will do where it meets no threshold."""
-    return next(rests_of(model).boxes(field.drive), None) or field.box
+def _equilibrium(model: Model[MemristiveNetwork], field: SwitchedField) -> Bounds:
+    """The invariant box always holds an equilibrium, and will do where it meets no threshold."""
+    return next(equilibrium_search(model).boxes(field.drive), None) or field.box
 
 
-def _convergence(field: Field, rest: Bounds) -> Proposals:
+def _convergence(field: SwitchedField, equilibrium: Bounds) -> Proposals:
     """Contraction everywhere, and then inside ever later traps."""
-    common = {"rest": as_evidence(rest)}
-    yield from (common | {"weights": weights} for weights in _weightings(field, rest))
-    if (clearance(field, rest)[field.switching] <= 0).any():
+    common = {"rest": as_evidence(equilibrium)}
+    yield from (common | {"weights": weights} for weights in _weightings(field, equilibrium))
+    if (clearance(field, equilibrium)[field.switching] <= 0).any():
         return
-    bends = np.concatenate([clearance(field, rest)[field.switching], nearest(rest) - field.corner.hi])
+    bends = np.concatenate(
+        [clearance(field, equilibrium)[field.switching], nearest(equilibrium) - field.corner.hi]
+    )
     room = least(bends[bends > 0] if (bends > 0).any() else field.corner.lo)
     affordable = MOST_STAGES if len(field.present.targets) + len(field.deviating.targets) < 2000 else 2
     for stages, share in _TRAPS:
         if stages <= affordable:
             margin = round_down(room / share, 2)
-            weights = _weightings(confined(field, traps(field, stages, margin)[-1]), rest)[-1]
+            weights = _weightings(confined(field, traps(field, stages, margin)[-1]), equilibrium)[-1]
             yield common | {"weights": weights, "stages": stages, "margin": margin}
 
 
-def _weightings(field: Field, rest: Bounds | None) -> list[Rationals]:
+def _weightings(field: SwitchedField, equilibrium: Bounds | None) -> list[Rationals]:
     """Equal weights, and the Perron vector of the gains relative to the decay."""
     size = len(field.decay.lo)
     coupling = np.diag(-to_floats(self_damping(field)))
-    clear = rest is not None and (clearance(field, rest)[field.switching] > 0).all()
+    clear = equilibrium is not None and (clearance(field, equilibrium)[field.switching] > 0).all()
     for synapses in field.both:
         sizes = np.max(np.abs([*synapses.inner.floats, *synapses.outer.floats]), axis=0)
         coupling += dense(synapses, sizes) * field.slope.floats[1]
-        if rest is not None and clear:
+        if equilibrium is not None and clear:
             where = synapses.targets[synapses.jumps], synapses.switches[synapses.jumps]
-            np.add.at(coupling, where, to_floats(jump_gains(field, synapses, rest)))
+            np.add.at(coupling, where, to_floats(jump_gains(field, synapses, equilibrium)))
     relative = np.maximum(coupling, 0) / field.decay.floats[0][:, None]
     equal = np.ones(size)
     if relative.sum(axis=1).max() < 0.5:

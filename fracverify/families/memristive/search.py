@@ -25,8 +25,8 @@ _PROOFS = {
     "recalls": proofs.recalls,
 }
 _COUNTEREXAMPLES = {
-    "rest-point": counterexamples.two_rest_points,
-    "stable": counterexamples.two_rest_points,
+    "rest-point": counterexamples.two_equilibria,
+    "stable": counterexamples.two_equilibria,
     "unique": counterexamples.two_solutions,
     "recalls": counterexamples.wrong_output,
 }

@@ -55,10 +55,10 @@ def explain(result: Result, claim: str) -> list[Block]:
 
 
 def _comparison(form: Sylvester) -> list[Block]:
-    from fracverify.families.zeroing.residuals import Law
+    from fracverify.families.zeroing.residuals import ResidualLaw
 
     try:
-        Law.of(form)
+        ResidualLaw.of(form)
     except SimulationError:
         return []
     return [Figure(COMPARISON, lambda canvas: compare(canvas.subplots(), form))]
@@ -66,11 +66,11 @@ def _comparison(form: Sylvester) -> list[Block]:
 
 def compare(axes: "matplotlib.axes.Axes", form: Sylvester) -> None:
     """The five activations on one logarithmic plot. The model's own is drawn heavier."""
-    from fracverify.families.zeroing.residuals import Law
+    from fracverify.families.zeroing.residuals import ResidualLaw
     from fracverify.families.zeroing.simulation import initial_residual
 
     error = np.abs(initial_residual(form)).max() or 1.0
-    laws = [dataclasses.replace(Law.of(form), activation=name) for name in ACTIVATIONS]
+    laws = [dataclasses.replace(ResidualLaw.of(form), activation=name) for name in ACTIVATIONS]
     ends = [law.settling_time(error) for law in laws]
     until = 1.5 * max(filter(np.isfinite, ends))
     floor = _FLOOR * min(error, 1)

@@ -22,21 +22,21 @@ _FOLDS = 40.0
 
 
 @dataclass(frozen=True)
-class Law:
+class ResidualLaw:
     activation: str
     gain: float
     power: float
     exponent: float
 
     @staticmethod
-    def of(form: Sylvester) -> "Law":
+    def of(form: Sylvester) -> "ResidualLaw":
         gain, power, exponent = map(float_of, (form.gain, form.power, form.exponent))
         if gain < _LEAST_GAIN or not _LEAST_SHARE <= power <= 1 - _LEAST_SHARE:
             raise SimulationError(
                 f"a simulation needs a gain of at least {_LEAST_GAIN:g}, "
                 f"and a power at least {_LEAST_SHARE:g} away from 0 and from 1"
             )
-        return Law(form.activation, gain, power, exponent)
+        return ResidualLaw(form.activation, gain, power, exponent)
 
     def phi(self, errors: Floats) -> Floats:
         if self.activation == "linear":

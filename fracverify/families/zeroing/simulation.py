@@ -19,7 +19,7 @@ from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined
 from fracverify.expressions.structure import is_continuous
 from fracverify.families.zeroing.gaps import gaps, suspects
-from fracverify.families.zeroing.residuals import Law
+from fracverify.families.zeroing.residuals import ResidualLaw
 from fracverify.families.zeroing.trusted.blocks import pairs
 from fracverify.families.zeroing.trusted.cover import is_apart_at_once, shares_an_eigenvalue
 from fracverify.families.zeroing.trusted.model import Sylvester
@@ -40,7 +40,7 @@ _OTHER_ERRORS = (1e-3, 1.0, 1e3, 1e12)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tracking(Trajectory):
+class ZeroingTrajectory(Trajectory):
     """`state` holds X row by row."""
 
     REPORT = "families.zeroing.simulation_report"
@@ -55,7 +55,7 @@ class Tracking(Trajectory):
         """X' at each time, from the network's own equation A X' - X' B = -A' X + X B' - C' - gain phi(E)."""
         if self.model is None:
             raise InputError("the velocity needs the model")
-        form, law = self.model.form, Law.of(self.model.form)
+        form, law = self.model.form, ResidualLaw.of(self.model.form)
         x = self.state.reshape(-1, *form.c.shape)
         a, b, _ = _data(form, self.time)
         da, db, dc = (_values(_differentiated(data), self.time) for data in (form.a, form.b, form.c))
@@ -68,10 +68,10 @@ class Tracking(Trajectory):
 
 def simulate(
     model: Model[Sylvester], until: float, *, tol: float = 1e-8, times: ArrayLike | None = None
-) -> Tracking:
+) -> ZeroingTrajectory:
     form, request = model.form, read_request("continuous", until, tol, times)
     _demand_continuous(form, request.until)
-    law, errors = Law.of(form), initial_residual(form)
+    law, errors = ResidualLaw.of(form), initial_residual(form)
     settles_at = law.settling_time(np.abs(errors).max())
     evenly = np.linspace(0, request.until, _STEPS + 1)
     early = np.linspace(0, settles_at, _EARLY_STEPS + 1) if settles_at < request.until else evenly
@@ -92,7 +92,7 @@ def simulate(
     gap = "_" if max(form.c.shape) > 9 else ""
     names = tuple(f"X{i + 1}{gap}{j + 1}" for i, j in np.ndindex(form.c.shape))
     settled = settles_at if np.isfinite(settles_at) else None
-    return Tracking(time, state, names, model=model, residual=residual, settles_at=settled)
+    return ZeroingTrajectory(time, state, names, model=model, residual=residual, settles_at=settled)
 
 
 def initial_residual(form: Sylvester) -> Floats:
@@ -135,7 +135,7 @@ def runs(model: Model[Sylvester], outcome: Outcome) -> list[Run]:
     """The norm of the residual from the given start."""
     found = []
     for form in _instances(model):
-        law, errors = Law.of(form), initial_residual(form)
+        law, errors = ResidualLaw.of(form), initial_residual(form)
         time = np.linspace(0, 10 / law.gain, 201)
         size = np.hypot.reduce(np.abs(law.flow(errors, time)), axis=1)
         found.append(Run(time, size, size[0], "continuous", 1.0, 1e-12 * size[0]))
@@ -162,7 +162,7 @@ def _hold_residuals(model: Model[Sylvester], outcome: Outcome) -> Observation:
         return Observation("The residual stayed within the bound.", len(shares), max(shares))
     shares, own_times = [], []
     for form in _instances(model):
-        law, errors = Law.of(form), initial_residual(form)
+        law, errors = ResidualLaw.of(form), initial_residual(form)
         a, b, c, x = (np.abs(_values(data, np.zeros(1))) for data in (form.a, form.b, form.c, form.initial))
         # An entry such as cos(t + pi/2) is 0 at the start, but not in floating point.
         rounding = 1e-12 * ((a + 1) @ x + x @ (b + 1) + c + 1).max()

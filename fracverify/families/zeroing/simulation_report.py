@@ -4,7 +4,7 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 from fracverify.families.zeroing.report import COMPARISON, compare
-from fracverify.families.zeroing.simulation import Tracking
+from fracverify.families.zeroing.simulation import ZeroingTrajectory
 from fracverify.reports import trajectories
 from fracverify.reports.document import Block, Document, Figure, Paragraph
 from fracverify.reports.notation import words
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 
-def document(run: Tracking) -> Document:
+def document(run: ZeroingTrajectory) -> Document:
     plain = trajectories.document(run)
 
     def with_comparison(states: Figure) -> Figure:

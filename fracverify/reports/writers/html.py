@@ -77,7 +77,7 @@ def _block(block: doc.Block, level: int) -> str:
             return f"<ul>{_each('li', items)}</ul>"
         case doc.Listing(code):
             return f"<pre>{_each('samp', code.splitlines())}</pre>".replace("</samp>", "\n</samp>")
-        case doc.Table():
+        case doc.Tabular():
             return _table(block)
         case doc.Figure(caption):
             source = _uri("image/svg+xml", rendered(block, "svg"))
@@ -92,7 +92,7 @@ def _block(block: doc.Block, level: int) -> str:
     return ""
 
 
-def _table(table: doc.Table) -> str:
+def _table(table: doc.Tabular) -> str:
     """On a phone the cells of a wide table of formulas stand one below the other, with their names."""
     starts = [f'<td data-name="{escape(plain(name))}">' for name in table.header]
     rows = (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from importlib import resources
 
 from fracverify.reports import document as doc
-from fracverify.reports.mathtree import Grid, Math
+from fracverify.reports.mathtree import Math, MathMatrix
 from fracverify.reports.writers.texmath import escaped, tex
 from fracverify.reports.writers.text import column_shares, column_widths, stays_whole
 
@@ -42,7 +42,7 @@ def _block(block: doc.Block, level: int, pictures: Pictures) -> str:
         case doc.Listing(code):
             lines = (r"\mbox{}" + _breakable(text).replace(" ", "\\ ") for text in code.splitlines())
             return _environment("listing", "\\par\n".join(lines))
-        case doc.Table():
+        case doc.Tabular():
             return _table(block)
         case doc.Figure(caption):
             return rf"\reportfigure{{{pictures(block)}}}{{{_text(caption)}}}"
@@ -59,7 +59,7 @@ def _environment(name: str, body: str, argument: str = "") -> str:
     return f"\\begin{{{name}}}{argument}\n{body}\n\\end{{{name}}}"
 
 
-def _table(table: doc.Table) -> str:
+def _table(table: doc.Tabular) -> str:
     """A longtable needs fixed widths to come out right in one run."""
     head, *rows = (" & ".join(map(_text, cells)) + r" \\" for cells in (table.header, *table.rows))
     if sum(column_widths(table)) <= _LINE and len(rows) <= _SHORT_TABLE:
@@ -72,7 +72,7 @@ def _table(table: doc.Table) -> str:
 
 def _math(math: Math, style: str = "") -> str:
     formula = f"\\({style}{tex(math)}\\)"
-    return rf"\fit{{{formula}}}" if (style and stays_whole(math)) or isinstance(math, Grid) else formula
+    return rf"\fit{{{formula}}}" if (style and stays_whole(math)) or isinstance(math, MathMatrix) else formula
 
 
 def _breakable(text: str) -> str:

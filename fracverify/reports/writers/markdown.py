@@ -33,7 +33,7 @@ def _block(block: doc.Block, level: int, pictures: Pictures) -> str:
             return "\n".join(f"- {_line(item)}" for item in items)
         case doc.Listing(code):
             return "\n".join([_fence(code, 3), *map(doc.printable, code.splitlines()), _fence(code, 3)])
-        case doc.Table(header, rows):
+        case doc.Tabular(header, rows):
             head, *body = ("| " + " | ".join(map(_cell, cells)) + " |" for cells in (header, *rows))
             return "\n".join([head, "|" + "---|" * len(header), *body])
         case doc.Figure(caption):

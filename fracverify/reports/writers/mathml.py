@@ -2,7 +2,18 @@
 
 from html import escape
 
-from fracverify.reports.mathtree import Atom, Fenced, Grid, Marked, Math, Ratio, Script, flat, is_tall, row
+from fracverify.reports.mathtree import (
+    Atom,
+    Fenced,
+    Marked,
+    Math,
+    MathMatrix,
+    Ratio,
+    Script,
+    flat,
+    is_tall,
+    row,
+)
 from fracverify.reports.writers.text import extent
 
 _GLYPHS = {"-": "−", "*": "∗", "'": "′"}
@@ -42,7 +53,7 @@ def _element(math: Math) -> str:
             return f'<mover accent="true">{_element(body)}<mo>{_ACCENTS[mark]}</mo></mover>'
         case Fenced(left, body, right):
             return _fenced(left, _element(body), right, grows=is_tall(body))
-        case Grid(rows):
+        case MathMatrix(rows):
             lines = ("".join(_tag("mtd", cell) for cell in cells) for cells in rows)
             return _fenced("[", f"<mtable><mtr>{'</mtr><mtr>'.join(lines)}</mtr></mtable>", "]", grows=True)
         case _:

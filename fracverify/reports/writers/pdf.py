@@ -14,9 +14,9 @@ from fracverify.reports.mathtree import (
     SYMBOLS,
     Atom,
     Fenced,
-    Grid,
     Marked,
     Math,
+    MathMatrix,
     Ratio,
     Script,
     flat,
@@ -63,7 +63,7 @@ def _blocks(blocks: Sequence[doc.Block], level: int) -> str:
     """A paragraph stays on the page of the table or equation that it introduces."""
     return "\n\n".join(
         f"#block(sticky: true, {_block(block, level)})"
-        if isinstance(block, doc.Paragraph) and isinstance(following, doc.Table | doc.Equations)
+        if isinstance(block, doc.Paragraph) and isinstance(following, doc.Tabular | doc.Equations)
         else f"#{_block(block, level)}"
         for block, following in zip_longest(blocks, blocks[1:])
     )
@@ -80,7 +80,7 @@ def _block(block: doc.Block, level: int) -> str:
         case doc.Listing(code):
             lines = "\n".join(map(doc.printable, code.splitlines()))
             return f"raw(block: true, {_string(lines)})"
-        case doc.Table():
+        case doc.Tabular():
             return _table(block)
         case doc.Figure(caption):
             return f"picture({_string(rendered(block, 'svg').decode())}, {_text(caption)})"
@@ -97,7 +97,7 @@ def _displayed(part: Math) -> str:
     return f"fit($display({_math(part)})$)" if stays_whole(part) else f"${_math(part, display=True)}$"
 
 
-def _table(table: doc.Table) -> str:
+def _table(table: doc.Tabular) -> str:
     shares = "".join(f"{share:.3f}fr, " for share in column_shares(table, _LINE))
     columns = len(table.header) if sum(column_widths(table)) <= _LINE else f"({shares})"
     header = "".join(f"{_text(cell)}, " for cell in table.header)
@@ -117,7 +117,7 @@ def _inline(inline: doc.Inline) -> str:
         case doc.Badge(verdict):
             return f"badge({_string(doc.tone(verdict))}, {_inline(verdict)})"
         case _:
-            return _displayed(inline) if isinstance(inline, Grid) else f"${_math(inline)}$"
+            return _displayed(inline) if isinstance(inline, MathMatrix) else f"${_math(inline)}$"
 
 
 def _math(math: Math, *, display: bool = False) -> str:
@@ -135,7 +135,7 @@ def _math(math: Math, *, display: bool = False) -> str:
         case Fenced(left, body, right):
             inner = f'class("opening", \\{left}) {_math(body, display=display)} class("closing", \\{right})'
             return f"lr({inner})" if is_tall(body) else inner
-        case Grid(rows):
+        case MathMatrix(rows):
             return f"mat({'; '.join(', '.join(map(_math, cells)) for cells in rows)})"
         case _:
             return " ".join(_math(item, display=display) for item in flat(math)) or '""'

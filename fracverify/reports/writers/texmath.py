@@ -8,9 +8,9 @@ from fracverify.reports.mathtree import (
     SYMBOLS,
     Atom,
     Fenced,
-    Grid,
     Marked,
     Math,
+    MathMatrix,
     Ratio,
     Script,
     flat,
@@ -103,7 +103,7 @@ def _tex(math: Math) -> str:
         case Fenced(left, body, right):
             before, after = (r"\left", r"\right") if is_tall(body) else ("", "")
             return f"{before}{_LEFT.get(left, left)}{tex(body)}{after}{_RIGHT.get(right, right)}"
-        case Grid(rows):
+        case MathMatrix(rows):
             lines = r" \\ ".join(" & ".join(map(tex, cells)) for cells in rows).replace(r"\\ [", r"\\ {}[")
             return rf"\begin{{bmatrix}} {lines} \end{{bmatrix}}"
         case _:

@@ -12,9 +12,9 @@ from fracverify.reports.mathtree import (
     SYMBOLS,
     Atom,
     Fenced,
-    Grid,
     Marked,
     Math,
+    MathMatrix,
     Ratio,
     Row,
     Script,
@@ -55,7 +55,7 @@ def line(math: Math) -> str:
             return f"{ {'overline': 'upper', 'underline': 'lower'}.get(mark, mark) }({line(body)})"
         case Fenced(left, body, right):
             return (left + line(body) + right).translate(_COMMON)
-        case Grid(rows):
+        case MathMatrix(rows):
             return "[" + "; ".join(", ".join(map(line, entries)) for entries in rows) + "]"
 
 
@@ -88,7 +88,7 @@ def extent(text: doc.Text) -> int:
     ]
     return sum(
         sum(2 + max(map(extent, column)) for column in zip(*part.rows, strict=True))
-        if isinstance(part, Grid)
+        if isinstance(part, MathMatrix)
         else len(line(part) if isinstance(part, Math) else plain(part)) + 2 * isinstance(part, doc.Badge)
         for part in parts
     )
@@ -96,7 +96,7 @@ def extent(text: doc.Text) -> int:
 
 def stays_whole(math: Math) -> bool:
     """Whether a page should shrink it to fit, and not break it across lines."""
-    has_wide_item = any(isinstance(item, Grid) or extent(item) > _FULL_LINE for item in flat(math))
+    has_wide_item = any(isinstance(item, MathMatrix) or extent(item) > _FULL_LINE for item in flat(math))
     return is_tall(math) and (has_wide_item or extent(math) <= _FULL_LINE)
 
 
@@ -150,7 +150,7 @@ class Page:
         lines: list[str] = []
         for block in blocks:
             if own := inner.block(block):
-                stands_apart = spaced or isinstance(block, doc.Table)
+                stands_apart = spaced or isinstance(block, doc.Tabular)
                 lines += [""] * (stands_apart and bool(lines)) + own
         return [text and _INDENT + text for text in lines]
 
@@ -164,7 +164,7 @@ class Page:
                 return [text for item in items for text in self.wrapped(["- ", item], hanging="  ")]
             case doc.Listing(code):
                 return [_INDENT + self.spelled(doc.printable(text)) for text in code.splitlines()]
-            case doc.Table():
+            case doc.Tabular():
                 return self.table(block)
             case doc.Verdict(verdict, label, blocks):
                 head = f"{self.paint(self.spelled(plain(label)), 'heading')}: {self.paint(verdict, verdict)}"
@@ -185,14 +185,14 @@ class Page:
 
     def box(self, math: Math) -> list[str]:
         """Lines of one length. A matrix that ends the formula gets a line for each row."""
-        if isinstance(math, Row) and math.items and isinstance(grid := math.items[-1], Grid):
+        if isinstance(math, Row) and math.items and isinstance(grid := math.items[-1], MathMatrix):
             cells = [[self.spelled(line(cell)) for cell in entries] for entries in grid.rows]
             widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
             rows = ["[" + "  ".join(map(str.rjust, entries, widths)) + "]" for entries in cells]
             return _beside([[self.spelled(line(Row(math.items[:-1])))], rows], 0)
         return _beside([self.wrapped(math, self.width - len(_INDENT), hanging="    ") or [""]], 0)
 
-    def table(self, table: doc.Table) -> list[str]:
+    def table(self, table: doc.Tabular) -> list[str]:
         rows = [table.header, *table.rows]
         columns = [[len(self.spelled(plain(cell))) for cell in column] for column in zip(*rows, strict=True)]
         widths = _squeezed([max(1, *column) for column in columns], self.width - 2 * (len(columns) - 1))
@@ -213,12 +213,12 @@ def _beside(boxes: Sequence[Sequence[str]], gap: int) -> list[str]:
     return [(" " * gap).join(map(str.ljust, texts, widths)) for texts in zip_longest(*boxes, fillvalue="")]
 
 
-def column_widths(table: doc.Table) -> list[int]:
+def column_widths(table: doc.Tabular) -> list[int]:
     """In characters, with the room between columns, where no cell is broken across lines."""
     return [3 + max(map(extent, column)) for column in zip(table.header, *table.rows, strict=True)]
 
 
-def column_shares(table: doc.Table, room: int) -> list[float]:
+def column_shares(table: doc.Tabular, room: int) -> list[float]:
     """Each column's share of a page that is `room` characters wide."""
     widths = _squeezed(column_widths(table), room)
     return [1000 * width // sum(widths) / 1000 for width in widths]

@@ -18,8 +18,8 @@ from fracverify.families.fuzzy.trusted.model import FuzzyNetwork
 from fracverify.families.fuzzy.trusted.recursion import (
     BITS,
     Balls,
-    Enclosed,
     Entrywise,
+    FuzzyData,
     Spans,
     balls,
     between,
@@ -44,7 +44,7 @@ def work_per_box(form: FuzzyNetwork) -> int:
     return form.size * steps * (2000 + symbols * (steps // 2 + 8 + form.size // 20))
 
 
-def spread(data: Enclosed, level: Fraction, grid: Sequence[int]) -> Spans:
+def spread(data: FuzzyData, level: Fraction, grid: Sequence[int]) -> Spans:
     """By [time][neuron], from a run on each box of a grid with that many parts along each fuzzy datum."""
     form = data.form
     whole = [*data.cut(form.initial, level), *data.cut(form.input, level, 1)]
@@ -59,7 +59,7 @@ def _parts(span: Interval, count: int) -> list[Interval]:
     return [Interval(*ends) for ends in itertools.pairwise(even_nodes(span, count))]
 
 
-def _run(data: Enclosed, weights: arb_mat, level: Fraction, box: Sequence[Interval]) -> Spans:
+def _run(data: FuzzyData, weights: arb_mat, level: Fraction, box: Sequence[Interval]) -> Spans:
     form, size = data.form, data.form.size
     states = [_given(data, level, box, 0)[:size]]
     spans = np.full((form.horizon + 1, size), REAL_LINE)
@@ -84,7 +84,7 @@ def _run(data: Enclosed, weights: arb_mat, level: Fraction, box: Sequence[Interv
     return spans
 
 
-def _given(data: Enclosed, level: Fraction, box: Sequence[Interval], step: int) -> Balls:
+def _given(data: FuzzyData, level: Fraction, box: Sequence[Interval], step: int) -> Balls:
     """The forms of the starts, followed by those of the inputs at a step. Step 0 has no input."""
     form = data.form
     forms = np.full((2 * form.size, len(box) + 1), arb(0))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from fracverify.expressions.tree import Expr, Number
 from fracverify.models.dynamics import enclosure
 from fracverify.models.form import Form
+from fracverify.models.keys import Array, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
 from fracverify.models.table import Table
@@ -40,12 +41,20 @@ class FuzzyNetwork(Form):
 
 
 class Fuzzy(Model[FuzzyNetwork]):
-    """A recurrent network with an order per neuron, whose state is a fuzzy number."""
+    """nabla^order_i x_i(t) = activation_i(sum_j weights[i][j] x_j(t - 1) + input_i), with each x_i fuzzy."""
 
     kind = "fuzzy"
     NAME = "Fuzzy network"
-    KEYS = ("time", "order", "weights", "activation", "input", "initial", "cuts", "horizon")
     CLAIMS = ("well-posed", "spread")
+
+    order: Vector = key("From 0 to 1, of each neuron's Riemann-Liouville difference.")
+    weights: Array = key("A crisp square matrix.")
+    activation: Vector = key('A name such as "tanh", or a formula in x.')
+    input: Array = key("For each neuron a number, a formula in t, [l, m, u] or [l, m1, m2, u].", default=0)
+    initial: Array = key("For each neuron a number, [l, m, u] or [l, m1, m2, u].", default=1)
+    cuts: Vector = key("How many cuts, or their levels rising from 0 to 1.", default=11)
+    horizon: int | None = key("The last step that `certify` encloses; at most 10 by default.", default=None)
+    time: Literal["discrete"] = key("Always discrete.", default="discrete")
 
     @classmethod
     def read(cls, table: Table) -> FuzzyNetwork:
@@ -139,3 +148,20 @@ def _work(size: int, cuts: int, steps: int) -> int:
 
 
 MODEL = Fuzzy
+
+STARTER = """\
+# A fuzzy network with an order per neuron, in discrete time (Riemann-Liouville nabla):
+#   nabla^order_i x_i(t) = q_i(sum_j weights[i][j] x_j(t-1) + input_i)
+# Next: fracverify certify fuzzy.toml, or fracverify simulate fuzzy.toml --until 20 --plot fan.png
+
+kind = "fuzzy"
+order = [0.5, 0.8]           # 0 <= order <= 1; a list, or one value for every neuron
+weights = [[-0.4, 0.3], [0.2, -0.5]]   # crisp; or "W.csv"
+activation = "tanh"          # saturation, sigmoid, relu, ...; a formula in x; or a list
+# An entry is a number, a triangle [l, m, u] or a trapezoid [l, m1, m2, u].
+initial = [[0.4, 0.5, 0.6], [-0.5, -0.3, -0.1]]
+input = [[0.05, 0.1, 0.15], -0.2]      # default 0; a crisp entry may use t
+cuts = 11                    # levels 0, 0.1, ..., 1; or a list of levels
+horizon = 10                 # `certify` encloses the cuts, and the true spread, up to this step
+# claims = ["well-posed", "spread"]
+"""

@@ -33,7 +33,7 @@ _upper = np.frompyfunc(lambda span: to_ball(span.upper), 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Enclosed:
+class FuzzyData:
     """A network's data as intervals and balls, which hold them for every value of the ranges."""
 
     form: FuzzyNetwork
@@ -70,7 +70,7 @@ class Enclosed:
         ]
 
 
-def recursion(data: Enclosed) -> Spans:
+def recursion(data: FuzzyData) -> Spans:
     """The cuts by [time][neuron][cut], up to the horizon or to the last step with moderate values."""
     form = data.form
     with precision(BITS):
@@ -113,7 +113,7 @@ def is_moderate(spans: Spans) -> bool:
     return all(span.is_finite and span.magnitude <= _LARGEST_VALUE for span in spans.flat)
 
 
-def is_exact(data: Enclosed) -> bool:
+def is_exact(data: FuzzyData) -> bool:
     """Whether nothing is fuzzy, or signs s exist with s_i e_i w_ij s_j >= 0, e_i being q_i's direction."""
     if all(len(set(corners)) == 1 for corners in (*data.form.initial, *data.form.input)):
         return True

@@ -1,4 +1,4 @@
-"""Exponential convergence to a rest point: the network contracts, everywhere or inside a trap."""
+"""Exponential convergence to an equilibrium: the network contracts, everywhere or inside a trap."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from fracverify.checker.rule import Ledger
 from fracverify.exact.balls import precision, to_ball, to_fmpq, to_fraction, to_interval
 from fracverify.exact.matrices import Bounds, rationals, zeros
 from fracverify.exact.numbers import round_down, round_up
-from fracverify.families.memristive.trusted.equilibria import clearance, is_outside, nearest, rest_box
-from fracverify.families.memristive.trusted.field import Field, largest, least, take, widened
+from fracverify.families.memristive.trusted.equilibria import clearance, equilibrium_box, is_outside, nearest
+from fracverify.families.memristive.trusted.field import SwitchedField, largest, least, take, widened
 from fracverify.families.memristive.trusted.gains import (
     BITS,
     decay_rate,
@@ -28,35 +28,37 @@ _LARGEST_EXPONENT = 100
 
 @dataclass(frozen=True)
 class Convergence:
-    """|y(t)| <= gain |y(0)| exp(-rate t) in the maximum norm, where y is x less a rest point in `rest`."""
+    """|y(t)| <= gain |y(0)| exp(-rate t) in the maximum norm, where y is x less the equilibrium."""
 
-    rest: Bounds
+    equilibrium: Bounds
     gain: Fraction
     rate: Fraction
     deviation_factor: Fraction | None = None
 
 
-def convergence(field: Field, longest: Fraction, evidence: Evidence, ledger: Ledger) -> Convergence:
-    rest = rest_box(field, evidence.part("rest"), ledger)
-    weights = evidence.positive("weights", len(rest.lo))
+def convergence(field: SwitchedField, longest: Fraction, evidence: Evidence, ledger: Ledger) -> Convergence:
+    equilibrium = equilibrium_box(field, evidence.part("rest"), ledger)
+    weights = evidence.positive("weights", len(equilibrium.lo))
     spread = largest(weights) / least(weights)
     if "stages" not in evidence:
-        found = gains(field, weights, rest)
-        return Convergence(rest, spread, decay_rate(found, longest, ledger), deviation_factor(found, longest))
+        found = gains(field, weights, equilibrium)
+        return Convergence(
+            equilibrium, spread, decay_rate(found, longest, ledger), deviation_factor(found, longest)
+        )
     stages, eta = evidence.whole("stages", 1, MOST_STAGES), evidence.number("margin")
     ledger.require("Each trap has room around the box that it follows", "eta > 0", eta, ">", 0)
     boxes = traps(field, stages, eta)
-    rate = decay_rate(gains(confined(field, boxes[-1]), weights, rest), longest, ledger)
+    rate = decay_rate(gains(confined(field, boxes[-1]), weights, equilibrium), longest, ledger)
     width, decay = 2 * max(largest(box.radius) for box in boxes), least(field.decay.lo)
     wait = longest if len(field.deviating.targets) else 0
     delay = stages * wait + (stages - 1) * time_to_shrink(width / eta, decay)
     rate = round_down(min(rate, _LARGEST_EXPONENT / delay), 7) if delay else rate
     with precision(BITS):
         growth = to_interval(to_ball(rate * delay).exp()).upper
-    return Convergence(rest, round_up(1 + spread * width * growth / eta), rate)
+    return Convergence(equilibrium, round_up(1 + spread * width * growth / eta), rate)
 
 
-def traps(field: Field, stages: int, margin: Fraction) -> list[Bounds]:
+def traps(field: SwitchedField, stages: int, margin: Fraction) -> list[Bounds]:
     """Boxes that every solution enters in turn, never to leave."""
     boxes: list[Bounds] = []
     for _ in range(stages):
@@ -68,7 +70,7 @@ def traps(field: Field, stages: int, margin: Fraction) -> list[Bounds]:
     return boxes
 
 
-def _image(field: Field, box: Bounds) -> Bounds:
+def _image(field: SwitchedField, box: Bounds) -> Bounds:
     """The box that draws in a solution which stays in the given one."""
     settled, outputs = _settled(field, box), field.outputs(box)
     total = field.drive
@@ -77,7 +79,7 @@ def _image(field: Field, box: Bounds) -> Bounds:
     return total * field.inverse_decay
 
 
-def _settled(field: Field, box: Bounds) -> Field:
+def _settled(field: SwitchedField, box: Bounds) -> SwitchedField:
     """The same field on the box, where the weights whose switch cannot reach its threshold are fixed."""
     outside, clear = is_outside(field, box), clearance(field, box) > 0
     present, deviating = (
@@ -92,7 +94,7 @@ def _settled(field: Field, box: Bounds) -> Field:
     return dataclasses.replace(field, present=present, deviating=deviating)
 
 
-def confined(field: Field, box: Bounds) -> Field:
+def confined(field: SwitchedField, box: Bounds) -> SwitchedField:
     """The field less the terms that are constant on the box."""
     steep = nearest(box) < field.corner.hi
     present, deviating = (

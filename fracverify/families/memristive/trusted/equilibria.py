@@ -1,4 +1,4 @@
-"""Boxes that hold a rest point, by the Poincaré-Miranda theorem."""
+"""Boxes that hold an equilibrium, by the Poincaré-Miranda theorem."""
 
 from typing import Any
 
@@ -10,21 +10,21 @@ from fracverify.checker.rule import Ledger, demand
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.matrices import Bounds, Rationals, rationals
 from fracverify.exact.numbers import decimal_text
-from fracverify.families.memristive.trusted.field import Field, largest, least, take
+from fracverify.families.memristive.trusted.field import SwitchedField, largest, least, take
 
 _ENTRIES_SHOWN = 6
 
 
-def clearance(field: Field, box: Bounds) -> Rationals:
+def clearance(field: SwitchedField, box: Bounds) -> Rationals:
     """For each neuron, the distance from the box to the threshold. It is not positive if they may meet."""
     return np.asarray(np.maximum(field.threshold.lo - box.magnitude, nearest(box) - field.threshold.hi))
 
 
-def is_outside(field: Field, box: Bounds) -> NDArray[np.bool_]:
+def is_outside(field: SwitchedField, box: Bounds) -> NDArray[np.bool_]:
     return np.asarray(nearest(box) > field.threshold.hi)
 
 
-def outflow(field: Field, box: Bounds) -> Rationals:
+def outflow(field: SwitchedField, box: Bounds) -> Rationals:
     """For each neuron, at least the outward velocity on its two faces of a box that meets no threshold."""
     outside, outputs = is_outside(field, box), field.outputs(box)
     faces = [Bounds(end, end) for end in (box.lo, box.hi)]
@@ -38,15 +38,15 @@ def outflow(field: Field, box: Bounds) -> Rationals:
     return np.asarray(np.maximum(-velocities[0].lo, velocities[1].hi))
 
 
-def rest_box(field: Field, evidence: Evidence, ledger: Ledger) -> Bounds:
-    """The evidence's box, once it is shown to hold a rest point for every value of the ranges."""
+def equilibrium_box(field: SwitchedField, evidence: Evidence, ledger: Ledger) -> Bounds:
+    """The evidence's box, once it is shown to hold an equilibrium for every value of the ranges."""
     box = Bounds(*(rationals(evidence.numbers(end, field.present.size)) for end in ("low", "high")))
-    demand(bool((box.lo <= box.hi).all()), "the box around the rest point is empty")
+    demand(bool((box.lo <= box.hi).all()), "the box around the equilibrium is empty")
     if field.switching.any():
         delta = least(clearance(field, box)[field.switching])
-        ledger.require("The rest point is off every threshold", "delta > 0", delta, ">", 0)
+        ledger.require("The equilibrium is off every threshold", "delta > 0", delta, ">", 0)
     speed = largest(outflow(field, box))
-    ledger.require("The field points into the box around the rest point", "outflow <= 0", speed, "<=", 0)
+    ledger.require("The field points into the box around the equilibrium", "outflow <= 0", speed, "<=", 0)
     return box
 
 
@@ -54,8 +54,8 @@ def are_apart(first: Bounds, second: Bounds) -> bool:
     return bool(((first.hi < second.lo) | (second.hi < first.lo)).any())
 
 
-def two_rest_boxes(field: Field, evidence: Evidence, ledger: Ledger) -> tuple[Bounds, Bounds]:
-    first, second = (rest_box(field, part, ledger) for part in evidence.parts("rests", 2))
+def two_equilibria(field: SwitchedField, evidence: Evidence, ledger: Ledger) -> tuple[Bounds, Bounds]:
+    first, second = (equilibrium_box(field, part, ledger) for part in evidence.parts("rests", 2))
     demand(are_apart(first, second), "the two boxes overlap")
     return first, second
 

@@ -92,7 +92,7 @@ class Synapses:
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class SwitchedField:
     decay: Bounds
     present: Synapses
     deviating: Synapses
@@ -134,7 +134,7 @@ class Field:
         """Holds the invariant box, from (I - R)/d to (I + R)/d."""
         return widened(self.drive, self.reach) * self.inverse_decay
 
-    def driven_by(self, drive: Bounds) -> "Field":
+    def driven_by(self, drive: Bounds) -> "SwitchedField":
         return dataclasses.replace(self, drive=drive)
 
     def outputs(self, box: Bounds) -> Bounds:
@@ -145,7 +145,7 @@ class Field:
         return (Bounds(clipped.lo, clipped.lo) if clipped.is_exact else clipped) * self.slope
 
 
-class Enclosed:
+class EnclosedNetwork:
     """The field, and the parts of the model around it."""
 
     def __init__(self, model: Model[MemristiveNetwork]) -> None:
@@ -159,7 +159,7 @@ class Enclosed:
         pairs = zip(network.intervals, network.advances, strict=True)
         self.leads = [self.values(length) * self.values(share) for length, share in pairs]
         """From the start of each interval to the point whose state it reads."""
-        self.field = Field(
+        self.field = SwitchedField(
             self.vector(network.decay),
             self._synapses(network.present),
             self._synapses(network.deviating),
@@ -226,5 +226,5 @@ def _require_moderate(size: Fraction) -> None:
         raise error.at(key="an entry of the model") from None
 
 
-def enclosed(model: Model[MemristiveNetwork]) -> Enclosed:
-    return model.derived(Enclosed, lambda: Enclosed(model))
+def enclosed(model: Model[MemristiveNetwork]) -> EnclosedNetwork:
+    return model.derived(EnclosedNetwork, lambda: EnclosedNetwork(model))

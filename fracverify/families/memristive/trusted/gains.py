@@ -10,7 +10,7 @@ from fracverify.exact.balls import precision, to_ball, to_interval
 from fracverify.exact.matrices import Bounds, Rationals, zeros
 from fracverify.exact.numbers import round_down, round_up
 from fracverify.families.memristive.trusted.equilibria import clearance
-from fracverify.families.memristive.trusted.field import Field, Synapses, largest, least
+from fracverify.families.memristive.trusted.field import SwitchedField, Synapses, largest, least
 
 BITS = 256
 
@@ -23,20 +23,22 @@ class Gains:
     """|y'| <= mu V + b V(gamma), in the same norm."""
 
 
-def jump_gains(field: Field, synapses: Synapses, rest: Bounds) -> Rationals:
-    """For the weights that jump: one differs from its value at rest only if its switch is that far off."""
+def jump_gains(field: SwitchedField, synapses: Synapses, equilibrium: Bounds) -> Rationals:
+    """For the weights that jump: one changes only if its switch is that far from the equilibrium."""
     jumps = synapses.jumps
-    at_rest = field.outputs(rest).magnitude[synapses.sources[jumps]]
-    return np.asarray(synapses.jump[jumps] * at_rest / clearance(field, rest)[synapses.switches[jumps]])
+    outputs = field.outputs(equilibrium).magnitude[synapses.sources[jumps]]
+    return np.asarray(
+        synapses.jump[jumps] * outputs / clearance(field, equilibrium)[synapses.switches[jumps]]
+    )
 
 
-def gains(field: Field, weights: Rationals, rest: Bounds | None) -> Gains:
-    """y is x less a rest point in `rest`, or with None the difference of two solutions with no jumps."""
+def gains(field: SwitchedField, weights: Rationals, equilibrium: Bounds | None) -> Gains:
+    """y is x less the equilibrium, or with None the difference of two solutions with no jumps."""
     scaled, rows = field.slope.hi * weights, []
     for synapses in field.both:
         row = synapses.total(synapses.magnitude * scaled[synapses.sources])
-        if rest is not None:
-            across = jump_gains(field, synapses, rest) * weights[synapses.switches[synapses.jumps]]
+        if equilibrium is not None:
+            across = jump_gains(field, synapses, equilibrium) * weights[synapses.switches[synapses.jumps]]
             row += synapses.total(across, synapses.jumps)
         rows.append(row / weights)
     present, deviating = rows
@@ -47,7 +49,7 @@ def gains(field: Field, weights: Rationals, rest: Bounds | None) -> Gains:
     )
 
 
-def self_damping(field: Field) -> Rationals:
+def self_damping(field: SwitchedField) -> Rationals:
     """f rises, so a negative weight of a neuron on itself pulls y towards 0: its gain is taken back."""
     synapses = field.present
     own = synapses.targets == synapses.sources

@@ -7,7 +7,7 @@ import numpy as np
 from fracverify.checker.rule import Rejected
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, Rationals
-from fracverify.families.memristive.trusted.field import Enclosed
+from fracverify.families.memristive.trusted.field import EnclosedNetwork
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Stored:
     noise: Interval
 
 
-def stored(network: Enclosed) -> Stored:
+def stored(network: EnclosedNetwork) -> Stored:
     memory = network.network.memory
     if memory is None:
         raise Rejected("the model has no [memory] table, so there is nothing to recall")

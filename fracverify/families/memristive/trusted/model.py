@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import tomli_w
 
@@ -13,6 +13,7 @@ from fracverify.expressions.tree import Expr
 from fracverify.models.datafiles.cells import NUMBER
 from fracverify.models.dynamics import enclosure
 from fracverify.models.form import Form
+from fracverify.models.keys import Array, Scalar, Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
 from fracverify.models.table import Table
@@ -35,7 +36,7 @@ class Switching(Form):
 
 
 @dataclass(frozen=True)
-class Memory(Form):
+class StoredPatterns(Form):
     """With row k of `probes` as the input, give or take `noise`, the output is to be row k of `patterns`."""
 
     patterns: Matrix
@@ -65,7 +66,7 @@ class MemristiveNetwork(Form):
     transform: Matrix
     input: tuple[Expr, ...]
     initial: tuple[Expr, ...]
-    memory: Memory | None
+    memory: StoredPatterns | None
 
     @property
     def size(self) -> int:
@@ -81,13 +82,25 @@ class Memristive(Model[MemristiveNetwork]):
 
     kind = "memristive"
     NAME = "Memristive network"
-    KEYS = (
-        *("decay", "weights", "outer_weights", "deviating_weights", "outer_deviating_weights"),
-        *("threshold", "switched_by", "slope", "corner", "interval", "advance"),
-        *("gain", "transform", "input", "initial"),
-    )
     TABLES: ClassVar = {"memory": _MEMORY_KEYS}
     CLAIMS = ("bounded", "rest-point", "stable", "unique", "recalls")
+
+    decay: Vector = key("D, above 0.")
+    weights: Array = key("A below the threshold. A number or a list is its diagonal.")
+    outer_weights: Array | None = key("A above the threshold; by default it does not switch.", default=None)
+    deviating_weights: Array = key("B below the threshold.", default=0)
+    outer_deviating_weights: Array | None = key("B above the threshold.", default=None)
+    threshold: Vector | None = key("The |x| at which weights switch; needed with outer ones.", default=None)
+    switched_by: Literal["source", "target"] = key("Weight (i, j) follows x_j, or x_i.", default="source")
+    slope: Vector = key("Of f(x) = slope clip(x, -corner, corner), above 0.", default=1)
+    corner: Vector = key("Where f saturates, above 0.", default=1)
+    interval: Vector | None = key("How long gamma stays constant; a list repeats. B needs it.", default=None)
+    advance: Vector = key("Where gamma lies in its interval, from 0 (retarded) to 1.", default=0)
+    gain: Scalar = key("g.", default=1)
+    transform: Array = key("T.", default=1)
+    input: Vector | None = key("u; by default the first probe, or 0.", default=None)
+    initial: Vector = key("x(0), for simulation and for the time of recall.", default=0)
+    memory: Section | None = key("What is to be recalled.", default=None)
 
     def default_claims(self) -> tuple[str, ...]:
         left_out = {"unique": self.form.switches, "recalls": self.form.memory is None}
@@ -185,7 +198,7 @@ def _read_transform(table: Table, size: int) -> Matrix:
     return table.multiplier("transform", size, default=1)
 
 
-def _read_input(table: Table, transform: Matrix, memory: Memory | None) -> tuple[Expr, ...]:
+def _read_input(table: Table, transform: Matrix, memory: StoredPatterns | None) -> tuple[Expr, ...]:
     width = transform.shape[1]
     if memory is not None and memory.probes.shape[1] != width:
         remedy = f"Give a matrix of {transform.shape[0]} by {memory.probes.shape[1]}."
@@ -195,14 +208,49 @@ def _read_input(table: Table, transform: Matrix, memory: Memory | None) -> tuple
     return tuple(memory.probes[0, j] for j in range(width))
 
 
-def _read_memory(table: Table) -> Memory:
+def _read_memory(table: Table) -> StoredPatterns:
     patterns = _read_rows(table, "patterns")
     if patterns.formulas or any(abs(entry) != 1 for entry in patterns.numbers.flat):
         table.fail("patterns", "has an entry that is not 1 or -1", "Give one pattern of 1 and -1 a row.")
     probes = _read_rows(table, "probes") if "probes" in table else patterns
     if probes.shape[0] != patterns.shape[0]:
         table.fail("probes", f"has {probes.shape[0]} row(s)", "Give one probe for each pattern.")
-    return Memory(patterns, probes, _bounded(table, "noise", 1, "at least 0", 0)[0])
+    return StoredPatterns(patterns, probes, _bounded(table, "noise", 1, "at least 0", 0)[0])
 
 
 MODEL = Memristive
+
+STARTER = """\
+# A memristive network with a deviating argument:
+#   x' = -decay x + A(x) f(x(t)) + B(x(gamma)) f(x(gamma(t))) + gain transform input
+# Next: fracverify certify net.toml, or fracverify simulate net.toml --until 3 --plot net.png
+
+kind = "memristive"
+decay = 2                  # one value for every neuron, or a list
+slope = 2                  # f(x) = slope * clip(x, -corner, corner)
+corner = 0.5
+
+threshold = 1              # a weight is its inner value while |x| < threshold, then its outer one
+switched_by = "source"     # weight (i, j) follows x_j; or "target", x_i
+weights = "[0.1 -0.1 0.05; 0.05 0.1 -0.1; -0.1 0.05 0.1]"                  # A, inner
+outer_weights = "[0.05 -0.05 0.025; 0.025 0.05 -0.05; -0.05 0.025 0.05]"   # default: no switch
+deviating_weights = "[0.1 0.05 -0.1; -0.1 0.1 0.05; 0.05 -0.1 0.1]"        # B, inner; default 0
+outer_deviating_weights = "[0.05 0.025 -0.05; -0.05 0.05 0.025; 0.025 -0.05 0.05]"
+
+interval = 0.1             # gamma(t) is constant on intervals of this length; a list repeats
+advance = 0.5              # and lies this far into each: 0 is retarded, 1 is advanced
+
+gain = "g"
+input = [1, -1, 1]         # default: the first probe
+# transform = "T.csv"      # default: the identity
+initial = [-3, 3, -3]      # for simulation, and for the time of recall
+# claims = ["bounded", "rest-point", "stable", "unique", "recalls"]
+
+[parameters]
+g = 4                      # a number, or a range such as "4 +- 0.5" that the claims must cover
+
+[memory]                   # optional; `fracverify design memory` writes one from a file of patterns
+patterns = [[1, -1, 1]]    # one a row: the output that each probe is to give
+# probes = [[1, -1, 1]]    # default: the patterns themselves
+# noise = 0.5              # the error in each entry of a probe that must be tolerated
+"""

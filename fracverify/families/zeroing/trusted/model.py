@@ -1,11 +1,13 @@
 """Zeroing networks for the time-varying Sylvester equation."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from fracverify.exact import matrices
 from fracverify.expressions.tree import Expr, number
 from fracverify.models.dynamics import enclosure
 from fracverify.models.form import Form
+from fracverify.models.keys import Array, Scalar, key
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.model import Model
 from fracverify.models.table import Table
@@ -40,8 +42,18 @@ class Zeroing(Model[Sylvester]):
 
     kind = "zeroing"
     NAME = "Zeroing network"
-    KEYS = ("time", "order", "A", "B", "C", "initial", "gain", "power", "exponent", "activation")
     CLAIMS = ("solvable", "settles", "converges")
+
+    A: Array = key("m by m, with formulas in t.")
+    B: Array = key("n by n, with formulas in t.")
+    C: Array = key("m by n, with formulas in t.")
+    initial: Array = key("X(0): a matrix, its entries row by row, or one value.", default=0)
+    gain: Scalar = key("Above 0. The residual E follows E' = -gain phi(E).", default=1)
+    activation: str = key(f"phi, one of: {', '.join(ACTIVATIONS)}.", default="sign-bi-power")
+    power: Scalar = key("The r of |e|^r and |e|^(1/r), between 0 and 1.", default=0.5)
+    exponent: Scalar = key("The p of the coefficients (1 + u)^p and exp(p u), above 0.", default=1)
+    time: Literal["continuous"] = key("Always continuous.", default="continuous")
+    order: Scalar = key("Always 1.", default=1)
 
     @classmethod
     def read(cls, table: Table) -> Sylvester:
@@ -92,3 +104,22 @@ def _read_initial(table: Table, shape: Position) -> Matrix:
 
 
 MODEL = Zeroing
+
+STARTER = """\
+# A zeroing network, whose state X tracks the solution of the Sylvester equation
+#   A(t) X - X B(t) + C(t) = 0
+# by driving each entry of the residual E to 0 with E' = -gain phi(E).
+# Next: fracverify certify znn.toml, or fracverify simulate znn.toml --until 10 --plot znn.png
+
+kind = "zeroing"
+A = [["sin(t)", "cos(t)"], ["-cos(t)", "sin(t)"]]     # m by m, in t; or "A.csv"
+B = [["0.1*sin(t)", 0], [0, "0.2*cos(t)"]]            # n by n
+C = [["0.1*sin(t)^2 - 1", "-0.2*cos(t)^2"],           # m by n
+     ["0.1*sin(t)*cos(t)", "0.2*sin(t)*cos(t) - 1"]]
+initial = [[2, -1], [3, 0.5]]   # X(0); default 0
+gain = 1                        # above 0; a range such as "1 +- 0.1" is allowed in any entry
+activation = "sign-bi-power"    # linear, sign-bi-power, static, power or exponential
+power = 0.5                     # r in |e|^r and |e|^(1/r); 0 < r < 1
+# exponent = 1                  # p in the coefficients (1 + u)^p and exp(p u) of the last two activations
+# claims = ["solvable", "settles", "converges"]
+"""

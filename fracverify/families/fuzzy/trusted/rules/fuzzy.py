@@ -16,7 +16,7 @@ from fracverify.expressions.ranges import value_range
 from fracverify.expressions.structure import is_continuous
 from fracverify.families.fuzzy.trusted import affine
 from fracverify.families.fuzzy.trusted.model import Fuzzy, FuzzyNetwork
-from fracverify.families.fuzzy.trusted.recursion import Enclosed, Spans, is_exact, recursion
+from fracverify.families.fuzzy.trusted.recursion import FuzzyData, Spans, is_exact, recursion
 from fracverify.models.model import Model
 
 _DIGITS = 10
@@ -24,8 +24,8 @@ _meets = np.frompyfunc(meet, 2, 1)
 _EXACT = "The recursion is exact{}: its cuts, which the bounds enclose, are the true spread of the outputs."
 
 
-def enclosed(model: Model[FuzzyNetwork]) -> Enclosed:
-    return model.derived("enclosed", lambda: Enclosed(model.form, model.ranges))
+def enclosed(model: Model[FuzzyNetwork]) -> FuzzyData:
+    return model.derived("enclosed", lambda: FuzzyData(model.form, model.ranges))
 
 
 def cuts(model: Model[FuzzyNetwork]) -> Spans:
@@ -51,7 +51,9 @@ def _apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) ->
     exact, spans = is_exact(enclosed(model)), cuts(model)
     exactness = _EXACT.format(" at each value of the ranges" if model.ranges else " here")
     if claim == "well-posed":
-        statement = "There is exactly one fuzzy solution for all time, and it is H-differenceable. "
+        statement = (
+            "From `initial` there is exactly one fuzzy solution for all time; it is H-differenceable. "
+        )
         remark = exactness if exact else "Its cuts hold the true spread, but may be much wider: see `spread`."
         return Finding("proved", statement + remark, figures=_figures(form, spans, exact))
     demand(len(spans) > form.horizon, f"the cuts pass 1e100 at step {len(spans)}, before the horizon")

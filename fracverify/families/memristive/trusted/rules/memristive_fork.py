@@ -10,8 +10,14 @@ from fracverify.exact.balls import precision, to_ball, to_fraction, to_interval
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, rationals, zeros
 from fracverify.families.memristive.trusted import COVERS, basis
-from fracverify.families.memristive.trusted.equilibria import clearance, in_words, is_outside, two_rest_boxes
-from fracverify.families.memristive.trusted.field import Enclosed, Field, enclosed, take, widened
+from fracverify.families.memristive.trusted.equilibria import clearance, in_words, is_outside, two_equilibria
+from fracverify.families.memristive.trusted.field import (
+    EnclosedNetwork,
+    SwitchedField,
+    enclosed,
+    take,
+    widened,
+)
 from fracverify.families.memristive.trusted.gains import BITS
 from fracverify.families.memristive.trusted.model import MemristiveNetwork
 from fracverify.models.model import Model
@@ -27,12 +33,12 @@ def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledg
         ledger.require("Above the threshold the state moves outwards", "v_out > 0", outward.lower, ">", 0)
         how = f"neuron {neuron} may leave its threshold to either side"
     else:
-        first, second = two_rest_boxes(first_interval(network, start), evidence, ledger)
+        first, second = two_equilibria(first_interval(network, start), evidence, ledger)
         how = f"the first interval may read the state {in_words(first)}, or {in_words(second)}"
     return Finding("refuted", f"Two solutions start at {in_words(start)}: {how}.")
 
 
-def departures(network: Enclosed, start: Bounds, neuron: int) -> list[Interval]:
+def departures(network: EnclosedNetwork, start: Bounds, neuron: int) -> list[Interval]:
     """The speed of |x| for a neuron on its threshold, with the inner and with the outer weights."""
     field, own = network.field, np.arange(len(start.lo)) == neuron
     position = start.lo[neuron]
@@ -54,8 +60,8 @@ def departures(network: Enclosed, start: Bounds, neuron: int) -> list[Interval]:
     return speeds
 
 
-def first_interval(network: Enclosed, start: Bounds) -> Field:
-    """A field whose rest points are the states v at which the first interval, reading v, arrives at v."""
+def first_interval(network: EnclosedNetwork, start: Bounds) -> SwitchedField:
+    """A field whose equilibria are the states v at which the first interval, reading v, arrives at v."""
     field, lead = network.field, network.leads[0]
     demand(lead.lo > 0, "the first interval does not look ahead")
     demand(not field.present.jumps.any(), "the weights on the present state jump")

@@ -13,7 +13,7 @@ from fracverify.exact.matrices import Rationals
 from fracverify.exact.numbers import round_down, round_up
 from fracverify.families.memristive.trusted import COVERS, basis
 from fracverify.families.memristive.trusted.convergence import convergence
-from fracverify.families.memristive.trusted.field import Enclosed, enclosed, largest, least, widened
+from fracverify.families.memristive.trusted.field import EnclosedNetwork, enclosed, largest, least, widened
 from fracverify.families.memristive.trusted.gains import time_to_shrink
 from fracverify.families.memristive.trusted.memory import Stored, along, stored
 from fracverify.families.memristive.trusted.model import MemristiveNetwork
@@ -42,17 +42,21 @@ def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledg
     if driven.any() and slack[driven].all():
         margin = round_down(least(slack[driven] / network.noise_gain[driven]))
         figures["noise_margin"] = margin
-        statement += f" Given time, it survives noise below {lower_bound_text(margin)} in each entry."
+        statement += (
+            f" Given time, it survives constant noise below {lower_bound_text(margin)} in each entry."
+        )
         if flip := 2 * largest(memory.probes.magnitude):
             flips = math.ceil(least(slack[driven] / network.entry_gain[driven]) / flip) - 1
             figures["flips"] = flips = min(flips, memory.probes.lo.shape[1])
             statement += (
-                f" It also survives any {flips} flipped entries, with no other noise." if flips else ""
+                f" It also survives a change of sign in any {flips} entries, with no other noise."
+                if flips
+                else ""
             )
     return Finding("proved", statement, None, figures)
 
 
-def _by_saturation(network: Enclosed, memory: Stored, ledger: Ledger) -> Recall:
+def _by_saturation(network: EnclosedNetwork, memory: Stored, ledger: Ledger) -> Recall:
     field, noise = network.field, network.noise_gain * to_fmpq(memory.noise.upper)
     pairs = zip(memory.patterns, network.drives(memory.probes), strict=True)
     needed = field.decay.hi * field.corner.hi + field.reach
@@ -67,18 +71,20 @@ def _by_saturation(network: Enclosed, memory: Stored, ledger: Ledger) -> Recall:
     return slacks.min(axis=0), time, _any_start(largest(field.corner.hi) + gap, gap, least(field.decay.lo))
 
 
-def _by_convergence(network: Enclosed, memory: Stored, evidence: Evidence, ledger: Ledger) -> Recall:
+def _by_convergence(network: EnclosedNetwork, memory: Stored, evidence: Evidence, ledger: Ledger) -> Recall:
     field, noise = network.field, evidence.number("noise")
     ledger.require("The proof covers the stated noise", "covered >= noise", noise, ">=", memory.noise.upper)
     slack, proofs = network.noise_gain * to_fmpq(noise), evidence.parts("pairs", len(memory.patterns))
     times, constants = [], []
     for pattern, drive, proof in zip(memory.patterns, network.drives(memory.probes), proofs, strict=True):
         found = convergence(field.driven_by(widened(drive, slack)), network.longest, proof, ledger)
-        gap = least(along(pattern, found.rest) - field.corner.hi) / found.gain
-        ledger.require("The rest point has the pattern as its output", "gap > 0", gap, ">", 0)
-        distance = np.maximum(found.rest.hi - network.initial.lo, network.initial.hi - found.rest.lo)
+        gap = least(along(pattern, found.equilibrium) - field.corner.hi) / found.gain
+        ledger.require("The equilibrium has the pattern as its output", "gap > 0", gap, ">", 0)
+        distance = np.maximum(
+            found.equilibrium.hi - network.initial.lo, network.initial.hi - found.equilibrium.lo
+        )
         times.append(time_to_shrink(largest(distance) / gap, found.rate))
-        constants.append((largest(found.rest.magnitude), gap, found.rate))
+        constants.append((largest(found.equilibrium.magnitude), gap, found.rate))
     offsets, gaps, rates = zip(*constants, strict=True)
     return slack, max(times), _any_start(max(offsets), min(gaps), min(rates))
 

@@ -1,11 +1,16 @@
-"""Rest points that refute a claim: two of them, or one with the wrong output."""
+"""Equilibria that refute a claim: two of them, or one with the wrong output."""
 
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Finding, Ledger, Rule, demand
 from fracverify.exact.matrices import Bounds, rationals
 from fracverify.families.memristive.trusted import COVERS, basis
-from fracverify.families.memristive.trusted.equilibria import as_figure, in_words, rest_box, two_rest_boxes
-from fracverify.families.memristive.trusted.field import Enclosed, enclosed, largest, take
+from fracverify.families.memristive.trusted.equilibria import (
+    as_figure,
+    equilibrium_box,
+    in_words,
+    two_equilibria,
+)
+from fracverify.families.memristive.trusted.field import EnclosedNetwork, enclosed, largest, take
 from fracverify.families.memristive.trusted.memory import along, stored
 from fracverify.families.memristive.trusted.model import MemristiveNetwork
 from fracverify.models.model import Model
@@ -15,30 +20,30 @@ def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledg
     network = enclosed(model)
     if claim == "recalls":
         return _wrong_output(network, evidence, ledger)
-    first, second = two_rest_boxes(network.field, evidence, ledger)
-    statement = f"There are two rest points: {in_words(first)}, and {in_words(second)}."
+    first, second = two_equilibria(network.field, evidence, ledger)
+    statement = f"There are two equilibria: {in_words(first)}, and {in_words(second)}."
     return Finding("refuted", statement, figures={"rests": [as_figure(first), as_figure(second)]})
 
 
-def _wrong_output(network: Enclosed, evidence: Evidence, ledger: Ledger) -> Finding:
+def _wrong_output(network: EnclosedNetwork, evidence: Evidence, ledger: Ledger) -> Finding:
     memory, field = stored(network), network.field
     pair = evidence.whole("pair", 1, len(memory.patterns))
     noise = rationals(evidence.numbers("noise", memory.probes.lo.shape[1]))
     meaning = "The noise is within what the memory is to tolerate"
     ledger.require(meaning, "size <= noise", largest(abs(noise)), "<=", memory.noise.lower)
     probe = take(memory.probes, [pair - 1]) + Bounds(noise, noise)
-    rest = rest_box(field.driven_by(network.drives(probe)[0]), evidence.part("rest"), ledger)
-    wrong = -along(-memory.patterns[pair - 1], rest) < field.corner.lo
-    demand(bool(wrong.any()), "the rest point's output may be the pattern")
+    equilibrium = equilibrium_box(field.driven_by(network.drives(probe)[0]), evidence.part("rest"), ledger)
+    wrong = -along(-memory.patterns[pair - 1], equilibrium) < field.corner.lo
+    demand(bool(wrong.any()), "the equilibrium's output may be the pattern")
     statement = (
-        f"With probe {pair}{' and noise' if noise.any() else ''} there is a rest point, {in_words(rest)}, "
-        f"whose output differs from the pattern at neuron {wrong.argmax() + 1}."
+        f"With probe {pair}{' and noise' if noise.any() else ''} there is an equilibrium, "
+        f"{in_words(equilibrium)}, whose output differs from the pattern at neuron {wrong.argmax() + 1}."
     )
-    return Finding("refuted", statement, figures={"rests": [as_figure(rest)]})
+    return Finding("refuted", statement, figures={"rests": [as_figure(equilibrium)]})
 
 
 RULE = Rule(
-    basis("rest-points", "rest-points"),
+    basis("rest-points", "equilibria"),
     MemristiveNetwork,
     frozenset({"stable", "rest-point", "recalls"}),
     COVERS,

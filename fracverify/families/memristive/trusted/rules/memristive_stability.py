@@ -1,4 +1,4 @@
-"""A memristive network has one rest point, and every solution converges to it exponentially."""
+"""A memristive network has one equilibrium, and every solution converges to it exponentially."""
 
 from fractions import Fraction
 from typing import Any
@@ -18,12 +18,15 @@ from fracverify.models.model import Model
 def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     network = enclosed(model)
     found = convergence(network.field, network.longest, evidence, ledger)
-    figures: dict[str, Any] = {"rest_point": as_figure(found.rest)}
+    figures: dict[str, Any] = {"rest_point": as_figure(found.equilibrium)}
+    where = f"{' for each value of the ranges' * bool(model.ranges)}: {in_words(found.equilibrium)}."
     if claim == "rest-point":
-        return Finding("proved", f"There is exactly one rest point: {in_words(found.rest)}.", None, figures)
+        return Finding("proved", f"There is exactly one equilibrium{where}", None, figures)
     if found.deviation_factor is not None:
         figures["deviation_factor"] = found.deviation_factor
-    statement = f"Every solution converges exponentially to the one rest point, {in_words(found.rest)}."
+    statement = (
+        f"Solutions exist for all time, and each converges exponentially to the one equilibrium{where}"
+    )
     gain = round_up(found.gain * sqrt_up(Fraction(model.form.size)))
     return Finding("proved", statement, Envelope(gain, found.rate), figures)
 

@@ -26,7 +26,7 @@ def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledg
         with precision(BITS):
             feedback = to_interval(-to_ball(-found.c * lead).expm1() * to_ball(found.b / found.c)).upper
         ledger.require(meaning, "b*(1 - exp(-c*h))/c < 1", round_up(feedback, 12), "<", 1)
-    return Finding("proved", "Exactly one solution leaves each start x(0).")
+    return Finding("proved", "Exactly one solution leaves each start x(0), and it exists for all time.")
 
 
 RULE = Rule(basis("uniqueness", "uniqueness"), MemristiveNetwork, frozenset({"unique"}), COVERS, _apply)

@@ -1,5 +1,6 @@
 """A zeroing network fails: its equation is singular at some time, or its activation is linear."""
 
+import dataclasses
 from typing import Any
 
 from fracverify.checker.evidence import Evidence
@@ -27,12 +28,14 @@ def _apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) ->
         )
         return Finding(
             "refuted",
-            "With the linear activation the residual is E(0) exp(-gain t), which never reaches 0 from a "
-            "start other than the solution. The claim `converges` gives its rate.",
+            "With the linear activation a residual that does not start at 0 is E(0) exp(-gain t), and never "
+            "reaches 0. If the equation is solvable, the claim `converges` gives the rate.",
         )
     candidates = pairs(model.form)
     pair = candidates[evidence.whole("pair", 0, len(candidates) - 1)]
-    return (_singular if because == "singular" else _crossing)(pair, evidence, ledger)
+    found = (_singular if because == "singular" else _crossing)(pair, evidence, ledger)
+    included = f" The claim `{claim}` includes that it has one at every time." * (claim != "solvable")
+    return dataclasses.replace(found, statement=found.statement + included)
 
 
 def _singular(pair: Pair, evidence: Evidence, ledger: Ledger) -> Finding:
@@ -50,7 +53,7 @@ def _crossing(pair: Pair, evidence: Evidence, ledger: Ledger) -> Finding:
     ledger.require("the time is not negative", "t >= 0", before, ">=", 0)
     demand_smooth(pair.entries, {"t": Interval(before, after)})
     demand(changes_sign(pair, before, after), "the determinant is not proved to change sign")
-    when = f"between t = {exact_text(before)} and {exact_text(after)}"
+    when = f"at some time between t = {exact_text(before)} and {exact_text(after)}"
     return Finding("refuted", _SINGULAR.format(when), figures={"singular_between": [before, after]})
 
 
