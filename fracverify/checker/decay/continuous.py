@@ -51,17 +51,19 @@ def long_gaps(attempt: Attempt) -> Decay:
     mu, shortest = max(ONE, given.mu), schedule.gap.lower
     q = mu * timing.decay(given.c, shortest).upper
     demand(shortest > 0, "impulses may come with no time between them")
-    turn = shortest if timing.order.lo == 1 else max(shortest, _tail_start(attempt, mu))
-    start, end = _tightest_stretch(attempt, mu, shortest, turn)
-    ledger.constants.update(t1=shortest, T=turn, q=q, s1=start, s2=end)
-    ledger.require(
-        "V shrinks over each gap from t1 to T (the tightest stretch is shown)",
-        "mu*E_c(s1) <= E(s2)",
-        mu * timing.decay(given.c, start).upper,
-        "<=",
-        1 / timing.growth(attempt.rate, end),
-    )
-    demand(q < 1, "V does not shrink over the shortest gap")
+    turn = shortest if timing.order.lo == 1 else _tail_start(attempt, mu)
+    ledger.constants.update(t1=shortest, T=turn, q=q)
+    if turn >= shortest:
+        start, end = _tightest_stretch(attempt, mu, shortest, turn)
+        ledger.constants.update(s1=start, s2=end)
+        ledger.require(
+            "V shrinks over each gap from t1 to T (the tightest stretch is shown)",
+            "mu*E_c(s1) <= E(s2)",
+            mu * timing.decay(given.c, start).upper,
+            "<=",
+            1 / timing.growth(attempt.rate, end),
+        )
+    ledger.require("V shrinks over the shortest gap", "q < 1", q, "<", 1)
     return Decay(mu if schedule.first.lo < shortest else ONE, mu * given.sigma / (given.c * (1 - q)))
 
 
