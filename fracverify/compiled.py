@@ -5,12 +5,18 @@ import functools
 import hashlib
 import inspect
 import logging
+import pickle
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
+import numpy as np
+from numba.core import caching, event, serialize
+
+from fracverify.errors import InputError
+from fracverify.files import replacing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,19 +40,76 @@ def kernel(*, fastmath: bool | set[str] = False, **options: Any) -> Callable[[Fu
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba's own cache outlives a change to a callee in another file, and fails if the disk does."""
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        folder = Path(inspect.getfile(self._py_func)).parent
-        return super()._index_key(signature, codegen), _fingerprint(folder)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        sources = _sources_in(Path(inspect.getfile(function)).parent)
+        self._cache_file = _SealedFiles(Path(self._cache_path, self._impl.filename_base), sources)
 
     def _guard_against_spurious_io_errors(self) -> contextlib.suppress:
         return contextlib.suppress(OSError)
 
 
-@functools.cache
-def _fingerprint(folder: Path) -> str:
-    """Of all that a kernel is built from: it may use only code and constants from its own folder."""
-    sources = (Path(__file__), *sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+class _Sources:
+    """All that a kernel is built from, as it was when the first kernel of its folder was imported.
+
+    A kernel may use only code and constants from its own folder.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._paths = [Path(__file__), *sorted(folder.glob("*.py"))]
+        self._times = self._modified()
+        self.digest = self._contents()
+
+    def unchanged(self) -> bool:
+        """After an edit or an upgrade, this process may hold old code and new."""
+        return self._modified() == self._times or self._contents() == self.digest
+
+    def _contents(self) -> bytes:
+        versions = f"{numba.__version__} {np.__version__}".encode()
+        return hashlib.sha256(b"".join([versions, *map(Path.read_bytes, self._paths)])).digest()
+
+    def _modified(self) -> list[int]:
+        return [path.stat().st_mtime_ns for path in self._paths]
+
+
+_sources_in = functools.cache(_Sources)
+
+
+class _SealedFiles:
+    """One file for each signature, under a checksum of its contents and of the sources.
+
+    numba writes an index first and the code after it, so that a full disk or a second process can leave
+    the index naming other code.
+    """
+
+    def __init__(self, stem: Path, sources: _Sources) -> None:
+        self._stem, self._sources = stem, sources
+
+    def load(self, key: Any) -> Any:
+        data = self._path(key).read_bytes()
+        seal, contents = data[:32], data[32:]
+        if seal != self._seal(contents) or not self._sources.unchanged():
+            return None
+        saved_key, code = pickle.loads(contents)
+        return code if saved_key == key else None
+
+    def save(self, key: Any, code: Any) -> None:
+        if self._sources.unchanged():
+            contents = serialize.dumps((key, code))
+            with contextlib.suppress(InputError), replacing(self._path(key)) as scratch:
+                scratch.write_bytes(self._seal(contents) + contents)
+
+    def flush(self) -> None:
+        for path in self._stem.parent.glob(f"{self._stem.name}.*.kernel"):
+            path.unlink(missing_ok=True)
+
+    def _path(self, key: Any) -> Path:
+        signature, machine, _ = key
+        name = re.sub("0x[0-9a-fA-F]+", "", f"{signature} {machine}")
+        return Path(f"{self._stem}.{hashlib.sha256(name.encode()).hexdigest()[:16]}.kernel")
+
+    def _seal(self, contents: bytes) -> bytes:
+        return hashlib.sha256(self._sources.digest + contents).digest()
 
 
 class _FirstRunNotice(event.Listener):  # type: ignore[misc]

@@ -9,7 +9,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 main_job() {
-    venv/bin/fracverify new hopfield > net.toml
+    venv/bin/fracverify new hopfield --out net.toml
     venv/bin/fracverify certify net.toml --out proof.json > /dev/null
     venv/bin/fracverify check proof.json --model net.toml > /dev/null
     venv/bin/fracverify prove square > /dev/null

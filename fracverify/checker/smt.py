@@ -11,6 +11,7 @@ from fracverify.checker.certificate import Result
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import judge, parts
 from fracverify.checker.rule import RELATIONS
+from fracverify.errors import InputError
 from fracverify.models.model import Model
 
 _HEADER = """; The algebraic obligations of a fracverify certificate.
@@ -20,13 +21,15 @@ _HEADER = """; The algebraic obligations of a fracverify certificate.
 
 
 def to_smt(result: Result) -> str:
-    """A script whose one `check-sat` answers `unsat` if every obligation holds."""
+    """A script whose one `check-sat` answers `unsat` if every obligation holds. There must be one."""
     notes, failures = [], []
     for claim, outcome in result.items():
         found = list(_obligations(result.model, claim, Evidence(outcome.given))) if outcome.given else []
         notes.append(f"{claim} is {outcome.verdict}, with {len(found)} obligation(s) here")
         notes += dict.fromkeys(f"  {description}" for description, _ in found)
         failures += [failure for _, failure in found]
+    if not failures:
+        raise InputError("the result has no obligations that a solver could confirm")
     solver = z3.Solver()
     solver.add(
         z3.Or(

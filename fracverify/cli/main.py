@@ -1,5 +1,6 @@
 """The `fracverify` program. Each module in `cli.commands` is a command, and returns its exit status."""
 
+import contextlib
 import gc
 import os
 import sys
@@ -9,15 +10,16 @@ import typer
 
 from fracverify import plugins
 from fracverify.cli.options import print_json
-from fracverify.errors import InputError, InternalError, SimulationError
+from fracverify.errors import FracverifyError, InputError, InternalError, SimulationError
+from fracverify.files import protecting_inputs
 
 BAD_INPUT, INTERNAL_FAULT, INTERRUPTED = 2, 4, 130
 
 _HELP = """Prove or refute stability claims about fractional-order and impulsive neural networks.
 
-To start: fracverify new hopfield > net.toml, then fracverify certify net.toml
+To start: fracverify new hopfield --out net.toml, then fracverify certify net.toml
 
-Exit status: 0 proved, 1 refuted, 2 bad input, 3 unknown, 4 internal fault.
+Exit status: 0 proved, 1 refuted, 2 bad input or output, 3 unknown, 4 internal fault.
 """
 
 
@@ -36,7 +38,10 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command line and give its exit status. No exception leaves, so 1 always means `refuted`."""
     as_json = "--json" in arguments
     try:
-        return _dispatch(list(arguments) or ["--help"])
+        if sys.stdout is None:
+            return _fail(BAD_INPUT, "standard output is closed", False)
+        with protecting_inputs():
+            return _dispatch(list(arguments) or ["--help"])
     except InputError as error:
         details = {key: getattr(error, key) for key in ("file", "key", "value", "remedy")}
         return _fail(BAD_INPUT, str(error), as_json, **details)
@@ -44,10 +49,14 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(BAD_INPUT, str(error), as_json, time=error.time)
     except KeyboardInterrupt:
         return _fail(INTERRUPTED, "interrupted", as_json)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        place = error.filename or "the output cannot be written"
+        return _fail(BAD_INPUT, f"{place}: {error.strerror or error}", as_json)
+    except MemoryError:
+        return _fail(BAD_INPUT, "the machine is out of memory", as_json)
     except Exception as error:
+        if type(error) is FracverifyError:
+            return _fail(BAD_INPUT, str(error), as_json)
         if hasattr(error, "format_message"):
             return _fail(BAD_INPUT, f"{error.format_message()} See --help.", as_json)
         cause = str(error) if isinstance(error, InternalError) else f"{type(error).__name__}: {error}"
@@ -72,10 +81,22 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _fail(status: int, message: str, as_json: bool, **details: object) -> int:
-    print(f"fracverify: {message}", file=sys.stderr)
+    if sys.stderr is not None:
+        with contextlib.suppress(OSError):
+            print(f"fracverify: {message}", file=sys.stderr)
     if as_json:
-        print_json({"error": message, "exit": status, **details})
+        with contextlib.suppress(OSError):
+            print_json({"error": message, "exit": status, **details})
     return status
+
+
+def _let_go_of_broken_streams() -> None:
+    """Python would try them again as it ends, and change the exit status."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def main() -> None:
@@ -84,5 +105,6 @@ def main() -> None:
     # Collecting among the libraries' long-lived objects, while loading and at exit, took a fifth of a run.
     gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    _let_go_of_broken_streams()
     gc.freeze()
     sys.exit(status)

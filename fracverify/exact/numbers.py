@@ -5,6 +5,7 @@ import numbers
 import re
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
+from typing import Any
 
 from fracverify import limits
 from fracverify.errors import InputError
@@ -39,11 +40,30 @@ def exact(value: object) -> Fraction:
     """A number, or its text, as a fraction. A float means the decimal that it prints as."""
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return within_limit(Fraction(int(value.numerator), int(value.denominator)))
+    if hasattr(value, "_mpf_"):
+        return _long_float(value)
     if isinstance(value, numbers.Real | Decimal | str):
-        ratio = literal_ratio(str(value).strip().replace("−", "-"))
+        text = float.__repr__(value) if isinstance(value, float) else str(value)
+        ratio = literal_ratio(text.strip().replace("−", "-"))
         if ratio is not None:
             return Fraction(*ratio)
     raise InputError("is not a finite number", value=value, remedy="Write a decimal or a fraction.")
+
+
+def _long_float(value: Any) -> Fraction:
+    """An mpmath or sympy float, which may hold more digits than it prints.
+
+    It means the decimal that it would print at its own precision if that reads back, and else its bits.
+    """
+    from mpmath import libmp
+
+    sign, mantissa, exponent, length = raw = value._mpf_
+    if not mantissa:
+        return exact(libmp.to_str(raw, 1))
+    binary = int(-mantissa if sign else mantissa) * within_limit(Fraction(2), exponent)
+    precision = max(length, getattr(value, "_prec", 0) or value.context.prec)
+    text = libmp.to_str(raw, libmp.prec_to_dps(precision))
+    return exact(text) if libmp.from_str(text, precision, libmp.round_nearest) == raw else binary
 
 
 def bits(value: Fraction) -> int:

@@ -1,9 +1,8 @@
 """Reads one table of an input file, key by key, with errors that name the key and the remedy."""
 
-import numbers
 from collections.abc import Callable, Collection, Mapping, Sequence
-from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,12 +11,14 @@ from flint import fmpq
 
 from fracverify import limits
 from fracverify.errors import InputError, suggestion
-from fracverify.exact.numbers import exact, literal_ratio
+from fracverify.exact.numbers import literal_ratio
 from fracverify.expressions.functions import ARITY, known_function
 from fracverify.expressions.tree import Expr, Name, Number, call
 from fracverify.models import datafiles
+from fracverify.models.datafiles.readings import Fits, Readings
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.scope import Scope
+from fracverify.models.values import plain_data as plain_data
 
 _SPELLINGS = {"behavior": "behaviour"}
 
@@ -26,33 +27,6 @@ def fold(word: str) -> str:
     """Keys and keywords match in any letter case, with hyphens, underscores or spaces."""
     folded = word.strip().lower().replace("-", "_").replace(" ", "_").replace("–", "_")
     return _SPELLINGS.get(folded, folded)
-
-
-def plain_data(value: object, depth: int = 0) -> Any:
-    """Python's many containers as lists and dicts, with each number as its exact text."""
-    if isinstance(value, str | bool):
-        return value
-    if depth > 6:
-        raise InputError("is nested too deeply", remedy="A matrix is a list of rows.")
-    if isinstance(value, Path):
-        return str(value)
-    if isinstance(value, Mapping):
-        return {str(key): plain_data(item, depth + 1) for key, item in value.items() if item is not None}
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim == 1:
-        return [str(item) for item in (value.tolist() if value.dtype == np.float64 else value)]
-    if isinstance(value, np.ndarray):
-        return plain_data(list(np.asarray(value)) if value.ndim else value[()], depth)
-    if isinstance(value, list | tuple | range):
-        return [plain_data(item, depth + 1) for item in value]
-    if type(value).__module__.startswith("sympy."):
-        from fracverify.expressions.symbolic import sympy_text
-
-        return plain_data(value.tolist(), depth) if hasattr(value, "tolist") else sympy_text(value)
-    if isinstance(value, numbers.Rational):
-        return str(exact(value))
-    if isinstance(value, numbers.Real | Decimal):
-        return str(value)
-    raise InputError("is not a number, a text or a list", value=value, remedy="Give a real number.")
 
 
 class Table:
@@ -67,12 +41,21 @@ class Table:
         folder: Path | None = None,
         prefix: str = "",
         elsewhere: Mapping[str, Collection[str]] | None = None,
+        imaginary: bool = False,
     ) -> None:
-        """`elsewhere` lists the keys of the file's other tables, to place a misplaced key."""
+        """`elsewhere` lists the keys of the file's other tables, to place a misplaced key.
+
+        Values may be complex if `imaginary` or the table's own `numbers` says so.
+        """
         self.scope, self.folder, self.prefix = Scope({}) if scope is None else scope, folder, prefix
         self.elsewhere = elsewhere or {}
         if not isinstance(given, Mapping):
             raise InputError("must be a table of keys", key=prefix.rstrip("."), value=given)
+        self.imaginary = imaginary or any(
+            fold(str(key)) == "numbers" and value is not None and fold(str(value)) != "real"
+            for key, value in given.items()
+        )
+        self._files: dict[str, tuple[str, Readings]] = {}
         standard = {fold(key): key for key in keys}
         self.written: dict[str, Any] = {}
         for key, value in given.items():
@@ -82,7 +65,7 @@ class Table:
                     key=prefix + str(key), value=value
                 )
             if value is not None:
-                self.written[name] = self._guarded(name, lambda: plain_data(value))  # noqa: B023
+                self.written[name] = self._guarded(name, partial(plain_data, value, imaginary=self.imaginary))
 
     def __contains__(self, key: str) -> bool:
         return key in self.written
@@ -120,16 +103,27 @@ class Table:
         value = self.scalar(key, default=default)
         return value.value if isinstance(value, Number) else self.fail(key, "must be one exact number")
 
-    def array(self, key: str, default: object = None) -> Any:
-        """The value as written, with a file or a MATLAB literal turned into its rows."""
+    def array(self, key: str, default: object = None, fits: Fits | None = None) -> Any:
+        """The value as written, with a file or a MATLAB literal turned into its rows.
+
+        `fits` tells the shapes that the key takes. A file with a second reading among them is refused.
+        """
         value = self.raw(key, default)
-        if isinstance(value, str) and datafiles.is_reference(value):
-            value = self.written[key] = self._guarded(key, lambda: datafiles.read_rows(value, self.folder))
+        try:
+            if isinstance(value, str) and datafiles.is_reference(value):
+                self._files[key] = value, datafiles.read(value, self.folder, imaginary=self.imaginary)
+            elif isinstance(value, str) and self.folder is not None:
+                datafiles.literal.check_formula(value)
+            if key in self._files:
+                value, readings = self._files[key]
+                value = self.written[key] = readings.only(fits, {*self.scope, "t"})
+        except InputError as error:
+            raise error.at(key=self.prefix + key, value=value) from None
         return value
 
-    def items(self, key: str, default: object = None) -> Any:
+    def items(self, key: str, default: object = None, fits: Fits | None = None) -> Any:
         """As `array`, with a single row or column flattened."""
-        value = self.array(key, default)
+        value = self.array(key, default, fits)
         if isinstance(value, list) and value and all(isinstance(row, list) for row in value):
             if len(value) == 1:
                 return value[0]
@@ -162,7 +156,7 @@ class Table:
 
     def matrix(self, key: str, shape: Position | None = None, variables: Collection[str] = ()) -> Matrix:
         """A matrix of the given shape, or a square one of any size."""
-        rows = self.array(key)
+        rows = self.array(key, fits=lambda *found: found == (shape or found[::-1]))
         rows = rows if isinstance(rows, list) else [rows]
         if not any(isinstance(row, list) for row in rows):
             rows = [[item] for item in rows] if shape and shape[1] == 1 else [rows]
@@ -179,7 +173,7 @@ class Table:
         self, key: str, size: int, variables: Collection[str] = (), default: object = None
     ) -> Matrix:
         """A square matrix, which may be written as its diagonal or as one number."""
-        value = self.items(key, default)
+        value = self.items(key, default, lambda *found: found in ((size, size), (size, 1), (1, size)))
         if isinstance(value, list) and any(isinstance(row, list) for row in value):
             return self.matrix(key, (size, size), variables)
         return Matrix.from_diagonal(self.vector(key, size, variables, default))
@@ -204,13 +198,19 @@ class Table:
     def _inner(self, given: object, keys: Collection[str], label: str) -> "Table":
         prefix = f"{self.prefix}{label}."
         return Table(
-            given, keys, scope=self.scope, folder=self.folder, prefix=prefix, elsewhere=self.elsewhere
+            given,
+            keys,
+            scope=self.scope,
+            folder=self.folder,
+            prefix=prefix,
+            elsewhere=self.elsewhere,
+            imaginary=self.imaginary,
         )
 
     def _each(
         self, key: str, size: int | None, default: object, read: Callable[[object, str], Expr]
     ) -> tuple[Expr, ...]:
-        items = self.items(key, default)
+        items = self.items(key, default, lambda *found: min(found) == 1 and size in (None, max(found)))
         if not isinstance(items, list):
             return (read(items, self.prefix + key),) * (size or 1)
         if size is not None and len(items) != size:

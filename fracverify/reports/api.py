@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fracverify.errors import InputError
-from fracverify.files import PathLike, replacing
+from fracverify.files import PathLike, check_writable, protecting_inputs, replacing
 from fracverify.models.model import Model
 from fracverify.reports.document import Document, Figure
 from fracverify.reports.inputs import subject_at
@@ -22,6 +22,7 @@ from fracverify.reports.writers import html, latex, markdown, pdf
 FORMATS = ("html", "md", "tex", "pdf")
 
 
+@protecting_inputs()
 def report(subject: object, out: PathLike, values: Mapping[str, object] | None = None) -> list[Path]:
     """Write a full report in the format that `out` ends in, and give the files that were written.
 
@@ -34,8 +35,7 @@ def report(subject: object, out: PathLike, values: Mapping[str, object] | None =
         raise InputError(
             "is not a kind of report", file=str(out), remedy="End it in .html, .md, .tex or .pdf."
         )
-    if source is not None and source.resolve() == out.resolve():
-        raise InputError("is also the input", file=str(out), remedy="Write the report under another name.")
+    check_writable(out)
     document = document_of(_decided(subject, values) if source is None else subject_at(source, values))
     ending = reproduction(source, values, out, certified=document.certificate is not None)
     files = _files(dataclasses.replace(document, blocks=[*document.blocks, ending]), out)

@@ -2,7 +2,6 @@
 
 import cmath
 import functools
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -11,6 +10,7 @@ from typing import Any, SupportsComplex, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fracverify.cores import usable_cores
 from fracverify.special import arguments
 from fracverify.special.classical_digits import accurate_ball
 from fracverify.special.enclosures import LARGEST_ORDER
@@ -125,7 +125,7 @@ def _pointwise(z: NDArray[Any], alpha: NDArray[np.float64], beta: NDArray[np.flo
 
     fill(0)
     if len(z) > _CHUNK:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             list(pool.map(fill, range(_CHUNK, len(z), _CHUNK)))
     hard = np.flatnonzero(np.isnan(values))
     if len(hard):

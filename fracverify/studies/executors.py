@@ -4,18 +4,25 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
 from typing import TypeVar
 
-from fracverify.errors import InputError
+from fracverify.cores import usable_cores
+from fracverify.errors import FracverifyError, InputError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 MOST_JOBS = 256
+_MOST_ON_WINDOWS = 61
 _WORTH_PROCESSES = 200
 """With fewer points, starting the processes costs more than they save."""
+_KILLED = (
+    "a worker of the sweep was killed, perhaps for lack of memory. Run it again, with fewer --jobs; "
+    "with --out it resumes where it stopped"
+)
 
 
 @contextlib.contextmanager
@@ -23,7 +30,9 @@ def executor_for(jobs: int | None, scheduler: str | None, points: int) -> Iterat
     """None means this process."""
     if jobs is not None and not 1 <= jobs <= MOST_JOBS:
         raise InputError("is out of range", key="jobs", value=jobs, remedy=f"Give 1 to {MOST_JOBS}.")
-    workers = jobs or (min(os.cpu_count() or 1, MOST_JOBS) if points >= _WORTH_PROCESSES else 1)
+    workers = jobs or (min(usable_cores(), MOST_JOBS) if points >= _WORTH_PROCESSES else 1)
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_ON_WINDOWS)
     if scheduler is not None:
         with _cluster(scheduler) as executor:
             yield executor
@@ -50,6 +59,8 @@ def _processes(workers: int) -> Iterator[Executor]:
     with ProcessPoolExecutor(workers, initializer=_serve_parent) as executor:
         try:
             yield executor
+        except BrokenExecutor:
+            raise FracverifyError(_KILLED) from None
         except BaseException:
             # Otherwise Ctrl-C would wait for the running tiles.
             for worker in set(multiprocessing.active_children()) - others:
@@ -73,7 +84,7 @@ def _serve_parent() -> None:
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[Executor]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError(
             "needs dask.distributed", key="scheduler", remedy="Install fracverify's `cluster` extra."
@@ -85,4 +96,7 @@ def _cluster(address: str) -> Iterator[Executor]:
             f"cannot be reached ({error})", key="scheduler", value=address, remedy="Check the address."
         ) from None
     with client:
-        yield client.get_executor(pure=False)
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker:
+            raise FracverifyError(_KILLED) from None

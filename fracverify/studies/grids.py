@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,9 +12,12 @@ from fracverify.errors import InputError
 from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import exact, exact_text
 from fracverify.models.model import Model
+from fracverify.models.values import plain_data
 
 MOST_POINTS = 4_000_000
 MOST_ALONG_ONE = 100_000
+Values = str | Iterable[object]
+"""A list, an array or "0.1,0.5,2" holds the values. A tuple or "LO:HI:COUNT" spaces them evenly."""
 Block = tuple[range, ...]
 """The indices along each parameter."""
 
@@ -25,16 +28,15 @@ class Grid:
     values: tuple[tuple[Fraction, ...], ...]
 
     @staticmethod
-    def of(vary: Mapping[str, str | Sequence[object]]) -> "Grid":
-        """From "LO:HI:COUNT", or (low, high, count), for each name."""
+    def of(vary: Mapping[str, Values]) -> "Grid":
         if not vary:
             raise InputError("nothing is varied", key="vary", remedy="Give NAME=LO:HI:COUNT.")
         axes = [_axis(name, given) for name, given in vary.items()]
-        if math.prod(count for *_, count in axes) > MOST_POINTS:
+        if math.prod(map(len, axes)) > MOST_POINTS:
             raise InputError(
                 f"the grid is past the limit of {MOST_POINTS} points", remedy="Lower the counts."
             )
-        return Grid(tuple(vary), tuple(_spaced(*axis) for axis in axes))
+        return Grid(tuple(vary), tuple(axes))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -68,7 +70,8 @@ class Grid:
 
     def _spans(self, block: Block) -> Iterator[Interval]:
         for values, part in zip(self.values, block, strict=True):
-            yield Interval(*sorted((values[part[0]], values[part[-1]])))
+            inside = values[part.start : part.stop]
+            yield Interval(min(inside), max(inside))
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         """Each point as texts, with the last parameter changing fastest."""
@@ -104,18 +107,38 @@ def _pieces(block: Block, most: int) -> Iterator[Block]:
             yield from _pieces(half, most)
 
 
-def _axis(name: str, given: str | Sequence[object]) -> tuple[Fraction, Fraction, int]:
-    parts = given.split(":") if isinstance(given, str) else given
+def _axis(name: str, given: Values) -> tuple[Fraction, ...]:
     try:
-        if len(parts) != 3:
-            raise InputError("is not LO:HI:COUNT", remedy="Write, for instance, 0:2:50.")
-        low, high, count = map(exact, parts)
-        if count.denominator != 1 or not 1 <= count <= MOST_ALONG_ONE:
-            raise InputError("has a bad COUNT", remedy=f"Give a whole number from 1 to {MOST_ALONG_ONE}.")
-        if (low == high) != (count == 1):
-            raise InputError("COUNT must be 1 exactly when LO equals HI", remedy="Change one of them.")
+        if isinstance(given, tuple):
+            return _spaced(*_ends_and_count(given))
+        if isinstance(given, str):
+            if ":" in given:
+                return _spaced(*_ends_and_count(given.split(":")))
+            given = given.strip().removeprefix("[").removesuffix("]").split(",")
+        if isinstance(given, Sized) and getattr(given, "ndim", 1) and len(given) > MOST_ALONG_ONE:
+            raise InputError(f"is past the limit of {MOST_ALONG_ONE} values", remedy="List fewer.")
+        listed = plain_data(given)
+        values = tuple(map(exact, listed if isinstance(listed, list) else [listed]))
+        if not values or len(set(values)) < len(values):
+            raise InputError(
+                "lists a value twice" if values else "lists no value",
+                remedy="List each value once. For a grid write LO:HI:COUNT, or the tuple (low, high, count).",
+            )
     except InputError as error:
         raise error.at(key=name, value=given) from None
+    return values
+
+
+def _ends_and_count(parts: Sequence[object]) -> tuple[Fraction, Fraction, int]:
+    if len(parts) != 3:
+        raise InputError(
+            "is not LO:HI:COUNT", remedy="Write a grid such as 0:2:50, or a list such as [0.1, 0.5, 2]."
+        )
+    low, high, count = map(exact, parts)
+    if count.denominator != 1 or not 1 <= count <= MOST_ALONG_ONE:
+        raise InputError("has a bad COUNT", remedy=f"Give a whole number from 1 to {MOST_ALONG_ONE}.")
+    if (low == high) != (count == 1):
+        raise InputError("COUNT must be 1 exactly when LO equals HI", remedy="Change one of them.")
     return low, high, int(count)
 
 

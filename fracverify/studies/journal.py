@@ -1,28 +1,46 @@
 """The finished tiles of a sweep, appended to a file as they come so that an interruption loses none."""
 
+import hashlib
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from fracverify.files import read_text, write_text
+from fracverify.files import write_text, writing_errors
 
 
 class Journal:
-    """A file from another sweep, told by `identity`, is replaced. With no `path`, nothing is written."""
+    """A file from another sweep, told by `identity`, or from other code is replaced.
+
+    With no `path`, nothing is written.
+    """
 
     def __init__(self, path: Path | None, identity: str, claims: Sequence[str], sizes: Sequence[int]) -> None:
         self.path, self.claims, self.sizes = path, claims, sizes
         self.finished: dict[int, Mapping[str, str]] = {}
         if path is None:
             return
-        first, *lines = (read_text(path) if path.is_file() else "").split("\n")
-        kept = [line for line in lines if first == identity and self._restore(line)]
-        write_text(path, "".join(f"{line}\n" for line in (identity, *kept)))
+        heading = f"{identity} {_code_version()}"
+        with writing_errors(path):
+            first, *lines = (path.read_text("utf-8", "replace") if path.is_file() else "").split("\n")
+        kept = [line for line in lines if first == heading and self._restore(line)]
+        write_text(path, "".join(f"{line}\n" for line in (heading, *kept)))
+        say = logging.getLogger("fracverify").warning
+        if kept:
+            say(
+                "fracverify: resuming from %s, with %d of %d tiles done.",
+                path,
+                len(self.finished),
+                len(sizes),
+            )
+        elif first and first != heading:
+            origin = "another version of fracverify" if first.startswith(identity) else "another sweep"
+            say("fracverify: %s is from %s, so this sweep starts afresh.", path, origin)
 
     def record(self, index: int, letters: Mapping[str, str]) -> None:
         self.finished[index] = letters
         if self.path is not None:
-            with self.path.open("a", encoding="utf-8") as stream:
+            with writing_errors(self.path), self.path.open("a", encoding="utf-8") as stream:
                 stream.write(json.dumps([index, letters]) + "\n")
 
     def discard(self) -> None:
@@ -42,3 +60,9 @@ class Journal:
         if whole:
             self.finished[index] = letters
         return whole
+
+
+def _code_version() -> str:
+    """The journal's verdicts are not checked again, so a mended rule must not inherit them."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

@@ -4,7 +4,7 @@ import csv
 import functools
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fracverify.errors import InputError
-from fracverify.files import PathLike, writing
+from fracverify.files import PathLike, check_writable, writing
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
 from fracverify.progress import progress
 from fracverify.studies.executors import executor_for, results
-from fracverify.studies.grids import Block, Grid, point, size, slices
+from fracverify.studies.grids import Block, Grid, Values, point, size, slices
 from fracverify.studies.journal import Journal
 from fracverify.studies.tiles import VERDICTS, decide_tile
 
@@ -67,15 +67,16 @@ class Sweep(Displayable):
 
 def sweep(
     model: Model[Any],
-    vary: Mapping[str, str | Sequence[object]],
+    vary: Mapping[str, Values],
     claims: Iterable[str] | str | None = None,
     *,
     out: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Sweep:
-    """Decide the claims at each point. `vary` gives "LO:HI:COUNT", or (low, high, count), for each name.
+    """Decide the claims at each point.
 
+    For each name, `vary` gives a list or an array of values, or a tuple (low, high, count).
     With `out`, the table is written there as CSV, and an interrupted sweep resumes where it stopped.
     `jobs` defaults to all cores. `scheduler` is the address of a dask.distributed scheduler.
     """
@@ -84,6 +85,8 @@ def sweep(
     asked = grid.model_on(model, point([count // 2 for count in grid.shape])).claims(claims)
     keys, total = model.to_dict(), int(np.prod(grid.shape))
     tiles = grid.tiles(min(_LARGEST_TILE, -(-total // _FEWEST_TILES)))
+    if out is not None:
+        check_writable(out)
     identity = hashlib.sha256(json.dumps([keys, asked, grid, tiles], default=repr).encode()).hexdigest()
     journal = Journal(
         None if out is None else Path(f"{out}.partial"), identity, asked, list(map(size, tiles))
@@ -105,12 +108,9 @@ def _check_values(model: Model[Any], grid: Grid) -> None:
     """Meet a value that makes no model now, not halfway through."""
     if len({model.label_of(name) for name in grid.names}) < len(grid.names):
         raise InputError("one entry is varied twice", key="vary", value=grid.names, remedy="Vary it once.")
-    for indices in (
-        [0] * len(grid.shape),
-        [count - 1 for count in grid.shape],
-        [min(1, count - 1) for count in grid.shape],
-    ):
-        grid.model_on(model, point(indices))
+    ordered = [sorted(range(len(values)), key=values.__getitem__) for values in grid.values]
+    for rank in (0, -1, 1):
+        grid.model_on(model, point([indices[rank % len(indices)] for indices in ordered]))
 
 
 def _assembled(grid: Grid, tiles: list[Block], journal: Journal, claim: str) -> NDArray[np.str_]:

@@ -127,7 +127,7 @@ def test_a_cached_kernel_is_reused_until_a_file_beside_it_changes(load_kernels):
     again = load_kernels(step=1)["stepped"]
     assert again(0) == 1
     assert again.stats.cache_hits
-    compiled._fingerprint.cache_clear()
+    compiled._sources_in.cache_clear()
     assert load_kernels(step=2)["stepped"](0) == 2
 
 
@@ -158,3 +158,22 @@ def test_a_kernel_does_not_inherit_fast_math(load_kernels):
 
 def test_no_kernel_may_assume_that_numbers_are_finite():
     assert not [path.name for path in PACKAGE.rglob("*.py") if "fastmath=True" in path.read_text("utf-8")]
+
+
+def test_a_damaged_kernel_file_is_compiled_again(load_kernels, tmp_path):
+    load_kernels(step=1)["stepped"](0)
+    saved = list(tmp_path.rglob("*.kernel"))
+    for path in saved:
+        data = bytearray(path.read_bytes())
+        data[len(data) // 2] ^= 1
+        path.write_bytes(data)
+    again = load_kernels(step=1)["stepped"]
+    assert saved and again(0) == 1
+    assert not again.stats.cache_hits
+
+
+def test_a_kernel_from_an_edit_in_mid_run_is_not_kept(load_kernels):
+    assert load_kernels(step=1)["stepped"](0) == 1
+    assert load_kernels(step=2)["stepped"](0) == 2
+    compiled._sources_in.cache_clear()
+    assert load_kernels(step=1)["stepped"](0) == 1

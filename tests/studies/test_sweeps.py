@@ -108,3 +108,16 @@ def test_a_cluster_finishes_although_a_worker_is_killed_midway(monkeypatch):
 )
 def test_a_bad_grid_is_refused(cli, write, vary):
     assert cli("sweep", write(MODEL.to_toml()), "--vary", *vary).status == 2
+
+
+@pytest.mark.parametrize("listed", [[0.1, 2, 3], np.array([0.1, 2, 3]), "0.1, 2,3"])
+def test_a_list_is_the_values(listed):
+    result = fv.sweep(MODEL, {"g": listed}, "stable")
+    assert result.grid.values == ((Fraction(1, 10), 2, 3),)
+    assert result.verdicts["stable"].tolist() == ["proved", "refuted", "refuted"]
+
+
+def test_a_block_of_unsorted_values_covers_those_between_its_ends():
+    values = [3 + k if k % 7 == 3 else k / 200 for k in range(160)]
+    verdicts = fv.sweep(MODEL, {"g": values}, "stable").verdicts["stable"]
+    assert verdicts.tolist() == ["proved" if g < 1 else "refuted" for g in values]

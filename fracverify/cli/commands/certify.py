@@ -1,7 +1,8 @@
 """`fracverify certify`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +16,11 @@ from fracverify.cli.options import (
     load_model,
     present,
 )
+from fracverify.errors import InputError
+from fracverify.files import check_writable, write_text
+
+if TYPE_CHECKING:
+    from fracverify.checker.certificate import Result
 
 
 def command(
@@ -30,15 +36,24 @@ def command(
 ) -> int:
     """Prove or refute the claims about a model."""
     from fracverify.certification import certify
-    from fracverify.files import write_text
     from fracverify.reports.notes import with_notes
 
+    check_writable(out, smt)
     result = certify(load_model(model, settings), claims, cross_check=cross_check)
     if smt is not None:
-        from fracverify.checker.smt import to_smt
-
-        write_text(smt, to_smt(result))
+        _write_smt(result, smt)
     if out is not None:
         result.save(out)
     present(result, lambda: with_notes(result), as_json)
     return EXIT_STATUS[result.verdict]
+
+
+def _write_smt(result: "Result", path: Path) -> None:
+    from fracverify.checker.smt import to_smt
+
+    try:
+        script = to_smt(result)
+    except InputError as error:
+        print(f"fracverify: {error.problem}, so {path} was not written.", file=sys.stderr)
+    else:
+        write_text(path, script)

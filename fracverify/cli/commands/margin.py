@@ -14,6 +14,7 @@ from fracverify.cli.options import (
     load_model,
     present,
 )
+from fracverify.files import check_writable
 
 
 def command(
@@ -29,6 +30,7 @@ def command(
     """Find the widest proved interval of one parameter."""
     from fracverify.studies.margins import margin
 
+    check_writable(out)
     found = margin(load_model(model, settings), name, claims)
     if out is not None:
         found.result.save(out)

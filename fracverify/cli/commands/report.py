@@ -8,6 +8,7 @@ import typer
 
 from fracverify.cli.options import AsJson, Settings, pairs, present
 from fracverify.errors import InputError, suggestion
+from fracverify.files import check_writable
 
 _INPUT = "A model, certificate or lemma file, an audit folder, or a folder of audit folders."
 _OUT = "The report: X.html, X.md, X.tex or X.pdf. For several inputs, a folder."
@@ -32,6 +33,7 @@ def command(
 
     values = pairs("--set", settings)
     targets = _targets([source for given in inputs for source in expanded(given)], out, extension)
+    check_writable(*(target for _, target in targets))
     files = [str(file) for source, target in targets for file in report(source, target, values)]
     present(Document("Written", [Bullets(files)]), lambda: {"files": files}, as_json)
     return 0

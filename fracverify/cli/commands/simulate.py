@@ -7,6 +7,7 @@ import typer
 
 from fracverify.cli.options import AsJson, ModelFile, Settings, load_model, present
 from fracverify.errors import InputError
+from fracverify.files import check_writable
 
 GRID_TIMES = 10_000_000
 
@@ -31,6 +32,7 @@ def command(
         from fracverify.reports.plots import picture_format, save_plot
 
         picture_format(plot)
+    check_writable(out, plot)
     wanted = [moment for text in times for moment in _read_times(text)] if times else None
     run = simulate(
         load_model(model, settings), _number("until", until), tol=_number("tol", tol), times=wanted

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fracverify.cli.options import AsJson, Claims, ModelFile, Settings, load_model, pairs, present
+from fracverify.files import check_writable
 
 # So that one --vary may be followed by several grids.
 CONTEXT = {"allow_extra_args": True}
@@ -15,7 +16,10 @@ def command(
     context: typer.Context,
     model: ModelFile,
     vary: Annotated[
-        list[str], typer.Option(metavar="NAME=LO:HI:COUNT", help="A parameter and its grid. May be repeated.")
+        list[str],
+        typer.Option(
+            metavar="NAME=VALUES", help="A list, tau=0.1,0.5,2, or a grid, tau=LO:HI:COUNT. May be repeated."
+        ),
     ],
     claims: Claims = None,
     out: Annotated[
@@ -38,6 +42,7 @@ def command(
 
     if plot is not None:
         picture_format(plot)
+    check_writable(out, plot)
     grids = pairs("--vary", [*vary, *context.args])
     result = sweep(load_model(model, settings), grids, claims, out=out, jobs=jobs, scheduler=scheduler)
     if plot is not None:

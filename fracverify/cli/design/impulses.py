@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from fracverify.cli.options import AsJson, Claims, ModelFile, ModelOut, Settings, conclude_design, load_model
+from fracverify.files import check_writable
 
 
 def command(
@@ -26,6 +27,7 @@ def command(
     """Find the sparsest period, or the gentlest gain, that is proved."""
     from fracverify.studies.controllers import design_impulses
 
+    check_writable(out)
     design = design_impulses(
         load_model(model, settings), gain=gain, every=every, memory=memory, claims=claims
     )

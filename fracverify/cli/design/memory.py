@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fracverify.cli.options import AsJson, ModelOut, conclude_design, load_model
+from fracverify.files import check_writable
 
 
 def command(
@@ -41,6 +42,7 @@ def command(
 
     if plot is not None:
         picture_format(plot)
+    check_writable(out, plot)
     design = design_memory(
         patterns if len(patterns) > 1 else patterns[0],
         probes[0] if probes and len(probes) == 1 else probes or None,

@@ -7,6 +7,7 @@ from fracverify.errors import InputError, suggestion
 from fracverify.expressions.latex import matrix_rows
 from fracverify.files import read_bytes, read_text
 from fracverify.models.datafiles import binary, delimited, literal
+from fracverify.models.datafiles.readings import Readings
 from fracverify.models.datafiles.shape import Rows
 
 _OTHER_FORMATS = ("xlsx", "xls", "ods", "npz", "pkl", "h5")
@@ -22,17 +23,22 @@ def is_reference(text: str) -> bool:
     return _file_parts(text) is not None or literal.is_literal(text) or bool(matrix_rows(text))
 
 
-def read_rows(reference: str, folder: Path | None) -> Rows:
-    """The array as rows of entry texts. With no `folder`, as in a certificate, files are refused."""
+def read_rows(reference: str, folder: Path | None, *, imaginary: bool = False) -> Rows:
+    """The array as rows of entry texts, where it may have any shape."""
+    return read(reference, folder, imaginary=imaginary).only()
+
+
+def read(reference: str, folder: Path | None, *, imaginary: bool = False) -> Readings:
+    """With no `folder`, as in a certificate, files are refused. `imaginary` admits complex entries."""
     if rows := matrix_rows(reference):
-        return rows
+        return Readings(rows)
     if literal.is_literal(reference):
-        return literal.read(reference)
+        return Readings(literal.read(reference))
     if folder is None:
         raise InputError("a certificate cannot name a file", remedy="Write the numbers out.")
     name, suffix, variable = _file_parts(reference) or (reference, "", None)
     try:
-        return _read_file(_find(name, folder), suffix.lower(), variable)
+        return _read_file(_find(name, folder), suffix.lower(), variable, imaginary)
     except InputError as error:
         # The message is to name the model file, whose entry names this one.
         raise InputError(error.problem, remedy=error.remedy, value=reference) from None
@@ -43,17 +49,17 @@ def _file_parts(text: str) -> tuple[str, str, str | None] | None:
     return (found[1], found[2], found[3]) if found else None
 
 
-def _read_file(path: Path, suffix: str, variable: str | None) -> Rows:
+def _read_file(path: Path, suffix: str, variable: str | None, imaginary: bool) -> Readings:
     if suffix in _OTHER_FORMATS:
         raise InputError(f"a .{suffix} file is not read", remedy="Save the array as .csv, .npy or .mat.")
     if suffix == "mat" and binary.is_mat(data := read_bytes(path)):
-        return binary.read_mat(data, variable)
+        return Readings(binary.read_mat(data, variable, imaginary))
     if variable is not None:
         raise InputError("the file has no named variables", remedy=f"Remove `:{variable}`.")
     if suffix == "npy":
-        return binary.read_npy(read_bytes(path))
-    text = read_text(path)
-    return literal.read(text) if literal.is_literal(text) else delimited.read(text)
+        return Readings(binary.read_npy(read_bytes(path), imaginary))
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    return Readings(literal.read(text)) if literal.is_literal(text) else delimited.read(text, imaginary)
 
 
 def _find(name: str, folder: Path) -> Path:

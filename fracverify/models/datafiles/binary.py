@@ -36,14 +36,11 @@ def is_mat(data: bytes) -> bool:
     return b"\0" in data[:128]
 
 
-def read_mat(data: bytes, variable: str | None) -> Rows:
-    from scipy.io import whosmat
-
+def read_mat(data: bytes, variable: str | None, imaginary: bool) -> Rows:
     if data.startswith((b"MATLAB 7.3", b"\x89HDF")):
         raise InputError("is a v7.3 (HDF5) MAT-file, which is not read", remedy=_SAVE_AGAIN)
-    stream: Any = io.BytesIO(data)
     with _parsing("MAT-file", _SAVE_AGAIN):
-        contents = {name: (shape, kind) for name, shape, kind in whosmat(stream)}
+        contents = {name: (shape, kind) for name, shape, kind in _variables(data)}
         numeric = [name for name, (_, kind) in contents.items() if kind.startswith(_NUMERIC_CLASSES)]
         name = _only(numeric) if variable is None else _named(variable, list(contents))
         shape, kind = contents[name]
@@ -52,10 +49,23 @@ def read_mat(data: bytes, variable: str | None) -> Rows:
         _check_shape(shape)
         command = [sys.executable, "-P", "-c", _LOAD_VARIABLE, name]
         loaded = subprocess.run(command, input=data, capture_output=True, check=True)
-    return read_npy(loaded.stdout)
+    return read_npy(loaded.stdout, imaginary)
 
 
-def read_npy(data: bytes) -> Rows:
+def _variables(data: bytes) -> Iterator[tuple[str, Sequence[int], str]]:
+    """Strings, tables and handles keep their contents in nameless parts, which SciPy cannot list."""
+    from scipy.io import matlab
+
+    stream: Any = io.BytesIO(data)
+    if matlab.matfile_version(stream)[0] == 0:
+        yield from matlab.whosmat(stream)
+        return
+    for name, part in matlab.varmats_from_mat(stream):
+        if name not in ("", "None"):
+            yield from matlab.whosmat(part)
+
+
+def read_npy(data: bytes, imaginary: bool) -> Rows:
     with _parsing(".npy file", "Save it again with numpy.save."):
         stream = io.BytesIO(data)
         first_version = npy.read_magic(stream) == (1, 0)
@@ -67,7 +77,7 @@ def read_npy(data: bytes) -> Rows:
             )
         _check_shape(shape)
         array = npy.read_array(io.BytesIO(data), allow_pickle=False)
-    return _texts(array)
+    return _texts(array, imaginary)
 
 
 @contextlib.contextmanager
@@ -97,7 +107,7 @@ def _only(names: list[str]) -> str:
 def _named(wanted: str, names: list[str]) -> str:
     matches = [wanted] if wanted in names else [name for name in names if name.lower() == wanted.lower()]
     if len(matches) != 1:
-        raise InputError(f"has no variable `{wanted}`", remedy=suggestion(wanted, names))
+        raise InputError(f"has no array `{wanted}`", remedy=suggestion(wanted, names))
     return matches[0]
 
 
@@ -107,16 +117,22 @@ def _check_shape(shape: Sequence[int]) -> None:
     check_size(*(1, 1, *map(int, shape))[-2:])
 
 
-def _texts(array: NDArray[Any]) -> Rows:
+def _texts(array: NDArray[Any], imaginary: bool) -> Rows:
     """Each entry as the shortest decimal that its own precision reads back."""
     array = np.atleast_2d(array)
-    for faulty, fault in ((~np.isfinite(array), "not finite"), (array.imag != 0, "complex")):
+    for faulty, fault in (
+        (~np.isfinite(array), "not finite"),
+        ((array.imag != 0) & (not imaginary), "complex"),
+    ):
         if faulty.any():
             i, j = np.argwhere(faulty)[0]
             raise InputError(
                 f"row {i + 1}, column {j + 1} is {array[i, j]}, which is {fault}",
                 remedy="Give finite real numbers.",
             )
+    if array.imag.any():
+        parts = zip(_texts(array.real, False), _texts(array.imag, False), strict=True)
+        return [[f"{real} + ({imag})*i" for real, imag in zip(*row, strict=True)] for row in parts]
     array = array.astype(np.int8) if array.dtype.kind == "b" else array.real
     same_as_python = array.dtype.kind != "f" or array.dtype.itemsize == 8
     return [list(map(str, row.tolist() if same_as_python else row)) for row in array]

@@ -8,6 +8,7 @@ from fracverify.models.datafiles.shape import Rows
 
 NUMBER = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
 _ENTRY = re.compile(rf"{NUMBER}(?: *+(?:/|\+/?-|±) *+{NUMBER}| ++\.\. ++{NUMBER})?+")
+_COMPLEX = re.compile(rf"\(?+(?:({NUMBER}) *+(?=[-+]))?+([-+]?+) *+({NUMBER})[ij]\)?+")
 _ROW = re.compile(rf"(?:{NUMBER}\n)*+{NUMBER}")
 _MISSING = re.compile(r"[-+]?(?:nan|inf|infinity|n/?a|null|none|true|false)|#[\w/]+[!?]|#n/a", re.IGNORECASE)
 _MISTYPED = re.compile(r"[-+]?[OoIl][.,][0-9]")
@@ -32,7 +33,7 @@ def is_label(cell: str) -> bool:
     return cell[:1].isalpha() or _WORD.search(cell) is not None
 
 
-def numbers(rows: Rows, lines: Sequence[int], *, commas_likely: bool) -> Rows:
+def numbers(rows: Rows, lines: Sequence[int], *, commas_likely: bool, imaginary: bool) -> Rows:
     """The cells with decimal points. `lines` holds the line of the file for each row."""
     texts = ["\n".join(row) for row in rows]
     if commas_likely or any("," in text for text in texts):
@@ -47,7 +48,10 @@ def numbers(rows: Rows, lines: Sequence[int], *, commas_likely: bool) -> Rows:
     for line, written, row, text in zip(lines, rows, converted, texts, strict=True):
         if not _ROW.fullmatch(text):
             for column, cell in enumerate(row):
-                _check(cell, written[column], line, column + 1)
+                if imaginary and (parts := _COMPLEX.fullmatch(cell)):
+                    row[column] = f"{parts[1] or 0} {parts[2] or '+'} ({parts[3]})*i"
+                else:
+                    _check(cell, written[column], line, column + 1)
     return converted
 
 

@@ -6,9 +6,11 @@ to that layout, so nothing is dropped that might be data.
 
 import csv
 import re
+from collections.abc import Iterator
 
 from fracverify.errors import InputError
-from fracverify.models.datafiles import cells
+from fracverify.models.datafiles import cells, dialect, readings
+from fracverify.models.datafiles.readings import OtherReading, Readings, counts
 from fracverify.models.datafiles.shape import Rows, check_counts, check_size
 
 _QUOTED = re.compile(r'"[^"]*"')
@@ -17,15 +19,19 @@ _FILLED = re.compile(r'[^\s,;"\x1a]')
 _SPACED_DECIMAL_COMMAS = re.compile(r"[0-9] ++[-+]?[0-9]")
 _INDEX_HEADINGS = ("", "#", "index", "unnamed: 0", "id", "i", "no", "no.", "row", "neuron", "pattern")
 _TOTALS = ("total", "totals", "sum", "mean", "average")
+_QUOTED_ROW_NAME = re.compile(r'\s*+"[0-9]++"[^"]++')
 _MOST_HEADINGS = 100
 
 
-def read(text: str) -> Rows:
+def read(text: str, imaginary: bool) -> Readings:
     if text.startswith("# Created by Octave"):
         raise InputError("is in Octave's own text format", remedy="Save it with -v7 or with -ascii.")
+    if text.startswith("%%MatrixMarket"):
+        raise InputError("is in the Matrix Market format", remedy="Save the matrix as .csv, .npy or .mat.")
     if "\0" in text:
         raise InputError("is not UTF-8 text", remedy="Save it as UTF-8.")
     check_counts(max(text.count("\n"), text.count("\r")), sum(map(text.count, ",;\t")))
+    dialect.check_block_comments(text)
     numbered = enumerate(cells.with_plain_minus(text).splitlines(), 1)
     lines = [(number, line) for number, line in numbered if _FILLED.search(line) and not _COMMENT.match(line)]
     check_size(min(len(lines), 1), 1)
@@ -38,19 +44,57 @@ def read(text: str) -> Rows:
             break
         heading, lines = row, lines[1:]
     indexed = not labels and len(heading) == len(last) > 1 and heading[0].lower() in _INDEX_HEADINGS
-    labels += indexed
+    short_heading = len(heading) == len(last) - 1 > 0
+    # R quotes its row names and not its numbers, and gives the names no heading.
+    quoted = not (labels or indexed) and all(_QUOTED_ROW_NAME.fullmatch(line) for _, line in lines)
+    named = quoted and short_heading
+    labels += indexed or named
     notes = _count_labels(last[::-1]) if len(lines) > 1 and all(last[labels:]) else 0
     end = len(last) - notes
     check_size(len(lines), end - labels)
     rows = [_as_wide(number, _split(number, line, separator), last) for number, line in lines]
-    if indexed and not _counts([row[0] for row in rows]):
+    if indexed and not counts([row[0] for row in rows]):
         raise InputError(
             f"the column under `{heading[0]}` may be data or row numbers",
             remedy="Delete the column, or the heading if the column is data.",
         )
-    _check_labels(rows, lines, [*range(indexed, labels), *range(end, len(last))])
+    _check_labels(rows, lines, [*range(indexed or named, labels), *range(end, len(last))])
+    if labels:
+        _check_order(heading, [row[labels - 1] for row in rows])
     data = [row[labels:end] for row in rows]
-    return cells.numbers(data, [number for number, _ in lines], commas_likely=separator == ";")
+    data = cells.numbers(
+        data, [number for number, _ in lines], commas_likely=separator == ";", imaginary=imaginary
+    )
+    others = list(_with_labels(rows, heading, labels, end))
+    if named:
+        remedy = "Save it with row.names = FALSE."
+        others.append(OtherReading(len(rows), end, "if its quoted row names are entries", remedy))
+    if not labels:
+        others += readings.without_numbering(data, short_heading=short_heading)
+    if end > 1 and len(heading) != len(last):
+        others += readings.as_one_column([line for _, line in lines])
+    return Readings(data, others)
+
+
+def _with_labels(rows: Rows, heading: list[str], start: int, end: int) -> Iterator[OtherReading]:
+    """The table with what was left out as words."""
+    width = len(rows[0])
+    if start and all(cells.is_label(row[start - 1]) for row in rows):
+        yield readings.with_words(len(rows), end - start + 1, [row[start - 1] for row in rows])
+    if end < width:
+        yield readings.with_words(len(rows), end - start + 1, [row[end] for row in rows])
+    if len(heading) == width:
+        yield readings.with_words(len(rows) + 1, end - start, heading[start:end])
+
+
+def _check_order(heading: list[str], names: list[str]) -> None:
+    columns = heading[-len(names) :]
+    if columns != names and sorted(columns) == sorted(names):
+        raise InputError(
+            "is ambiguous: its rows and its columns have the same names in different orders, "
+            "so an entry may go by its place or by its names",
+            remedy="Put both in the order of the states.",
+        )
 
 
 def _separator(line: str) -> str:
@@ -92,11 +136,7 @@ def _is_heading(row: list[str], last: list[str], labels: int) -> bool:
         return not labels and len(filled[0]) > 2 and cells.is_label(filled[0])
     # pandas numbers the columns under an empty corner. A 2 by 2 table with a gap looks the same.
     corner = not row[0] and (bool(last[0]) and (len(row) > 2 or last[0] != "0"))
-    return corner and _counts(row[1:]) and (bool(labels) or last[0].isdigit()) and row[1:] != ["1"]
-
-
-def _counts(texts: list[str]) -> bool:
-    return any(texts == [str(start + step) for step in range(len(texts))] for start in (0, 1))
+    return corner and counts(row[1:]) and (bool(labels) or last[0].isdigit()) and row[1:] != ["1"]
 
 
 def _as_wide(number: int, row: list[str], last: list[str]) -> list[str]:
@@ -104,7 +144,8 @@ def _as_wide(number: int, row: list[str], last: list[str]) -> list[str]:
         raise InputError(
             f"line {number}, `{' '.join(row[:8])[:40]}`, has {len(row)} cell(s), "
             f"and the last line, `{' '.join(last[:8])[:40]}`, has {len(last)}",
-            remedy="Give every row the same length, write 0 for a zero, and delete notes and totals.",
+            remedy="Give every row the same length, write 0 for a zero, and delete notes and totals. "
+            "In a single column, write decimals with a point.",
         )
     return row
 

@@ -4,6 +4,8 @@ import re
 
 from fracverify import limits
 from fracverify.errors import InputError
+from fracverify.expressions.functions import known_function
+from fracverify.models.datafiles import dialect
 from fracverify.models.datafiles.cells import NUMBER, with_plain_minus
 from fracverify.models.datafiles.shape import Rows, check_counts, check_size
 
@@ -29,12 +31,29 @@ def is_literal(text: str) -> bool:
     return ";" in text.partition("[")[2].partition("]")[0][:1000] and "\n" not in text
 
 
+def check_formula(text: str) -> None:
+    """In 2*[a -b] the brackets may hold a difference or, to MATLAB, two entries."""
+    for inner in _INNER_ROW.findall(text[: limits.FORMULA_LENGTH]):
+        try:
+            entries = _split(inner.strip(), 1)
+        except InputError:
+            continue
+        if len(entries) > 1 and not any(known_function(entry) not in (None, "pi") for entry in entries):
+            raise InputError(
+                f"`[{inner[:40]}]` is ambiguous: it may be {len(entries)} entries, as in MATLAB, or one",
+                remedy=f"For one, use round brackets. {_EXAMPLE}",
+            )
+
+
 def read(text: str) -> Rows:
     check_counts(text.count("\n") + text.count(";"), text.count(","))
-    text = _CONTINUATION.sub(" ", _COMMENT.sub("", with_plain_minus(text).replace("\r\n", "\n")))
+    text = "\n".join(with_plain_minus(text).splitlines())
+    dialect.check_matrix(text)
+    text = _CONTINUATION.sub(" ", _COMMENT.sub("", text))
     whole = _WHOLE.fullmatch(text)
     body = whole[1] if whole else "["
     if body.lstrip().startswith("[") and not _INNER_ROW.sub("", body).replace(";", "").strip():
+        _check_inner_rows(body)
         body = ";".join(row.replace("\n", " ") for row in _INNER_ROW.findall(body))
     if "[" in body or "]" in body:
         raise InputError("is not one matrix in square brackets", remedy=_EXAMPLE)
@@ -52,6 +71,16 @@ def read(text: str) -> Rows:
     return [list(column) for column in zip(*rows, strict=True)] if whole and whole[2] else rows
 
 
+def _check_inner_rows(body: str) -> None:
+    """With no semicolon the inner brackets are rows, as in Python. MATLAB joins them side by side."""
+    stacked = all(part.count("[") == part.count("]") <= 1 for part in body.split(";"))
+    if ";" in body and not stacked:
+        raise InputError(
+            "is ambiguous: its inner brackets may be blocks, as in MATLAB, or rows, as in Python",
+            remedy=_EXAMPLE,
+        )
+
+
 def _entries(row: str, number: int) -> list[str]:
     check_size(1, row.count(",") or 1)
     if _PLAIN_ROW.fullmatch(row):
@@ -63,6 +92,13 @@ def _entries(row: str, number: int) -> list[str]:
             f"in row {number}, `{row[:40]}`, a comma may be a decimal mark or a separator",
             remedy="Write decimals with a point, and use only commas or only spaces between entries.",
         )
+    entries = _split(row, number)
+    for entry in entries:
+        dialect.check_entry(entry)
+    return entries
+
+
+def _split(row: str, number: int) -> list[str]:
     entries, depth = [""], 0
     pieces = _PIECE.findall(row.removesuffix(",").strip())
     for index, piece in enumerate(pieces):

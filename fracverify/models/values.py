@@ -1,0 +1,70 @@
+"""Python's values as the lists, dicts and texts of a model file, with their meaning kept."""
+
+import numbers
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fracverify.errors import InputError
+from fracverify.exact.numbers import exact, exact_text
+from fracverify.models.datafiles.shape import check_size
+
+
+def plain_data(value: object, depth: int = 0, *, imaginary: bool = False) -> Any:
+    """Each number becomes its exact text. `imaginary` says that the model knows `i` as the unit."""
+    if isinstance(value, str | bool):
+        return value
+    if depth > 6:
+        raise InputError("is nested too deeply", remedy="A matrix is a list of rows.")
+    if isinstance(value, Mapping):
+        given = {str(key): item for key, item in value.items() if item is not None}
+        return {key: plain_data(item, depth + 1, imaginary=imaginary) for key, item in given.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain_data(item, depth + 1, imaginary=imaginary) for item in value]
+    if isinstance(value, np.ndarray):
+        return _array(value, depth, imaginary)
+    library = type(value).__module__
+    if library.startswith("scipy.sparse") and hasattr(value, "toarray") and hasattr(value, "shape"):
+        check_size(*(1, *value.shape)[-2:])
+        return _array(value.toarray(), depth, imaginary)
+    if library.startswith(("sympy.", "mpmath.")) and hasattr(value, "tolist"):
+        return plain_data(value.tolist(), depth, imaginary=imaginary)
+    if library.startswith("sympy.") or hasattr(value, "free_symbols"):
+        from fracverify.expressions.symbolic import sympy_text
+
+        return sympy_text(value, imaginary=imaginary)
+    return _scalar(value, imaginary)
+
+
+def _array(array: Any, depth: int, imaginary: bool) -> Any:
+    if np.ma.is_masked(array):
+        raise InputError("has masked entries", remedy="Say what they stand for, as in `array.filled(0)`.")
+    array = np.asarray(array)
+    if array.dtype == np.float64 and array.ndim == 1:
+        return list(map(repr, array.tolist()))
+    if array.dtype.kind == "b" and array.ndim:
+        array = array.astype(np.int8)
+    return plain_data(list(array) if array.ndim else array[()], depth, imaginary=imaginary)
+
+
+def _scalar(value: object, imaginary: bool) -> str | bool:
+    if isinstance(value, np.bool_):
+        return bool(value)
+    if isinstance(value, Path | Decimal):
+        return str(value)
+    # NumPy counts a duration among the integers, whatever its unit.
+    if not isinstance(value, numbers.Complex) or isinstance(value, np.timedelta64):
+        raise InputError("is not a number, a text or a list", value=value, remedy="Give a real number.")
+    if isinstance(value, numbers.Rational):
+        return str(exact(value))
+    if isinstance(value, float):
+        return float.__repr__(value)
+    if isinstance(value, numbers.Real):
+        return exact_text(exact(value))
+    real = _scalar(value.real, imaginary)
+    if value.imag and not imaginary:
+        raise InputError("is not real", value=value, remedy='Type the equations with numbers = "complex".')
+    return f"{real} + ({_scalar(value.imag, imaginary)})*i" if value.imag else real
