@@ -18,6 +18,7 @@ from fracverify.models import datafiles
 from fracverify.models.datafiles.readings import Fits, Readings
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.scope import Scope
+from fracverify.models.values import padded
 from fracverify.models.values import plain_data as plain_data
 
 _SPELLINGS = {"behavior": "behaviour"}
@@ -116,7 +117,10 @@ class Table:
                 datafiles.literal.check_formula(value)
             if key in self._files:
                 value, readings = self._files[key]
-                value = self.written[key] = readings.only(fits, {*self.scope, "t"})
+                rows = readings.only(fits, {*self.scope, "t"})
+                if self.scope.shadows_exponents and not datafiles.literal.is_literal(value):
+                    rows = [list(map(padded, row)) for row in rows]
+                value = self.written[key] = rows
         except InputError as error:
             raise error.at(key=self.prefix + key, value=value) from None
         return value

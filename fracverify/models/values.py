@@ -1,6 +1,7 @@
 """Python's values as the lists, dicts and texts of a model file, with their meaning kept."""
 
 import numbers
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -11,6 +12,8 @@ import numpy as np
 from fracverify.errors import InputError
 from fracverify.exact.numbers import exact, exact_text
 from fracverify.models.datafiles.shape import check_size
+
+_EXPONENT = re.compile(r"(?<=[0-9.])[eE]([-+]?)(?=[1-9])")
 
 
 def plain_data(value: object, depth: int = 0, *, imaginary: bool = False) -> Any:
@@ -39,12 +42,19 @@ def plain_data(value: object, depth: int = 0, *, imaginary: bool = False) -> Any
     return _scalar(value, imaginary)
 
 
+def padded(number: str) -> str:
+    """With a zero before its exponent, so that beside a name `e` it cannot be taken for 1*e - 7."""
+    if "e" not in number and "E" not in number:
+        return number
+    return _EXPONENT.sub(lambda found: f"e{found[1] or '+'}0", number)
+
+
 def _array(array: Any, depth: int, imaginary: bool) -> Any:
     if np.ma.is_masked(array):
         raise InputError("has masked entries", remedy="Say what they stand for, as in `array.filled(0)`.")
     array = np.asarray(array)
     if array.dtype == np.float64 and array.ndim == 1:
-        return list(map(repr, array.tolist()))
+        return [padded(repr(item)) for item in array.tolist()]
     if array.dtype.kind == "b" and array.ndim:
         array = array.astype(np.int8)
     return plain_data(list(array) if array.ndim else array[()], depth, imaginary=imaginary)
@@ -53,17 +63,19 @@ def _array(array: Any, depth: int, imaginary: bool) -> Any:
 def _scalar(value: object, imaginary: bool) -> str | bool:
     if isinstance(value, np.bool_):
         return bool(value)
-    if isinstance(value, Path | Decimal):
+    if isinstance(value, Path):
         return str(value)
+    if isinstance(value, Decimal):
+        return padded(str(value))
     # NumPy counts a duration among the integers, whatever its unit.
     if not isinstance(value, numbers.Complex) or isinstance(value, np.timedelta64):
         raise InputError("is not a number, a text or a list", value=value, remedy="Give a real number.")
     if isinstance(value, numbers.Rational):
         return str(exact(value))
     if isinstance(value, float):
-        return float.__repr__(value)
+        return padded(float.__repr__(value))
     if isinstance(value, numbers.Real):
-        return exact_text(exact(value))
+        return padded(exact_text(exact(value)))
     real = _scalar(value.real, imaginary)
     if value.imag and not imaginary:
         raise InputError("is not real", value=value, remedy='Type the equations with numbers = "complex".')

@@ -89,3 +89,13 @@ def test_an_array_of_truth_values_is_a_graph():
 def test_a_value_with_no_faithful_text_is_refused(value, named):
     with pytest.raises(fv.InputError, match=named):
         linear(value)
+
+
+def test_a_number_has_one_reading_beside_a_name_e(write):
+    keys = (
+        'kind = "linear"\ntime = "continuous"\norder = 0.8\nmatrix = {}\n[parameters]\ne = 1\nE = 2\ne2 = 3'
+    )
+    write("1e-12,3e2\n2E+1,1e-7\n", "W.csv")
+    expected = linear([[Fraction(1, 10**12), 300], [20, Fraction(1, 10**7)]])
+    for matrix in ('"W.csv"', "[[1e-12, 3e2], [2E+1, 1e-7]]"):
+        assert fv.load(write(keys.format(matrix))) == expected
