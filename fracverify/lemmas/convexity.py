@@ -7,7 +7,7 @@ from fracverify.expressions.calculus import derivative
 from fracverify.expressions.solver import follows
 from fracverify.expressions.tree import Expr, Name, call, number, total
 from fracverify.lemmas.facts import Facts
-from fracverify.lemmas.language import INITIAL, ML, E, F, Statement, T, all_of, any_of, is_real, uses
+from fracverify.lemmas.language import INITIAL, ML, E, F, LemmaStatement, T, all_of, any_of, is_real, uses
 from fracverify.lemmas.logic import Gap, all_gaps
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
 
@@ -15,7 +15,7 @@ LARGEST_FORM = 4
 _NO_SECOND_DERIVATIVE = ("abs", "min", "max", "sign", "floor", "gamma", ML, E, F)
 
 
-def is_curved(statement: Statement, known: Sequence[Expr], shape: Expr, name: str, sign: int) -> bool:
+def is_curved(statement: LemmaStatement, known: Sequence[Expr], shape: Expr, name: str, sign: int) -> bool:
     """Whether a smooth formula in one function is convex (1) or concave (-1) within its known bounds."""
     others = {T.name, *statement.functions} - {name}
     if uses(shape, *_NO_SECOND_DERIVATIVE, INITIAL) or not others.isdisjoint(shape.names):

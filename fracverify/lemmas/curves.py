@@ -13,13 +13,16 @@ from fracverify.expressions.elementary import Undefined, meet
 from fracverify.expressions.enclosure import apply
 from fracverify.expressions.solver import TRUE
 from fracverify.expressions.tree import Expr, Name, Number, call, number, total
-from fracverify.lemmas.clocks import clock_rate, in_classical
+from fracverify.lemmas.closed_forms import clock_rate, in_classical
+from fracverify.lemmas.derivatives import slope_of
+from fracverify.lemmas.enclosures import enclosure, is_total
+from fracverify.lemmas.evaluation import Evaluation, When, greatest
 from fracverify.lemmas.language import (
     ALPHA,
     INITIAL,
     PREV,
     D,
-    Statement,
+    LemmaStatement,
     T,
     Values,
     all_of,
@@ -28,24 +31,25 @@ from fracverify.lemmas.language import (
     replaced,
     uses,
 )
-from fracverify.lemmas.paths import Path
+from fracverify.lemmas.paths import PiecewisePath
 from fracverify.lemmas.polynomials import ONE, coefficients
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.slopes import slope_of
 from fracverify.lemmas.tactics import has_real_operands, two_point
-from fracverify.lemmas.trace import Trace, When, greatest
-from fracverify.lemmas.values import enclosure, is_total
 from fracverify.lemmas.wording import as_typed
 
 _CELLS = 8
 
 
-class Curves(Trace):
+class CurveExample(Evaluation):
     """A piece starts at each knot, the first at time 0. Before time 0 the functions are constant."""
 
     def __init__(
-        self, statement: Statement, values: Values, knots: Sequence[When], paths: Mapping[str, Path]
+        self,
+        statement: LemmaStatement,
+        values: Values,
+        knots: Sequence[When],
+        paths: Mapping[str, PiecewisePath],
     ) -> None:
         super().__init__(statement, values)
         self.knots, self.paths = knots, paths

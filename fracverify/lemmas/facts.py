@@ -16,10 +16,10 @@ from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.solver import TRUE, Theory, algebraic_exponent
 from fracverify.expressions.tree import Call, Expr, Name, call, calls
 from fracverify.expressions.wholeness import is_whole
-from fracverify.lemmas.clocks import in_classical
-from fracverify.lemmas.language import ML, E, F, Statement, all_of, occurrences, replaced
+from fracverify.lemmas.closed_forms import in_classical
+from fracverify.lemmas.enclosures import enclosure
+from fracverify.lemmas.language import ML, E, F, LemmaStatement, all_of, occurrences, replaced
 from fracverify.lemmas.polynomials import ONE, same
-from fracverify.lemmas.values import enclosure
 
 MOST_PAIRED = 12
 MOST_TRIPLED = 5
@@ -109,7 +109,7 @@ _LETTERS = ("uxpa", "vyqb", "wzrc")
 class Facts(Theory):
     """The table above, and the further facts of one proof."""
 
-    def __init__(self, statement: Statement, further: Iterable[Expr] = ()) -> None:
+    def __init__(self, statement: LemmaStatement, further: Iterable[Expr] = ()) -> None:
         self.discrete, self.further = statement.discrete, list(further)
         self.whole = statement.whole
 

@@ -4,18 +4,18 @@ import itertools
 from collections.abc import Iterator
 
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, is_zero, number, total
-from fracverify.lemmas.language import ALPHA, PREV, D, E, F, Statement, T, occurrences, uses
+from fracverify.lemmas.language import ALPHA, PREV, D, E, F, LemmaStatement, T, occurrences, uses
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
 from fracverify.lemmas.reasoner import Reasoner
 from fracverify.lemmas.tactics import over_time
 
 
-def solutions(statement: Statement) -> list[Expr]:
+def solutions(statement: LemmaStatement) -> list[Expr]:
     return [*_responses(statement), *_drifts(statement)]
 
 
-def _responses(statement: Statement) -> Iterator[Expr]:
+def _responses(statement: LemmaStatement) -> Iterator[Expr]:
     """For each assumption D(f) <= z*f + forcing, the bound by the solution of its case of equality."""
     for gap in all_gaps(statement.hypotheses()):
         terms = coefficients(gap.excess, lambda factor: uses(factor, D))
@@ -35,7 +35,7 @@ def _responses(statement: Statement) -> Iterator[Expr]:
                     yield (Gap(f, bound) if scale > 0 else Gap(bound, f)).condition
 
 
-def _drifts(statement: Statement) -> Iterator[Expr]:
+def _drifts(statement: LemmaStatement) -> Iterator[Expr]:
     """For each assumption that bounds x - prev(x) by a constant, the bound by the sum of the steps."""
     for gap in all_gaps(statement.hypotheses()):
         for x, sign in itertools.product(map(Name, statement.functions), (1, -1)):
@@ -45,7 +45,7 @@ def _drifts(statement: Statement) -> Iterator[Expr]:
                 yield (Gap(x, line) if sign > 0 else Gap(line, x)).condition
 
 
-def guesses(statement: Statement) -> Iterator[Expr]:
+def guesses(statement: LemmaStatement) -> Iterator[Expr]:
     """Signs, bounds by the start and by each E of the claim, and the parts of the claim."""
     operands = [node.args[0] for node in occurrences(statement.hypotheses(), D)]
     decays = [node for node in occurrences([statement.claim], E) if node.args[1] == T]

@@ -22,7 +22,7 @@ Values = Mapping[str, Fraction]
 
 
 @dataclass(frozen=True)
-class Statement:
+class LemmaStatement:
     """Each tuple of conditions is a conjunction. Without `at`, there are no impulses and no `between`."""
 
     time: str | None
@@ -112,11 +112,11 @@ class Statement:
             return not (isinstance(node.args[0], Number) and node.args[0].value > 0)
         return node.function in ("sign", "floor")
 
-    def changed(self, change: Callable[[Expr], Expr]) -> "Statement":
+    def changed(self, change: Callable[[Expr], Expr]) -> "LemmaStatement":
         assume, between, at = (tuple(map(change, part)) for part in (self.assume, self.between, self.at))
         return replace(self, assume=assume, between=between, at=at, claim=change(self.claim))
 
-    def pinned(self, values: Values) -> "Statement":
+    def pinned(self, values: Values) -> "LemmaStatement":
         """With numbers for the constants among the values."""
         numbers = numbers_for({name: values[name] for name in self.constants if name in values})
         return replace(

@@ -12,7 +12,7 @@ from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, rewrite
 from fracverify.expressions.wholeness import is_whole
 from fracverify.files import PathLike, read_toml
-from fracverify.lemmas.clocks import in_clocks
+from fracverify.lemmas.closed_forms import in_clocks
 from fracverify.lemmas.language import (
     ALPHA,
     DELAYED,
@@ -23,7 +23,7 @@ from fracverify.lemmas.language import (
     WINDOWS,
     D,
     E,
-    Statement,
+    LemmaStatement,
     T,
     all_of,
     uses,
@@ -86,7 +86,7 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _read(table: Table) -> tuple[Statement, ...]:
+def _read(table: Table) -> tuple[LemmaStatement, ...]:
     blank = _declarations(table)
     if not _listed(table.raw("claim")):
         table.fail("claim", "is empty", "State what is to be proved.")
@@ -118,7 +118,7 @@ def _invites_orders_above_one(condition: Expr) -> bool:
     return False
 
 
-def _declarations(table: Table) -> Statement:
+def _declarations(table: Table) -> LemmaStatement:
     time = table.choice("time", ("discrete", "continuous")) if "time" in table else None
     memory = table.choice("memory", MEMORIES) if "memory" in table else None
     for key in ("memory", "functions", "between_impulses", "at_impulses"):
@@ -142,7 +142,7 @@ def _declarations(table: Table) -> Statement:
             names[name] = key
     functions, reals, integers = (tuple(name for name in names if names[name] == key) for key in NAME_KEYS)
     memory = memory if time == "continuous" else None
-    return Statement(time, memory, functions, (ALPHA.name, *reals, *integers), frozenset(integers), ())
+    return LemmaStatement(time, memory, functions, (ALPHA.name, *reals, *integers), frozenset(integers), ())
 
 
 def _is_built_in(text: object, key: str, time: str | None) -> bool:
@@ -152,7 +152,7 @@ def _is_built_in(text: object, key: str, time: str | None) -> bool:
     return text == ALPHA.name and key == "reals"
 
 
-def _conditions(table: Table, key: str, blank: Statement) -> tuple[Expr, ...]:
+def _conditions(table: Table, key: str, blank: LemmaStatement) -> tuple[Expr, ...]:
     texts = _listed(table.raw(key, []))
     if len(texts) > MOST_CONDITIONS:
         table.fail(key, f"is past the limit of {MOST_CONDITIONS} formulas", "Split the lemma.")
@@ -174,7 +174,7 @@ def _conditions(table: Table, key: str, blank: Statement) -> tuple[Expr, ...]:
     return tuple(found)
 
 
-def _canonical(node: Call, blank: Statement, key: str) -> Expr:
+def _canonical(node: Call, blank: LemmaStatement, key: str) -> Expr:
     if node.function == ML:
         return call(ML, node.args[0], 1, node.args[1]) if len(node.args) == 2 else node
     if node.function not in (D, PREV, INITIAL, E, *WINDOWS):
@@ -195,7 +195,7 @@ def _canonical(node: Call, blank: Statement, key: str) -> Expr:
     return blank.initial(node.args[0]) if node.function == INITIAL else node
 
 
-def _check_duration(duration: Expr, blank: Statement) -> None:
+def _check_duration(duration: Expr, blank: LemmaStatement) -> None:
     if not blank.is_pointwise(duration):
         raise InputError("a time or lag cannot look at the past", remedy="Give it a name under `functions`.")
     if blank.discrete and not is_whole(duration, blank.whole):
@@ -215,7 +215,7 @@ def _check_place(function: str, key: str) -> None:
         raise InputError("D does not exist just after an impulse", remedy="Use `between_impulses`.")
 
 
-def _check_operand(node: Call, blank: Statement) -> None:
+def _check_operand(node: Call, blank: LemmaStatement) -> None:
     word, operand = node.function[1:], node.args[0]
     inner = (D, PREV) if node.function == INITIAL else (D, PREV, SUP, DELAYED)
     if uses(operand, D, PREV) or (node.function != INITIAL and not blank.is_pointwise(operand)):

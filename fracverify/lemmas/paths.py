@@ -6,13 +6,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fracverify.expressions.tree import Expr, Name, call, number
+from fracverify.lemmas.evaluation import When
 from fracverify.lemmas.language import E, F, T, replaced
 from fracverify.lemmas.polynomials import multiplied_out
-from fracverify.lemmas.trace import When
 
 
 @dataclass(frozen=True)
-class Path:
+class PiecewisePath:
     formulas: Sequence[Expr]
     """A formula in t for each piece."""
     driven: Expr | None = None
@@ -31,7 +31,7 @@ class Line(NamedTuple):
         return multiplied_out(value * self.slope + self.offset)
 
 
-def ramp(knots: Sequence[When], levels: Sequence[Fraction], jump: Line) -> Path:
+def ramp(knots: Sequence[When], levels: Sequence[Fraction], jump: Line) -> PiecewisePath:
     """Straight from each knot to the level at the next, and constant after the last."""
     formulas = []
     for i, knot in enumerate(knots):
@@ -39,7 +39,7 @@ def ramp(knots: Sequence[When], levels: Sequence[Fraction], jump: Line) -> Path:
         if i + 1 < len(knots):
             start += (number(levels[i + 1]) - start) / (knots[i + 1].time - knot.time) * (T - knot.time)
         formulas.append(multiplied_out(start))
-    return Path(formulas)
+    return PiecewisePath(formulas)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Equation:
     restarts: bool
     power: int = 1
 
-    def solution(self, name: str, knots: Sequence[When], start: Fraction, jump: Line) -> Path:
+    def solution(self, name: str, knots: Sequence[When], start: Fraction, jump: Line) -> PiecewisePath:
         formula = self._response(Fraction(0), number(start**self.power), self.forcings[0])
         formulas = [formula]
         for i, knot in enumerate(knots[1:], 1):
@@ -66,7 +66,9 @@ class Equation:
             formulas.append(formula)
         driven = Name(name) if self.power == 1 else Name(name) ** self.power
         rates = [Line(self.rate, forcing).of(driven) for forcing in self.forcings]
-        return Path([y if self.power == 1 else y ** Fraction(1, self.power) for y in formulas], driven, rates)
+        return PiecewisePath(
+            [y if self.power == 1 else y ** Fraction(1, self.power) for y in formulas], driven, rates
+        )
 
     def _response(self, time: Fraction, start: Expr, forcing: Fraction) -> Expr:
         """The solution from a lower limit at `time`."""

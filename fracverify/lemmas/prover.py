@@ -11,10 +11,10 @@ from fracverify.expressions.solver import algebraic_exponent
 from fracverify.expressions.tree import Expr
 from fracverify.files import PathLike
 from fracverify.lemmas import catalogue, invariants, refutation
-from fracverify.lemmas.language import ALPHA, ML, E, F, Statement, any_of, occurrences
+from fracverify.lemmas.language import ALPHA, ML, E, F, LemmaStatement, any_of, occurrences
 from fracverify.lemmas.lemma import Lemma
 from fracverify.lemmas.logic import opposite
-from fracverify.lemmas.measures import decay_bounds
+from fracverify.lemmas.lyapunov import decay_bounds
 from fracverify.lemmas.reasoner import OutOfTime, Reasoner, Work
 from fracverify.lemmas.result import Catalogue, LemmaResult
 from fracverify.lemmas.subdivision import Subdivision
@@ -53,7 +53,7 @@ def prove_catalogue() -> Catalogue:
     return Catalogue({name: prove(catalogue.entry(name)) for name in catalogue.names()})
 
 
-def _result(lemma: Lemma, statement: Statement) -> LemmaResult:
+def _result(lemma: Lemma, statement: LemmaStatement) -> LemmaResult:
     work = Work(share=1 / len(lemma.readings))
     try:
         result = _decided(lemma, statement, work)
@@ -83,7 +83,7 @@ def _of_both(keep: LemmaResult, restart: LemmaResult) -> LemmaResult:
 class _Proof:
     """The proof of one part of the claim, as far as it has come."""
 
-    def __init__(self, statement: Statement, work: Work) -> None:
+    def __init__(self, statement: LemmaStatement, work: Work) -> None:
         self.statement, self.reasoner = statement, Reasoner(statement, work)
         self.steps: list[tuple[str, Expr]] = []
         self.is_real = has_real_operands(statement, work, statement.claim)
@@ -118,7 +118,7 @@ class _Proof:
         self.is_done = bool(tactic)
 
 
-def _decided(lemma: Lemma, statement: Statement, work: Work) -> LemmaResult:
+def _decided(lemma: Lemma, statement: LemmaStatement, work: Work) -> LemmaResult:
     is_consistent = has_constant_example(statement, work)
     if not is_consistent and (where := contradiction(statement, work)) is not None:
         return _vacuous(lemma, statement, where)
@@ -154,7 +154,7 @@ def _decided(lemma: Lemma, statement: Statement, work: Work) -> LemmaResult:
     return LemmaResult(lemma, "proved", words, texts, _trusts(statement, [tactic for tactic, _ in steps]))
 
 
-def _vacuous(lemma: Lemma, statement: Statement, where: str) -> LemmaResult:
+def _vacuous(lemma: Lemma, statement: LemmaStatement, where: str) -> LemmaResult:
     words = f"The lemma is vacuous: its assumptions cannot all hold{where}, so it says nothing."
     if any(map(statement.limits_time, statement.assume)):
         words += (
@@ -163,7 +163,7 @@ def _vacuous(lemma: Lemma, statement: Statement, where: str) -> LemmaResult:
     return LemmaResult(lemma, "unknown", words, trusts=_trusts(statement, []), vacuous=True)
 
 
-def _scope(statement: Statement) -> str:
+def _scope(statement: LemmaStatement) -> str:
     if statement.time is None:
         order = ", with `alpha` in (0, 1)" * (ALPHA.name in statement.claim.names)
         return f"The claim holds wherever the assumptions do{order}."
@@ -186,12 +186,12 @@ def _obstacle(proofs: list[_Proof]) -> str:
     return "No tactic proves the claim. "
 
 
-def _tried(statement: Statement, work: Work) -> str:
+def _tried(statement: LemmaStatement, work: Work) -> str:
     reach = f", up to step {work.horizon}" if statement.discrete else ""
     return f"No counterexample was confirmed in {work.cases} cases{reach}."
 
 
-def _trusts(statement: Statement, tactics: list[str]) -> tuple[Basis, ...]:
+def _trusts(statement: LemmaStatement, tactics: list[str]) -> tuple[Basis, ...]:
     special = [ML, E, F, "^", *(name for name in PRIMITIVE if name not in _ALGEBRAIC)]
     unknown = [node for node in occurrences(statement.formulas, *special) if algebraic_exponent(node) is None]
     bases = [

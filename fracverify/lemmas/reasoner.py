@@ -12,8 +12,9 @@ from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.functions import PRIMITIVE
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, total
-from fracverify.lemmas.clocks import clock_facts
+from fracverify.lemmas.closed_forms import clock_facts
 from fracverify.lemmas.convexity import is_curved, semidefinite
+from fracverify.lemmas.instants import SOME, START, Instant, Instants
 from fracverify.lemmas.language import (
     MEM,
     PREV,
@@ -22,7 +23,7 @@ from fracverify.lemmas.language import (
     D,
     E,
     F,
-    Statement,
+    LemmaStatement,
     T,
     Values,
     all_of,
@@ -34,7 +35,6 @@ from fracverify.lemmas.language import (
 )
 from fracverify.lemmas.logic import Gap, all_gaps
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
-from fracverify.lemmas.scene import SOME, START, Instant, Scene
 
 SECONDS = 40.0
 
@@ -67,7 +67,7 @@ class Work:
 class Reasoner:
     """All conditions are in the language of the lemma. `known` ones hold at every instant."""
 
-    def __init__(self, statement: Statement, work: Work) -> None:
+    def __init__(self, statement: LemmaStatement, work: Work) -> None:
         self.statement, self.work = statement, work
         self.known = [item for item in statement.assume if statement.is_pointwise(item)]
         self._tangents: dict[Expr, list[Expr]] = {}
@@ -77,10 +77,11 @@ class Reasoner:
         self._tangents = {shape: facts for shape, facts in self._tangents.items() if facts}
 
     def at_start(self, goal: Expr) -> bool:
-        scene = Scene(self.statement, start=True)
+        instants = Instants(self.statement, start=True)
         given = [*self.known, *self.statement.hypotheses(start=True)]
         return (
-            self._status(scene, scene.at(goal, START), [scene.at(item, START) for item in given]) == "unsat"
+            self._status(instants, instants.at(goal, START), [instants.at(item, START) for item in given])
+            == "unsat"
         )
 
     def shows(
@@ -96,9 +97,9 @@ class Reasoner:
         given = list(dict.fromkeys([*self.known, *given]))
         # Facts about the memory are seldom needed, and can be what z3 fails on.
         for chosen in dict.fromkeys((tuple(facts), tuple(fact for fact in facts if not uses(fact, MEM)))):
-            scene = Scene(self.statement)
-            here = functools.partial(scene.at, instant=scene.now)
-            status = self._status(scene, here(goal), map(here, given), map(here, chosen), past)
+            instants = Instants(self.statement)
+            here = functools.partial(instants.at, instant=instants.now)
+            status = self._status(instants, here(goal), map(here, given), map(here, chosen), past)
             if status != "unknown":
                 break
         return status == "unsat"
@@ -116,10 +117,10 @@ class Reasoner:
     def _across(
         self, gap: Gap, facts: Sequence[Expr], given: Sequence[Expr], one: Instant | None, other: Instant
     ) -> bool:
-        scene = Scene(self.statement)
-        now = scene.now
-        excess = scene.at(gap.excess, now, lambda f: scene.at(f, one or now) - scene.at(f, other))
-        rest = number(0) if self.statement.discrete else scene.at(gap.excess, now, lambda f: number(0))
+        instants = Instants(self.statement)
+        now = instants.now
+        excess = instants.at(gap.excess, now, lambda f: instants.at(f, one or now) - instants.at(f, other))
+        rest = number(0) if self.statement.discrete else instants.at(gap.excess, now, lambda f: number(0))
         # In differences, the present values drop out of a quadratic form.
         is_form = len(self.statement.functions) > 1 and not one and not uses(gap.excess, *PRIMITIVE)
         names = self.statement.functions if is_form else ()
@@ -131,12 +132,12 @@ class Reasoner:
         needs = [sign.condition for sign in signs]
         if len(names) > 2 and not signs[0].strict:
             needs[0] = semidefinite(-mixed, [Name(f"{x}@shift") for x in names]) or needs[0]
-        goal = all_of([is_real(excess), is_real(scene.at(gap.excess, now)), *needs])
-        placed = [scene.at(item, now) for item in dict.fromkeys([*self.known, *given])]
+        goal = all_of([is_real(excess), is_real(instants.at(gap.excess, now)), *needs])
+        placed = [instants.at(item, now) for item in dict.fromkeys([*self.known, *given])]
         placed += [call("==", *pair) for pair in shift.items()]
-        placed += [scene.at(item, other) for item in self.statement.at if one and not uses(item, *WINDOWS)]
-        stated = [scene.at(item, now) for item in (*facts, *self._trends)]
-        return self._status(scene, goal, placed, stated) == "unsat"
+        placed += [instants.at(item, other) for item in self.statement.at if one and not uses(item, *WINDOWS)]
+        stated = [instants.at(item, now) for item in (*facts, *self._trends)]
+        return self._status(instants, goal, placed, stated) == "unsat"
 
     def never_jumps_up(self, expr: Expr, past: Sequence[Expr], facts: Sequence[Expr] = ()) -> bool:
         """Under `keep`, D leaves out the jumps, so a mix of the past bounds it only if they go one way."""
@@ -147,14 +148,14 @@ class Reasoner:
 
     def _status(
         self,
-        scene: Scene,
+        instants: Instants,
         goal: Expr,
         given: Iterable[Expr],
         facts: Iterable[Expr] = (),
         past: Sequence[Expr] = (),
     ) -> str:
         self.work.go_on()
-        answer = scene.answer(goal, given, facts, [*self.known, *past], self.work.patience)
+        answer = instants.answer(goal, given, facts, [*self.known, *past], self.work.patience)
         if answer.status == "sat":
             self.work.hints.append(answer.values)
         return answer.status
@@ -226,15 +227,15 @@ class Reasoner:
             return []
         for sign in (1, -1):
             for x in (Name(name) * sign for name in statement.functions):
-                scene, step = Scene(statement), x - call(PREV, x)
+                instants, step = Instants(statement), x - call(PREV, x)
                 cases = (all_of(statement.hypotheses(impulse=kind)) for kind in statement.kinds)
-                given = scene.at(any_of(cases), scene.now)
-                if self._status(scene, scene.at(call(">=", step, 0), scene.now), [given]) == "unsat":
+                given = instants.at(any_of(cases), instants.now)
+                if self._status(instants, instants.at(call(">=", step, 0), instants.now), [given]) == "unsat":
                     found += [call(">=", call(D, x), step), call(">=", x, call(SUP, x))]
         return found
 
 
-def _about_memory(part: Expr, statement: Statement) -> list[Expr]:
+def _about_memory(part: Expr, statement: LemmaStatement) -> list[Expr]:
     """At step 1 the memory is the start, and a mean square is at least the square of the mean."""
     memory = call(MEM, part)
     facts = [call("implies", call("==", T, 1), call("==", memory, statement.initial(part)))]

@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from fracverify.errors import InputError
 from fracverify.expressions.solver import FALSE
-from fracverify.lemmas.continuous import by_curves
-from fracverify.lemmas.discrete import by_laws, by_settings, by_solver
-from fracverify.lemmas.language import Statement
+from fracverify.lemmas.curve_search import by_curves
+from fracverify.lemmas.language import LemmaStatement
 from fracverify.lemmas.reasoner import OutOfTime, Work
 from fracverify.lemmas.result import Counterexample
+from fracverify.lemmas.sequence_search import by_laws, by_simple_numbers, by_solver
 
 _QUICK_CURVES, _FURTHER_CURVES = range(100), range(100, 500)
 
 
-def search(statement: Statement, work: Work, *, thorough: bool) -> Counterexample | None:
+def search(statement: LemmaStatement, work: Work, *, thorough: bool) -> Counterexample | None:
     return next(filter(None, (_further if thorough else _quick)(statement, work)), None)
 
 
-def has_example(statement: Statement, work: Work) -> bool:
+def has_example(statement: LemmaStatement, work: Work) -> bool:
     """Whether something is found that meets the assumptions at all times."""
     with contextlib.suppress(OutOfTime, InputError):
         return (
@@ -28,18 +28,18 @@ def has_example(statement: Statement, work: Work) -> bool:
     return False
 
 
-def _quick(statement: Statement, work: Work) -> Iterator[Counterexample | None]:
+def _quick(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | None]:
     if statement.continuous:
         yield by_curves(statement, work, _QUICK_CURVES)
     elif statement.discrete:
         yield by_solver(statement, work, range(1, 3))
         yield by_laws(statement, work, long=False)
     else:
-        yield by_settings(statement, work)
+        yield by_simple_numbers(statement, work)
         yield by_solver(statement, work, range(1))
 
 
-def _further(statement: Statement, work: Work) -> Iterator[Counterexample | None]:
+def _further(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | None]:
     if statement.continuous:
         yield by_curves(statement, work, _FURTHER_CURVES)
         return
@@ -47,7 +47,7 @@ def _further(statement: Statement, work: Work) -> Iterator[Counterexample | None
         yield by_laws(statement, work, long=True)
         yield by_solver(statement, work, range(3, 5))
     else:
-        yield by_settings(statement, work)
+        yield by_simple_numbers(statement, work)
     from fracverify.lemmas.sampling import by_sampling
 
     yield by_sampling(statement, work)

@@ -12,20 +12,20 @@ from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import NoSuchExample, Unsatisfiable
 
-from fracverify.lemmas.discrete import confirmed, fails_at_last
-from fracverify.lemmas.language import ALPHA, Statement, Values
+from fracverify.lemmas.language import ALPHA, LemmaStatement, Values
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.settings import settings
+from fracverify.lemmas.sequence_search import confirmed, fails_at_last
+from fracverify.lemmas.starting_values import starting_values
 from fracverify.lemmas.strategies import numbers, orders
 
 EXAMPLES = 400
 LONGEST_SAMPLE = 6
 
 
-def by_sampling(statement: Statement, work: Work) -> Counterexample | None:
+def by_sampling(statement: LemmaStatement, work: Work) -> Counterexample | None:
     """Each constant and start is drawn, or taken from a setting that is known to meet the assumptions."""
-    known = settings(statement, work)
+    known = starting_values(statement, work)
     if not known:
         return None
 

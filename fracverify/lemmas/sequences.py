@@ -12,12 +12,14 @@ from fracverify.exact.balls import precision, to_ball, to_interval
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.elementary import Undefined, trimmed
 from fracverify.expressions.tree import Expr, Name, Number, call, calls, total
+from fracverify.lemmas.enclosures import EXACT_STEPS, enclosure, is_total
+from fracverify.lemmas.evaluation import Evaluation, When, greatest
 from fracverify.lemmas.language import (
     ALPHA,
     INITIAL,
     MEM,
     PREV,
-    Statement,
+    LemmaStatement,
     T,
     Values,
     all_of,
@@ -29,8 +31,6 @@ from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.tactics import has_real_operands
-from fracverify.lemmas.trace import Trace, When, greatest
-from fracverify.lemmas.values import EXACT_STEPS, enclosure, is_total
 from fracverify.lemmas.wording import as_typed
 from fracverify.special.weights import lag_weights, mem, tail_weights
 
@@ -43,7 +43,7 @@ _BRACKET, _BISECTIONS = (Fraction(-1000), Fraction(1000)), 40
 
 
 @dataclass(frozen=True)
-class Law:
+class Recurrence:
     """Each function's value at a step, as a formula in t and the past."""
 
     formulas: Mapping[str, Expr]
@@ -59,10 +59,12 @@ class Law:
         return LONGEST_RUN if occurrences(self.formulas.values(), MEM) else LONGEST_PLAIN_RUN
 
 
-class Steps(Trace):
+class SequenceExample(Evaluation):
     """`values` holds x(k) under "x@k". Before the earliest of them a function is constant."""
 
-    def __init__(self, statement: Statement, values: Values, last: int, law: Law | None = None) -> None:
+    def __init__(
+        self, statement: LemmaStatement, values: Values, last: int, law: Recurrence | None = None
+    ) -> None:
         super().__init__(statement, values)
         self.last, self.law = last, law
         self.first = min((int(name.partition("@")[2]) for name in values if "@" in name), default=0)

@@ -11,13 +11,13 @@ from fracverify.expressions.elementary import Undefined, meet
 from fracverify.expressions.enclosure import Box
 from fracverify.expressions.solver import TRUE, follows
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, total
-from fracverify.lemmas.clocks import in_classical
+from fracverify.lemmas.closed_forms import in_classical
+from fracverify.lemmas.derivatives import slope_of
+from fracverify.lemmas.enclosures import enclosure, holds
 from fracverify.lemmas.facts import Facts
-from fracverify.lemmas.language import ALPHA, ML, E, Statement, T, all_of, uses
+from fracverify.lemmas.language import ALPHA, ML, E, LemmaStatement, T, all_of, uses
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps, opposite
 from fracverify.lemmas.reasoner import Work
-from fracverify.lemmas.slopes import slope_of
-from fracverify.lemmas.values import enclosure, holds
 
 EFFORT = 150_000
 """Operations on intervals. One on a Mittag-Leffler function counts as `_SPECIAL_COST` of them."""
@@ -30,7 +30,7 @@ _SOLVER_CALLS, _SOLVER_EFFORT = 12, 50_000
 class Subdivision:
     """For a claim that looks at no function. Points at which it fails are left among the hints."""
 
-    def __init__(self, statement: Statement, work: Work, effort: int = EFFORT) -> None:
+    def __init__(self, statement: LemmaStatement, work: Work, effort: int = EFFORT) -> None:
         self.statement = statement if statement.discrete else statement.changed(in_classical)
         self.work, self.effort = work, effort * work.patience
         self._premise, self._solver_calls = TRUE, _SOLVER_CALLS

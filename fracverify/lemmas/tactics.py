@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fracverify.expressions.tree import Call, Expr, Name, call, number, total
+from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.language import (
     PREV,
     WINDOWS,
     D,
-    Statement,
+    LemmaStatement,
     T,
     all_of,
     any_of,
@@ -20,13 +21,12 @@ from fracverify.lemmas.language import (
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, conjuncts, gaps, opposite
 from fracverify.lemmas.polynomials import coefficients
 from fracverify.lemmas.reasoner import Reasoner, Work
-from fracverify.lemmas.values import is_total
 
 _EXCESS, _GROWTH, _ANY_TIME = Name("the excess"), Name("the growth"), Name("any time")
 _SLIGHT = call(">", _EXCESS, 0), call("<=", _EXCESS, 1)
 
 
-def cases(statement: Statement, work: Work) -> Iterator[Statement]:
+def cases(statement: LemmaStatement, work: Work) -> Iterator[LemmaStatement]:
     """The claim in parts, with each premise that does not vary with time moved to the assumptions."""
     plain = []
     for part in conjuncts(statement.claim):
@@ -46,8 +46,8 @@ def cases(statement: Statement, work: Work) -> Iterator[Statement]:
         yield replace(statement, claim=all_of(plain))
 
 
-def has_real_operands(statement: Statement, work: Work, goal: Expr) -> bool:
-    """A scene sees few instants, but D and sup in a goal need their operand to be real at all of them."""
+def has_real_operands(statement: LemmaStatement, work: Work, goal: Expr) -> bool:
+    """A proof sees few instants, but D and sup in a goal need their operand to be real at all of them."""
     windows = occurrences([goal], *WINDOWS)
     needs = [is_real(node.args[0]) for node in occurrences([goal], D) if not is_total(node.args[0])]
     needs += [call(">=", node.args[1], 0) for node in windows if len(node.args) == 2]
@@ -124,7 +124,7 @@ def _cannot_peak(reasoner: Reasoner, excess: Expr, excesses: list[Expr], *, stri
     )
 
 
-def sizes(statement: Statement) -> list[Expr]:
+def sizes(statement: LemmaStatement) -> list[Expr]:
     """The coefficients in the assumptions."""
     relations = [relation for item in statement.hypotheses() for _, relation in clauses(item)]
     excesses = [gap.excess for gap in all_gaps(relations) if statement.varies(gap.excess)]

@@ -6,22 +6,22 @@ from dataclasses import replace
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.solver import FALSE, solve
 from fracverify.expressions.tree import Call, Expr, Name, call, number, rewrite, total
+from fracverify.lemmas.evaluation import Evaluation
 from fracverify.lemmas.facts import Facts
-from fracverify.lemmas.horizon import Horizon
+from fracverify.lemmas.instants import START, Instants
 from fracverify.lemmas.invariants import invariant_tactic, solutions
-from fracverify.lemmas.language import INITIAL, PREV, WINDOWS, D, E, F, Statement, T, all_of, occurrences
+from fracverify.lemmas.language import INITIAL, PREV, WINDOWS, D, E, F, LemmaStatement, T, all_of, occurrences
 from fracverify.lemmas.reasoner import Reasoner, Work
-from fracverify.lemmas.scene import START, Scene
-from fracverify.lemmas.settings import default, short_solution, unknowns
+from fracverify.lemmas.starting_values import default, short_solution, unknowns
 from fracverify.lemmas.subdivision import EFFORT, Subdivision
 from fracverify.lemmas.tactics import sizes
-from fracverify.lemmas.trace import Trace
+from fracverify.lemmas.unrolling import Unrolled
 
 _STEPS = 4
 _LATE = Name("a large number")
 
 
-def has_constant_example(statement: Statement, work: Work) -> bool:
+def has_constant_example(statement: LemmaStatement, work: Work) -> bool:
     """Whether functions that never change meet all the assumptions, between impulses and at them."""
 
     def resting(node: Call) -> Expr:
@@ -36,14 +36,14 @@ def has_constant_example(statement: Statement, work: Work) -> bool:
         call(">=", node.args[1], 0) for node in occurrences(still.assume, *WINDOWS) if len(node.args) == 2
     ]
     still = replace(still, assume=(*still.assume, *lags)).changed(lambda item: rewrite(item, resting))
-    scene = Scene(still, start=True)
-    found = short_solution(still, [scene.at(item, START) for item in still.assume], work)
+    instants = Instants(still, start=True)
+    found = short_solution(still, [instants.at(item, START) for item in still.assume], work)
     if found is None:
         return False
-    return Trace(still, {name: found.get(name, default(name)) for name in unknowns(still)}).starts_well()
+    return Evaluation(still, {name: found.get(name, default(name)) for name in unknowns(still)}).starts_well()
 
 
-def contradiction(statement: Statement, work: Work) -> str | None:
+def contradiction(statement: LemmaStatement, work: Work) -> str | None:
     """Where the assumptions are proved never to hold together."""
     reasoner = Reasoner(statement, work)
     if reasoner.at_start(FALSE):
@@ -62,7 +62,7 @@ def contradiction(statement: Statement, work: Work) -> str | None:
     with contextlib.suppress(Undefined):
         if (
             statement.discrete
-            and solve(Horizon(statement).assumptions(_STEPS), Facts(statement)).status == "unsat"
+            and solve(Unrolled(statement).assumptions(_STEPS), Facts(statement)).status == "unsat"
         ):
             return f" for the first {_STEPS} steps"
     return " at late times" if _fails_late(reasoner) else None

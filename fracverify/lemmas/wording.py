@@ -2,12 +2,12 @@
 
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Number, call, is_zero, number, rewrite
-from fracverify.lemmas.clocks import in_classical
-from fracverify.lemmas.language import ML, E, F, Statement, T
+from fracverify.lemmas.closed_forms import in_classical
+from fracverify.lemmas.language import ML, E, F, LemmaStatement, T
 from fracverify.lemmas.polynomials import ONE
 
 
-def as_typed(expr: Expr, statement: Statement) -> str:
+def as_typed(expr: Expr, statement: LemmaStatement) -> str:
     def shown(node: Call) -> Expr:
         if node.function == F:
             return rewrite(_response(node, statement), shown)
@@ -20,7 +20,7 @@ def as_typed(expr: Expr, statement: Statement) -> str:
     return to_text(rewrite(expr if statement.time else in_classical(expr), shown))
 
 
-def _response(node: Call, statement: Statement) -> Expr:
+def _response(node: Call, statement: LemmaStatement) -> Expr:
     z, time, order = node.args
     if is_zero(z):
         power = call("gamma", time + order) / call("gamma", time) if statement.discrete else time**order

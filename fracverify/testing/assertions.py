@@ -6,12 +6,12 @@ from fractions import Fraction
 from fracverify.errors import InputError
 from fracverify.exact.numbers import exact
 from fracverify.files import PathLike
+from fracverify.lemmas.evaluation import When
 from fracverify.lemmas.language import ALPHA
 from fracverify.lemmas.lemma import Lemma
 from fracverify.lemmas.prover import prove
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.sequences import Steps
-from fracverify.lemmas.trace import When
+from fracverify.lemmas.sequences import SequenceExample
 
 
 def assert_holds(claim: str, /, *, alpha: object, **given: object) -> None:
@@ -31,7 +31,7 @@ def assert_holds(claim: str, /, *, alpha: object, **given: object) -> None:
     values |= {**reals, ALPHA.name: exact(alpha)}
     if not 0 < values[ALPHA.name] <= 1:
         raise InputError("must lie in (0, 1]", key="alpha", value=alpha, remedy="Change it.")
-    steps = Steps(Lemma(time="discrete", claim=claim, **names).statement, values, max(lengths) - 1)
+    steps = SequenceExample(Lemma(time="discrete", claim=claim, **names).statement, values, max(lengths) - 1)
     for step in range(1, steps.last + 1):
         truth = steps.truth([steps.statement.claim], When(Fraction(step)))
         if not truth:

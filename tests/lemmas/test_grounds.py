@@ -9,15 +9,15 @@ import pytest
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.tree import Name, call, number
 from fracverify.lemmas import facts
-from fracverify.lemmas.curves import Curves
+from fracverify.lemmas.curves import CurveExample
+from fracverify.lemmas.enclosures import enclosure
+from fracverify.lemmas.evaluation import BEGINNING, Evaluation, When
 from fracverify.lemmas.language import ALPHA, MEM, ML, PREV, D, E, F
-from fracverify.lemmas.measures import decay_bounds
+from fracverify.lemmas.lyapunov import decay_bounds
 from fracverify.lemmas.paths import Equation, Line, ramp
 from fracverify.lemmas.reasoner import Reasoner, Work
-from fracverify.lemmas.sequences import Law, Steps
+from fracverify.lemmas.sequences import Recurrence, SequenceExample
 from fracverify.lemmas.subdivision import Subdivision
-from fracverify.lemmas.trace import BEGINNING, Trace, When
-from fracverify.lemmas.values import enclosure
 
 HALF, ONE = Fraction(1, 2), Fraction(1)
 POINTS = [Fraction(text) for text in ["-3", "-1", "-1/2", "0", "1/4", "1/2", "1", "3/2", "2", "3"]]
@@ -44,7 +44,7 @@ def test_no_fact_fails(time, function, lemma_of):
             nodes.append(call(function, *map(Name, given)))
         stated = [*theory.facts(nodes), *theory._stated(facts._OF_THREE.get(function, ""), *nodes)]
         stated += theory._stated(";".join(facts._OF_ML.values()), nodes[0]) if function == ML else []
-        truths = [Trace(statement, values).truth([fact], BEGINNING) for fact in stated]
+        truths = [Evaluation(statement, values).truth([fact], BEGINNING) for fact in stated]
         assert False not in truths, values
         decided += truths.count(True)
     assert decided > 20
@@ -93,7 +93,7 @@ def test_the_enclosure_of_d_holds_the_integral(memory, first, lemma_of):
     statement = lemma_of(f"{memory} | x | | | | x < 9 | x < 9").statement
     knots = [BEGINNING, When(ONE, True), When(2 * ONE)]
     path = ramp(knots, [0 * ONE, ONE, 2 * ONE], Line(-HALF, 0 * ONE))
-    found = Curves(statement, {"alpha": Fraction(1, 3)}, knots, {"x": path}).slope(X**2, When(3 * ONE))
+    found = CurveExample(statement, {"alpha": Fraction(1, 3)}, knots, {"x": path}).slope(X**2, When(3 * ONE))
     slopes = [lambda s: 2 * s, lambda s: 5 * (2.5 * s - 3)]
     parts = [mpmath.quad(lambda s, k=k: slopes[k](s) * (3 - s) ** (-1 / 3), [k, k + 1]) for k in (0, 1)]
     assert found.lo < float(sum(parts[first:]) / mpmath.gamma(2 / 3)) < found.hi < found.lo + HALF
@@ -101,7 +101,9 @@ def test_the_enclosure_of_d_holds_the_integral(memory, first, lemma_of):
 
 def test_a_long_run_holds_the_exact_values(lemma_of):
     statement = lemma_of("d | x | | | | | x < 9").statement
-    run = Steps(statement, {"alpha": HALF, "x@0": ONE}, 0, Law({"x": call(MEM, X) / Fraction(3, 2)}))
+    run = SequenceExample(
+        statement, {"alpha": HALF, "x@0": ONE}, 0, Recurrence({"x": call(MEM, X) / Fraction(3, 2)})
+    )
     assert run.function("x", When(4 * ONE)).lower == Fraction(289, 648)
     assert 0 in run.value(call(D, X) + X / 2, When(60 * ONE))
     difference = run.value(X - call(E, -HALF, 60, HALF), When(60 * ONE))
@@ -112,17 +114,19 @@ def test_a_long_run_holds_the_exact_values(lemma_of):
 @pytest.mark.parametrize(
     ("assume", "law", "expected"),
     [
-        ("x >= 0; D(x) <= -x", Law({"x": number(0)}), True),
-        ("x >= 0; D(x) <= -x", Law({"x": call(PREV, X)}), False),
-        ("x >= 0; x <= prev(x) - 1/1000", Law({"x": call(PREV, X) - Fraction(1, 1000)}), False),
-        ("x == 1/(5 - t) or t < 2", Law({"x": number(1) / (number(5) - Name("t"))}), False),
-        ("x^2 == prev(x) - 3", Law({}, root=X**2 - call(PREV, X) + 3), False),
-        ("x^3 == prev(x) - 3", Law({}, root=X**3 - call(PREV, X) + 3), True),
+        ("x >= 0; D(x) <= -x", Recurrence({"x": number(0)}), True),
+        ("x >= 0; D(x) <= -x", Recurrence({"x": call(PREV, X)}), False),
+        ("x >= 0; x <= prev(x) - 1/1000", Recurrence({"x": call(PREV, X) - Fraction(1, 1000)}), False),
+        ("x == 1/(5 - t) or t < 2", Recurrence({"x": number(1) / (number(5) - Name("t"))}), False),
+        ("x^2 == prev(x) - 3", Recurrence({}, root=X**2 - call(PREV, X) + 3), False),
+        ("x^3 == prev(x) - 3", Recurrence({}, root=X**3 - call(PREV, X) + 3), True),
     ],
 )
 def test_a_sequence_must_be_able_to_go_on(assume, law, expected, lemma_of):
     statement = lemma_of(f"d | x | | {assume} | | | x < 0").statement
-    assert Steps(statement, {"alpha": HALF, "x@0": ONE}, 0, law).keeps_assumptions(Work()) is expected
+    assert (
+        SequenceExample(statement, {"alpha": HALF, "x@0": ONE}, 0, law).keeps_assumptions(Work()) is expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -139,4 +143,4 @@ def test_a_curve_must_meet_the_assumptions_for_ever(between, at, expected, lemma
     statement = lemma_of(f"restart | x | | | {between} | {at} | x < 0").statement
     knots = [BEGINNING, When(ONE, True)]
     path = Equation(-ONE, [0 * ONE] * 2, HALF, restarts=True).solution("x", knots, ONE, Line(HALF, 0 * ONE))
-    assert Curves(statement, {"alpha": HALF}, knots, {"x": path}).keeps_assumptions(Work()) is expected
+    assert CurveExample(statement, {"alpha": HALF}, knots, {"x": path}).keeps_assumptions(Work()) is expected

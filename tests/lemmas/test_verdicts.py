@@ -5,7 +5,7 @@ import mpmath
 import pytest
 
 import fracverify as fv
-from fracverify.lemmas import catalogue, discrete, prover, refutation, sampling
+from fracverify.lemmas import catalogue, prover, refutation, sampling, sequence_search
 from fracverify.lemmas.reasoner import Work
 
 RULES = sorted((Path(__file__).parents[2] / "proofs" / "rules").glob("*.toml"))
@@ -19,7 +19,7 @@ def test_variants(expected, variant, lemma_of, monkeypatch):
     if expected == "open":
         monkeypatch.setattr(sampling, "EXAMPLES", 10)
         monkeypatch.setattr(prover, "PATIENCE", 1)
-        monkeypatch.setattr(discrete, "_LONG_RUNS", 1)
+        monkeypatch.setattr(sequence_search, "_LONG_RUNS", 1)
         monkeypatch.setattr(refutation, "_FURTHER_CURVES", range(100, 110))
     result = fv.prove(lemma_of(variant))
     assert result.vacuous == (expected == "vacuous")

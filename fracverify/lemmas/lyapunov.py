@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fracverify.expressions.tree import Expr, Name, call, number
-from fracverify.lemmas.language import ALPHA, PREV, D, E, Statement, T, is_real, occurrences
+from fracverify.lemmas.language import ALPHA, PREV, D, E, LemmaStatement, T, is_real, occurrences
 from fracverify.lemmas.logic import all_gaps, clauses
 from fracverify.lemmas.reasoner import Reasoner
 from fracverify.lemmas.tactics import over_time
@@ -22,11 +22,11 @@ def decay_bounds(reasoner: Reasoner) -> Iterator[Expr]:
                     yield _bound(statement, gap.low, decay.args[0])
 
 
-def _bound(statement: Statement, measure: Expr, rate: Expr) -> Expr:
+def _bound(statement: LemmaStatement, measure: Expr, rate: Expr) -> Expr:
     return call("<=", measure, statement.initial(measure) * call(E, rate, T, ALPHA))
 
 
-def _step(statement: Statement, measure: Expr, rate: Expr, *, impulse: bool) -> Expr:
+def _step(statement: LemmaStatement, measure: Expr, rate: Expr, *, impulse: bool) -> Expr:
     if not impulse:
         return call("<=", call(D, measure), rate * measure)
     return call("<=", measure * (number(1) - rate) if statement.discrete else measure, call(PREV, measure))

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from fracverify.expressions.tree import Call, Expr, Number, call, calls, is_zero, number, rewrite
-from fracverify.lemmas.language import ALPHA, ML, D, E, F, Statement, T, replaced
+from fracverify.lemmas.language import ALPHA, ML, D, E, F, LemmaStatement, T, replaced
 from fracverify.lemmas.polynomials import ONE, same
 
 
-def in_clocks(expr: Expr, statement: Statement) -> Expr:
+def in_clocks(expr: Expr, statement: LemmaStatement) -> Expr:
     """Writes ML(alpha, z*s^alpha) as E, and s^alpha*ML(alpha, alpha + 1, z*s^alpha) as F."""
 
     def arguments(node: Expr, beta: Expr) -> tuple[Expr, ...] | None:
@@ -63,7 +63,7 @@ def in_classical(expr: Expr) -> Expr:
     return rewrite(expr, written)
 
 
-def clock_rate(clock: Expr, statement: Statement) -> Expr | None:
+def clock_rate(clock: Expr, statement: LemmaStatement) -> Expr | None:
     """D of a clock, taken from time 0. It is not real where the clock has no D."""
     if isinstance(clock, Call) and clock.function in (E, F) and clock.args[1] == T:
         return clock.args[0] * clock if clock.function == E else call(E, *clock.args)
@@ -87,7 +87,7 @@ def _power_of_time(expr: Expr, varies: Callable[[Expr], bool]) -> Expr | None:
     return ONE if expr == T else None
 
 
-def clock_facts(clock: Expr, statement: Statement) -> list[Expr]:
+def clock_facts(clock: Expr, statement: LemmaStatement) -> list[Expr]:
     slope, rate = call(D, clock), clock_rate(clock, statement)
     if rate is None:
         return [call(">=", slope, 1), call("<=", slope, T)] if clock == T else []

@@ -11,6 +11,7 @@ from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.enclosure import apply
 from fracverify.expressions.parser import RELATIONS
 from fracverify.expressions.tree import Expr, Name, Number, calls
+from fracverify.lemmas.enclosures import Truth, applied_to, is_met, truth
 from fracverify.lemmas.language import (
     DELAYED,
     INITIAL,
@@ -18,7 +19,7 @@ from fracverify.lemmas.language import (
     PREV,
     SUP,
     D,
-    Statement,
+    LemmaStatement,
     T,
     Values,
     all_of,
@@ -26,7 +27,6 @@ from fracverify.lemmas.language import (
 )
 from fracverify.lemmas.logic import clauses
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.values import Truth, applied_to, is_met, truth
 from fracverify.lemmas.wording import as_typed
 
 _LONGEST_SHOWN_BITS = 50
@@ -41,10 +41,10 @@ class When(NamedTuple):
 BEGINNING = When(Fraction(0))
 
 
-class Trace:
+class Evaluation:
     """This class knows time 0 alone, which is all that a plain inequality needs."""
 
-    def __init__(self, statement: Statement, values: Values) -> None:
+    def __init__(self, statement: LemmaStatement, values: Values) -> None:
         self.statement, self.values = statement, values
 
     def function(self, name: str, when: When) -> Interval:

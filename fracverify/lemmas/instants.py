@@ -15,7 +15,7 @@ from fracverify.lemmas.language import (
     D,
     E,
     F,
-    Statement,
+    LemmaStatement,
     T,
     all_of,
     any_of,
@@ -39,10 +39,10 @@ START = Instant("0", number(0))
 SOME = Instant("past", Name("t@past"))
 
 
-class Scene:
+class Instants:
     """`now` is the start, or else any instant after it. Every other instant is an earlier one."""
 
-    def __init__(self, statement: Statement, *, start: bool = False) -> None:
+    def __init__(self, statement: LemmaStatement, *, start: bool = False) -> None:
         self.statement = statement
         before = Instant("prev", T - 1 if statement.discrete else T)
         self.now = START if start else Instant("now", T, before)

@@ -10,11 +10,11 @@ from typing import TypeVar
 from fracverify.exact.numbers import bits
 from fracverify.expressions.solver import solve
 from fracverify.expressions.tree import Expr, Name, Number, call, calls
+from fracverify.lemmas.evaluation import Evaluation
 from fracverify.lemmas.facts import Facts
-from fracverify.lemmas.language import ALPHA, Statement, T, Values, all_of, start_of
+from fracverify.lemmas.instants import START, Instants
+from fracverify.lemmas.language import ALPHA, LemmaStatement, T, Values, all_of, start_of
 from fracverify.lemmas.reasoner import Work
-from fracverify.lemmas.scene import START, Scene
-from fracverify.lemmas.trace import Trace
 
 NUMBERS = tuple(map(Fraction, ("1", "0", "-1", "1/2", "2", "-1/2", "-2", "1/10", "3", "10", "-10", "1/100")))
 ORDERS = tuple(map(Fraction, ("1/2", "9/10", "1/10", "99/100", "1/100")))
@@ -31,7 +31,7 @@ def pick(options: Sequence[Item], chance: random.Random) -> Item:
     return options[int(len(options) * chance.random() ** 2)]
 
 
-def unknowns(statement: Statement) -> list[str]:
+def unknowns(statement: LemmaStatement) -> list[str]:
     return [*statement.constants, *map(start_of, statement.functions)]
 
 
@@ -39,14 +39,14 @@ def default(name: str) -> Fraction:
     return ORDERS[0] if name == ALPHA.name else NUMBERS[0]
 
 
-def settings(statement: Statement, work: Work) -> list[Values]:
+def starting_values(statement: LemmaStatement, work: Work) -> list[Values]:
     """First those near the failures of proofs, then simple numbers, then z3's if those are too few."""
     names, chance = unknowns(statement), random.Random(0)
     found: dict[tuple[Fraction, ...], Values] = {}
 
     def keep(values: Values) -> bool:
         full = {name: values.get(name, default(name)) for name in names}
-        if tuple(full.values()) not in found and Trace(statement, full).starts_well():
+        if tuple(full.values()) not in found and Evaluation(statement, full).starts_well():
             found[tuple(full.values())] = full
         return tuple(full.values()) in found
 
@@ -58,8 +58,8 @@ def settings(statement: Statement, work: Work) -> list[Values]:
     for _ in range(_DRAWS):
         if len(found) < MOST_SETTINGS:
             keep({name: pick(ORDERS if name == ALPHA.name else NUMBERS, chance) for name in names})
-    scene = Scene(statement, start=True)
-    given = [scene.at(item, START) for item in statement.hypotheses(start=True)]
+    instants = Instants(statement, start=True)
+    given = [instants.at(item, START) for item in statement.hypotheses(start=True)]
     for _ in range(_RETRIES if len(found) < _RETRIES else 0):
         wishes = [
             call("==", Name(name), pick(NUMBERS, chance)) for name in names[1:] if chance.random() < 0.3
@@ -74,7 +74,7 @@ def roundings(values: Values) -> list[dict[str, Fraction]]:
     return [short, dict(values)]
 
 
-def short_solution(statement: Statement, conditions: list[Expr], work: Work) -> Values | None:
+def short_solution(statement: LemmaStatement, conditions: list[Expr], work: Work) -> Values | None:
     """z3's solution, with long or irrational numbers moved to short ones while it stays a solution."""
     work.go_on()
     theory = Facts(statement)
@@ -101,7 +101,7 @@ def _shorter(value: Fraction, *, whole: bool) -> list[Fraction]:
     return [option for option in options if option != value] if bits(value) > _SHORT_BITS else []
 
 
-def telling_times(statement: Statement, work: Work) -> Iterator[Fraction]:
+def telling_times(statement: LemmaStatement, work: Work) -> Iterator[Fraction]:
     """Times at which a late failure is likely: those of failed proofs, and the numbers in the lemma."""
     hinted = (hint[T.name] for hint in work.hints[:4] + work.hints[-4:] if T.name in hint)
     parts = (arg for node in calls(all_of(statement.formulas)) for arg in node.args)

@@ -14,7 +14,7 @@ from fracverify.lemmas.language import (
     WINDOWS,
     D,
     E,
-    Statement,
+    LemmaStatement,
     T,
     all_of,
     any_of,
@@ -26,10 +26,10 @@ LONGEST_LAG = 8
 _WRITTEN_OUT = 6
 
 
-class Horizon:
+class Unrolled:
     """x(k) is the name "x@k". Raises Undefined for a lag that is long, or is not a number."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: LemmaStatement) -> None:
         self.statement, self.first = statement, 0
 
     def assumptions(self, last: int) -> list[Expr]:

@@ -7,15 +7,15 @@ from fractions import Fraction
 
 from fracverify.exact.intervals import Unbounded
 from fracverify.expressions.elementary import Undefined
-from fracverify.lemmas.horizon import Horizon
-from fracverify.lemmas.language import ALPHA, Statement, Values
-from fracverify.lemmas.laws import laws
+from fracverify.lemmas.evaluation import BEGINNING, Evaluation, When
+from fracverify.lemmas.language import ALPHA, LemmaStatement, Values
 from fracverify.lemmas.logic import opposite
 from fracverify.lemmas.reasoner import Work
+from fracverify.lemmas.recurrences import recurrences
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.sequences import LONGEST_PLAIN_RUN, LONGEST_RUN, Steps
-from fracverify.lemmas.settings import ORDERS, default, settings, short_solution, telling_times
-from fracverify.lemmas.trace import BEGINNING, Trace, When
+from fracverify.lemmas.sequences import LONGEST_PLAIN_RUN, LONGEST_RUN, SequenceExample
+from fracverify.lemmas.starting_values import ORDERS, default, short_solution, starting_values, telling_times
+from fracverify.lemmas.unrolling import Unrolled
 
 _SHORT_RUNS, _LONG_RUNS = 40, 8
 _PROVED_LAWS = 4
@@ -23,73 +23,78 @@ _SHORT_PROBES = (1, 2, 3, 4, 6, 8, 12, 16)
 _LONG_PROBES = (32, 64, 128, 256, 512, LONGEST_RUN)
 
 
-def confirmed(statement: Statement, work: Work, values: Values, last: int) -> Counterexample | None:
+def confirmed(statement: LemmaStatement, work: Work, values: Values, last: int) -> Counterexample | None:
     """The counterexample, if the claim fails at the last step and the sequence can go on for ever."""
     work.cases += 1
     work.horizon = max(work.horizon, last)
     if not fails_at_last(statement, values, last):
         return None
     if statement.time is None:
-        return Trace(statement, values).counterexample([BEGINNING])
+        return Evaluation(statement, values).counterexample([BEGINNING])
     for run in itertools.islice(_runs(statement, values, last, statement.kinds), _PROVED_LAWS):
         if run.keeps_assumptions(work):
             return run.shown(last)
     return None
 
 
-def fails_at_last(statement: Statement, values: Values, last: int) -> bool:
-    steps = Steps(statement, values, last)
+def fails_at_last(statement: LemmaStatement, values: Values, last: int) -> bool:
+    steps = SequenceExample(statement, values, last)
     return steps.is_admissible() and steps.breaks_claim(When(Fraction(last)))
 
 
-def _runs(statement: Statement, values: Values, last: int, kinds: Sequence[bool]) -> Iterator[Steps]:
+def _runs(
+    statement: LemmaStatement, values: Values, last: int, kinds: Sequence[bool]
+) -> Iterator[SequenceExample]:
     """The sequence under each law whose first steps are not seen to break the assumptions."""
-    for law in laws(statement, values, kinds):
-        run = Steps(statement, values, last, law)
+    for law in recurrences(statement, values, kinds):
+        run = SequenceExample(statement, values, last, law)
         hypotheses = statement.hypotheses(impulse=law.impulse)
         if all(run.truth(hypotheses, When(Fraction(last + k))) is not False for k in (1, 2, 3)):
             yield run
 
 
-def by_solver(statement: Statement, work: Work, horizons: range) -> Counterexample | None:
+def by_solver(statement: LemmaStatement, work: Work, horizons: range) -> Counterexample | None:
     """z3 on the first steps: at the order 1/2, and then at any order."""
     wholes: list[Values] = [{}]
     if statement.integers and statement.time:
         drawn = (
-            tuple((name, s[name]) for name in sorted(statement.integers)) for s in settings(statement, work)
+            tuple((name, s[name]) for name in sorted(statement.integers))
+            for s in starting_values(statement, work)
         )
         wholes = [dict(pairs) for pairs in sorted(set(drawn))[:3]]
     for order, last, whole in itertools.product(({ALPHA.name: ORDERS[0]}, {}), horizons, wholes):
         fixed = {**order, **whole}
-        horizon = Horizon(statement.pinned(fixed))
+        unrolled = Unrolled(statement.pinned(fixed))
         with contextlib.suppress(Undefined):
-            failure = horizon.at(opposite(horizon.statement.claim), last)
-            solution = short_solution(statement, [failure, *horizon.assumptions(last)], work)
+            failure = unrolled.at(opposite(unrolled.statement.claim), last)
+            solution = short_solution(statement, [failure, *unrolled.assumptions(last)], work)
             work.horizon = max(work.horizon, last)
             if solution is not None:
-                values = completed(statement, {**solution, **fixed}, horizon.first, last)
+                values = completed(statement, {**solution, **fixed}, unrolled.first, last)
                 if found := confirmed(statement, work, values, last):
                     return found
     return None
 
 
-def completed(statement: Statement, values: Values, first: int, last: int) -> Values:
+def completed(statement: LemmaStatement, values: Values, first: int, last: int) -> Values:
     names = [*statement.constants, *(f"{x}@{k}" for x in statement.functions for k in range(first, last + 1))]
     return {name: values.get(name, default(name)) for name in names}
 
 
-def by_settings(statement: Statement, work: Work) -> Counterexample | None:
+def by_simple_numbers(statement: LemmaStatement, work: Work) -> Counterexample | None:
     """A plain inequality at simple numbers, and where a proof of it failed."""
-    return next(filter(None, (confirmed(statement, work, s, 0) for s in settings(statement, work))), None)
+    return next(
+        filter(None, (confirmed(statement, work, s, 0) for s in starting_values(statement, work))), None
+    )
 
 
-def by_laws(statement: Statement, work: Work, *, long: bool) -> Counterexample | None:
+def by_laws(statement: LemmaStatement, work: Work, *, long: bool) -> Counterexample | None:
     """Runs from time 0 under each law, with the claim tested at steps that lie ever further apart."""
     probes = set(_SHORT_PROBES)
     if long:
         late = (int(t) for t in telling_times(statement, work) if 1 <= t <= LONGEST_PLAIN_RUN)
         probes |= {*_LONG_PROBES, *late}
-    known = settings(statement, work)
+    known = starting_values(statement, work)
     if long:
         # Late failures depend most on the order.
         known = list({values[ALPHA.name]: values for values in reversed(known)}.values())
@@ -112,7 +117,7 @@ def by_laws(statement: Statement, work: Work, *, long: bool) -> Counterexample |
     return None
 
 
-def _first_failure(run: Steps, probes: list[int], work: Work) -> int | None:
+def _first_failure(run: SequenceExample, probes: list[int], work: Work) -> int | None:
     good = 0
     for bad in probes:
         work.go_on()

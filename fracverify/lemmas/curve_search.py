@@ -10,14 +10,16 @@ from fracverify.exact.intervals import Interval, Unbounded
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.tree import Call, Expr, Name, call, number
-from fracverify.lemmas.curves import Curves
+from fracverify.lemmas.curves import CurveExample
+from fracverify.lemmas.enclosures import enclosure
+from fracverify.lemmas.evaluation import BEGINNING, When
 from fracverify.lemmas.language import (
     ALPHA,
     INITIAL,
     PREV,
     WINDOWS,
     D,
-    Statement,
+    LemmaStatement,
     T,
     Values,
     occurrences,
@@ -26,12 +28,17 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import all_gaps, gaps
-from fracverify.lemmas.paths import Equation, Line, Path, ramp
+from fracverify.lemmas.paths import Equation, Line, PiecewisePath, ramp
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.settings import NUMBERS, default, pick, roundings, settings, telling_times
-from fracverify.lemmas.trace import BEGINNING, When
-from fracverify.lemmas.values import enclosure
+from fracverify.lemmas.starting_values import (
+    NUMBERS,
+    default,
+    pick,
+    roundings,
+    starting_values,
+    telling_times,
+)
 
 _KNOT_TIMES = tuple(map(Fraction, ("1", "1/16", "16", "1/1000000")))
 _DELAYS = tuple(map(Fraction, ("1", "1/64", "100", "1e12", "1e-12")))
@@ -49,8 +56,8 @@ class _Tight(random.Random):
         return 0.0
 
 
-def by_curves(statement: Statement, work: Work, seeds: range) -> Counterexample | None:
-    known, proofs = settings(statement, work), 0
+def by_curves(statement: LemmaStatement, work: Work, seeds: range) -> Counterexample | None:
+    known, proofs = starting_values(statement, work), 0
     late = list(telling_times(statement, work))
     # A claim with D is slow to evaluate.
     few = known[: _TIGHT_CASES // 4 if uses(statement.claim, D) else _TIGHT_CASES]
@@ -71,7 +78,7 @@ def by_curves(statement: Statement, work: Work, seeds: range) -> Counterexample 
     return None
 
 
-def _failure(curves: Curves, late: list[Fraction]) -> When | None:
+def _failure(curves: CurveExample, late: list[Fraction]) -> When | None:
     """An instant at which the claim fails, if the assumptions are not seen to fail at any."""
     statement, knots = curves.statement, curves.knots
     probes = [when for knot in knots[1:] for when in dict.fromkeys((When(knot.time), knot))]
@@ -87,7 +94,7 @@ def _failure(curves: Curves, late: list[Fraction]) -> When | None:
     return failure if failure and is_admissible(probes) else None
 
 
-def _hinted(statement: Statement, work: Work) -> Iterator[Curves]:
+def _hinted(statement: LemmaStatement, work: Work) -> Iterator[CurveExample]:
     """After a quick ramp from a to b, D f is nearly a multiple of f(b) - f(a): a failure at two points."""
     for hint in [hint for hint in work.hints if any(name.endswith("@past") for name in hint)][:2]:
         for rough, width in itertools.product(roundings(hint), (Fraction(1, 16), Fraction(1, 10**9))):
@@ -98,10 +105,14 @@ def _hinted(statement: Statement, work: Work) -> Iterator[Curves]:
                 for x in statement.functions
             }
             if 0 < values[ALPHA.name] < 1:
-                yield Curves(statement, values, knots, {x: ramp(knots, levels[x], stay) for x in levels})
+                yield CurveExample(
+                    statement, values, knots, {x: ramp(knots, levels[x], stay) for x in levels}
+                )
 
 
-def _drawn(statement: Statement, known: list[Values], chance: random.Random, sign: int = 1) -> Curves:
+def _drawn(
+    statement: LemmaStatement, known: list[Values], chance: random.Random, sign: int = 1
+) -> CurveExample:
     """With the sign -1, each jump is mirrored."""
     values = pick(known, chance)
     starts = {call(INITIAL, Name(x)): number(values[start_of(x)]) for x in statement.functions}
@@ -120,10 +131,12 @@ def _drawn(statement: Statement, known: list[Values], chance: random.Random, sig
             )
         else:
             paths[name] = ramp(knots, [start, *(pick(NUMBERS, chance) for _ in knots[1:])], jump)
-    return Curves(statement, values, knots, _prescribed(pinned, paths, chance))
+    return CurveExample(statement, values, knots, _prescribed(pinned, paths, chance))
 
 
-def _prescribed(statement: Statement, paths: dict[str, Path], chance: random.Random) -> dict[str, Path]:
+def _prescribed(
+    statement: LemmaStatement, paths: dict[str, PiecewisePath], chance: random.Random
+) -> dict[str, PiecewisePath]:
     """A function that an assumption equates to a formula follows it. One that it bounds by one may."""
     for item in statement.hypotheses():
         for gap in gaps(item)[:1]:
@@ -137,12 +150,14 @@ def _prescribed(statement: Statement, paths: dict[str, Path], chance: random.Ran
                 ):
                     pieces = range(len(paths[side.name].formulas))
                     meanings = [{Name(x): path.formulas[i] for x, path in paths.items()} for i in pieces]
-                    paths[side.name] = Path([replaced(other, dict(meaning.items())) for meaning in meanings])
+                    paths[side.name] = PiecewisePath(
+                        [replaced(other, dict(meaning.items())) for meaning in meanings]
+                    )
                     break
     return paths
 
 
-def _jump(statement: Statement, name: str, chance: random.Random) -> Line:
+def _jump(statement: LemmaStatement, name: str, chance: random.Random) -> Line:
     """The case of equality of an assumption at impulses, its mirror image, or a plain gain."""
 
     def meaning(node: Call, level: Fraction) -> Expr:
@@ -155,7 +170,7 @@ def _jump(statement: Statement, name: str, chance: random.Random) -> Line:
 
 
 def _equation(
-    statement: Statement, name: str, start: Fraction, count: int, chance: random.Random
+    statement: LemmaStatement, name: str, start: Fraction, count: int, chance: random.Random
 ) -> Equation:
     """The case of equality of an assumption on D, perhaps with slack, for the function or a power of it."""
     operands = [node.args[0] for node in occurrences(statement.hypotheses(), D)]
@@ -175,7 +190,7 @@ def _equation(
 
 
 def _lines(
-    statement: Statement,
+    statement: LemmaStatement,
     conditions: Iterable[Expr],
     name: str,
     meaning: Callable[[Call, Fraction], Expr],

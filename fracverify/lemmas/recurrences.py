@@ -1,12 +1,23 @@
-"""Guesses at how a sequence can go on. `Steps.keeps_assumptions` decides whether one is right."""
+"""Guesses at how a sequence can go on. `SequenceExample.keeps_assumptions` decides whether one is right."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, number, total
-from fracverify.lemmas.language import INITIAL, MEM, PREV, WINDOWS, D, Statement, T, Values, applied, uses
+from fracverify.lemmas.language import (
+    INITIAL,
+    MEM,
+    PREV,
+    WINDOWS,
+    D,
+    LemmaStatement,
+    T,
+    Values,
+    applied,
+    uses,
+)
 from fracverify.lemmas.logic import all_gaps, gaps
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
-from fracverify.lemmas.sequences import Law
+from fracverify.lemmas.sequences import Recurrence
 
 _IDLE: tuple[Callable[[Expr], Expr], ...] = (
     lambda x: call(PREV, x),
@@ -15,7 +26,7 @@ _IDLE: tuple[Callable[[Expr], Expr], ...] = (
 )
 
 
-def laws(statement: Statement, values: Values, kinds: Sequence[bool]) -> Iterator[Law]:
+def recurrences(statement: LemmaStatement, values: Values, kinds: Sequence[bool]) -> Iterator[Recurrence]:
     """The assumptions' case of equality, then their equations alone, then the first with some slack."""
     pinned, seen = statement.pinned(values), []
     for impulse in kinds:
@@ -25,7 +36,7 @@ def laws(statement: Statement, values: Values, kinds: Sequence[bool]) -> Iterato
         tight = [excess for excess in excesses if uses(excess, D, PREV) or T.name in excess.names]
         slacks = [ONE, *(call(MEM, Name(x)) / 4 for x in statement.functions[:1])]
         if len(statement.functions) == len(equations) == 1 and not _solved(pinned, equations):
-            yield Law({}, impulse, _in_memories(pinned, equations[0]))
+            yield Recurrence({}, impulse, _in_memories(pinned, equations[0]))
         for chosen in (tight, [], *([excess + slack for excess in tight] for slack in slacks)):
             solved = _solved(pinned, equations + chosen)
             for idle in _IDLE:
@@ -33,12 +44,12 @@ def laws(statement: Statement, values: Values, kinds: Sequence[bool]) -> Iterato
                 formulas = {
                     x: multiplied_out(_now(solved.get(x, Name(x)), rest)) for x in statement.functions
                 }
-                if (law := Law(formulas, impulse)) not in seen:
+                if (law := Recurrence(formulas, impulse)) not in seen:
                     seen.append(law)
                     yield law
 
 
-def _solved(statement: Statement, zeros: list[Expr]) -> dict[str, Expr]:
+def _solved(statement: LemmaStatement, zeros: list[Expr]) -> dict[str, Expr]:
     """Elimination, with each formula that is linear in the present value of one more function."""
     solved: dict[str, Expr] = {}
     for zero in zeros:
@@ -57,7 +68,7 @@ def _solved(statement: Statement, zeros: list[Expr]) -> dict[str, Expr]:
     return solved
 
 
-def _in_memories(statement: Statement, expr: Expr) -> Expr:
+def _in_memories(statement: LemmaStatement, expr: Expr) -> Expr:
     """With D split into the present and the memory, and each window taken for its present value."""
     if not isinstance(expr, Call) or not statement.varies(expr):
         return expr
