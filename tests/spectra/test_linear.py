@@ -176,7 +176,7 @@ def test_a_large_dissipative_matrix_is_stable_at_any_orders():
     half = np.random.default_rng(4).normal(size=(70, 70)).round(2)
     orders = np.linspace(0.3, 1, 70).round(3)
     assert judged(half - half.T - np.eye(70), orders).verdict == "proved"
-    assert judged(half.round(1) - 0.1 * np.eye(70), orders).verdict == "unknown"
+    assert judged(half.round(1) - 0.1 * np.eye(70), orders).verdict == "refuted"
 
 
 def test_an_order_that_is_a_range():

@@ -8,6 +8,8 @@ from typing import Literal
 
 from flint import acb, fmpq
 
+from fracverify.checker.spectra.characteristic import Characteristic
+from fracverify.checker.spectra.counting import counted
 from fracverify.checker.spectra.discs import Cluster, disc_enclosures
 from fracverify.checker.spectra.squares import diagonal_blocks, is_invertible, is_singular
 from fracverify.checker.spectra.unstable_set import (
@@ -63,7 +65,9 @@ def _block(matrix: Bounds, orders: list[Interval], time: Time, shared: bool) -> 
         and _one_order(symmetric, Interval.point(1), "continuous").side == "outside"
     ):
         return Spectrum("outside")
-    count = unstable_zeros(matrix, orders, time)
+    count = counted(Characteristic(time, tuple(orders), matrix))
+    if count is None:
+        count = unstable_zeros(matrix, orders, time)
     if count is not None:
         return Spectrum("inside" if count else "outside")
     if is_singular(matrix):

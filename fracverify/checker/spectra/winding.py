@@ -1,4 +1,4 @@
-"""For an order per state: the zeros of det(diag(s^order) - A), counted by the argument principle."""
+"""The zeros of det(diag(s^order) - A), counted in many digits where `counting` has too few."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,0 +1,70 @@
+"""Characteristic roots by Newton's method in floats. They are hints, and decide nothing."""
+
+import math
+
+import numpy as np
+
+from fracverify.checker.spectra.axis import Budget, Cells, cover, invertibility, top_of_axis
+from fracverify.checker.spectra.characteristic import Characteristic
+from fracverify.checker.spectra.float_balls import Complexes, FloatBalls
+from fracverify.checker.spectra.invertible import inverses
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Floats
+
+_RIGHT = math.pi / 2
+_HIGHEST_START, _STEPS = 20.0, 40
+_ON_AXIS = 1e-3
+
+
+def unstable_guesses(characteristic: Characteristic) -> list[tuple[complex, float]]:
+    """log w for roots with Re w > 0, each with the half width of a square to enclose it in."""
+    count = max(8, min(64, 10**7 // characteristic.size**3))
+    highest = _HIGHEST_START if characteristic.time == "continuous" else math.log(math.pi)
+    heights = -5 + (highest + 5) * np.linspace(0, 1, count) ** (1.5 if highest > 2 else 0.5)
+    slanted = heights + 1j * (_RIGHT - 0.3 * _scales(characteristic, heights))
+    roots = _polished(characteristic, np.concatenate([slanted, np.linspace(-12, 12, count // 4)]))
+    radii = np.minimum((_RIGHT - abs(roots.imag)) / 2, 0.03 * _scales(characteristic, roots.real))
+    return [(complex(roots[k]), float(radii[k])) for k in np.argsort(-radii) if radii[k] > 0]
+
+
+def crossing_frequency(characteristic: Characteristic) -> float | None:
+    """Im w of a root that all but lies on the axis. The cells of a cover are narrowest there."""
+    cells = Cells.up_to(top_of_axis(characteristic))
+    cells = cover(
+        invertibility(characteristic), cells, characteristic.size, Budget.for_size(characteristic.size)
+    )
+    heights = cells.middles.low[np.argsort(cells.high - cells.low)[:4]]
+    heights += math.log(math.pi) * (characteristic.time == "discrete")
+    roots = _polished(characteristic, heights + 1j * _RIGHT)
+    misses = abs(_RIGHT - roots.imag) / _scales(characteristic, roots.real)
+    if not (misses < _ON_AXIS).any():
+        return None
+    return float(np.exp(roots[misses.argmin()]).imag)
+
+
+def _scales(characteristic: Characteristic, heights: Floats) -> Floats:
+    """How far log w may move before a lag has turned by a radian."""
+    lags = (delay.read.upper if isinstance(delay.read, Interval) else 1 for delay in characteristic.delays)
+    return np.asarray(1 / (1 + np.exp(heights) * float(max(lags, default=0))))
+
+
+def _polished(characteristic: Characteristic, logarithms: Complexes) -> Complexes:
+    def matrices(points: Complexes) -> Complexes:
+        return characteristic.matrices(characteristic.near(FloatBalls.exact(points))).centres.middle
+
+    found = [logarithms[:0]]
+    for _ in range(_STEPS):
+        scales = _scales(characteristic, logarithms.real)
+        here, there = np.split(matrices(np.concatenate([logarithms, logarithms + 1e-5 * scales])), 2)
+        steps = 1e-5 * scales / np.einsum("kij,kji->k", inverses(here), there - here)
+        lengths = np.where(np.linalg.slogdet(here)[0] == 0, 0, abs(steps))
+        longest = np.where(_RIGHT - abs(logarithms.imag) > 0.5, 1, 2 * scales)
+        logarithms = logarithms - np.where(lengths > 0, steps * np.minimum(1, longest / lengths), 0)
+        settled = lengths < 1e-8 * scales + 1e-14
+        found.append(logarithms[settled])
+        logarithms = logarithms[
+            ~settled & np.isfinite(lengths) & (abs(logarithms.imag) < _RIGHT + 4 * scales)
+        ]
+        if not len(logarithms):
+            break
+    return np.concatenate(found)

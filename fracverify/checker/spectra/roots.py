@@ -1,0 +1,107 @@
+"""Where the worst characteristic root lies, for any orders, delays and ranges."""
+
+import contextlib
+from collections.abc import Collection
+
+import numpy as np
+
+from fracverify.checker.spectra.axis import Budget, OutOfWork, Uncovered, top_of_axis
+from fracverify.checker.spectra.characteristic import Characteristic
+from fracverify.checker.spectra.counting import roots_around, unstable_roots
+from fracverify.checker.spectra.criterion import Spectrum, examine
+from fracverify.checker.spectra.guesses import unstable_guesses
+from fracverify.checker.spectra.squares import is_invertible, is_singular
+from fracverify.checker.spectra.sweeping import Family, Ranges, require_axis_clear
+from fracverify.checker.spectra.unstable_set import Side
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import minus_identity
+
+LARGEST_COUNTED = 200
+_FIRST_TRY, _MOST_GUESSES = 1500, 3
+_WORST_FIRST: tuple[Side, ...] = ("inside", "edge", "undecided", "outside")
+
+
+@np.errstate(all="ignore")
+def place_roots(family: Family, ranges: Ranges, whole: Collection[str] = (), *, shared: bool) -> Spectrum:
+    """What holds at every value of the ranges. With `shared`, all states have one order.
+
+    The ranges in `whole` count steps, and are not cut.
+    """
+    wide = family(ranges)
+    if not wide.delays:
+        spectrum = examine(wide.present, wide.orders, wide.time, shared=shared)
+        if spectrum.side != "undecided" or not ranges:
+            return spectrum
+    pinned = {name: span.lower if name in whole else span.middle for name, span in ranges.items()}
+    one = family({name: Interval.point(value) for name, value in pinned.items()}) if ranges else wide
+    sides = set()
+    for rows in wide.blocks():
+        side = _side(one.block(rows), shared)
+        if ranges and not (side in ("outside", "inside") and _keeps_side(family, ranges, whole, rows)):
+            side = "edge" if _is_singular_at_rest(wide.block(rows)) else "undecided"
+        sides.add(side)
+        if side == "inside":
+            break
+    worst = next(side for side in _WORST_FIRST if side in sides)
+    if wide.time == "discrete" and worst in ("inside", "edge") and not _has_unique_steps(wide):
+        return Spectrum("ill-posed")
+    return Spectrum(worst)
+
+
+@np.errstate(all="ignore")
+def has_stable_neutral_part(characteristic: Characteristic) -> bool:
+    """Whether I - the neutral terms is proved to have a stable inverse, whatever their lags."""
+    if characteristic.time == "discrete" or not any(delay.neutral for delay in characteristic.delays):
+        return True
+    with contextlib.suppress(Uncovered, OverflowError):
+        for rows in characteristic.blocks():
+            top_of_axis(characteristic.block(rows))
+        return True
+    return False
+
+
+def _side(block: Characteristic, shared: bool) -> Side:
+    if not block.delays:
+        side = examine(block.present, block.orders, block.time, shared=shared).side
+        return "undecided" if side == "ill-posed" else side
+    if block.size <= LARGEST_COUNTED:
+        with contextlib.suppress(Uncovered, OverflowError):
+            return _counted(block)
+    return "edge" if _is_singular_at_rest(block) else "undecided"
+
+
+def _counted(block: Characteristic) -> Side:
+    """A delay may put very many roots near the axis. One is then sought before all are counted."""
+    budget = Budget.for_size(block.size)
+    try:
+        return "inside" if unstable_roots(block, Budget(min(_FIRST_TRY, budget.left))) else "outside"
+    except Uncovered as failure:
+        for logarithm, radius in unstable_guesses(block)[:_MOST_GUESSES]:
+            with contextlib.suppress(Uncovered):
+                if roots_around(block, logarithm, radius, Budget(_FIRST_TRY)) > 0:
+                    return "inside"
+        if not isinstance(failure, OutOfWork) or budget.left <= _FIRST_TRY:
+            raise
+    return "inside" if unstable_roots(block, budget) else "outside"
+
+
+def _keeps_side(family: Family, ranges: Ranges, whole: Collection[str], rows: list[int]) -> bool:
+    def block(part: Ranges) -> Characteristic:
+        return family({**ranges, **part}).block(rows)
+
+    if len(rows) <= LARGEST_COUNTED:
+        with contextlib.suppress(Uncovered, OverflowError):
+            cut = {name: span for name, span in ranges.items() if name not in whole}
+            require_axis_clear(block, cut, Budget.for_size(len(rows)))
+            return True
+    return False
+
+
+def _is_singular_at_rest(block: Characteristic) -> bool:
+    return block.at_rest is not None and is_singular(block.at_rest)
+
+
+def _has_unique_steps(characteristic: Characteristic) -> bool:
+    """Whether det M is not 0 at z = 0. A range of lags that starts at 0 leaves that open."""
+    behind = all(isinstance(delay.read, Interval) and delay.read.lo > 0 for delay in characteristic.delays)
+    return behind and is_invertible(minus_identity(characteristic.present))
