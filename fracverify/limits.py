@@ -2,6 +2,10 @@
 
 FILE_BYTES = 256 * 2**20
 NEURONS = 2000
+"""Of a model in general, and of any work that needs a fraction for each pair of neurons."""
+DENSE_NEURONS = 6000
+SPARSE_NEURONS = 200_000
+SPARSE_WEIGHTS = 10_000_000
 DELAYS = 100
 IMPULSE_TIMES = 100_000
 PARAMETERS = 1000

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from fracverify.checker.rule import Rejected
-from fracverify.exact.balls import to_fmpq
+from fracverify.exact.deferred import bounds_of, bounds_with
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.printing import to_text
@@ -14,12 +14,13 @@ from fracverify.models.matrix import Matrix
 
 def enclose_matrix(matrix: Matrix, box: Mapping[str, Interval], whole: Collection[str] = ()) -> Bounds:
     if not matrix.formulas:
-        return Bounds(matrix.numbers, matrix.numbers)
-    lo, hi = matrix.numbers.copy(), matrix.numbers.copy()
-    for position, formula in matrix.formulas.items():
-        span = require_bounded(value_range(formula, box, whole), formula, "value")
-        lo[position], hi[position] = to_fmpq(span.lower), to_fmpq(span.upper)
-    return Bounds(lo, hi)
+        return bounds_of(matrix.stored)
+    spans = {
+        formula: require_bounded(value_range(formula, box, whole), formula, "value")
+        for formula in dict.fromkeys(matrix.formulas.values())
+    }
+    ends = Bounds.of(spans[formula] for formula in matrix.formulas.values())
+    return bounds_with(matrix.stored, list(matrix.formulas), ends)
 
 
 def require_bounded(span: Interval, formula: Expr, what: str) -> Interval:

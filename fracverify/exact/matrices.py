@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -74,17 +73,32 @@ def product(left: Rationals, right: Rationals) -> Rationals:
     return from_flint(to_flint(left) * to_flint(right))
 
 
-@dataclass(frozen=True, eq=False)
 class Bounds:
-    """Entrywise lower and upper bounds on a matrix or a vector."""
+    """Entrywise lower and upper bounds on a matrix or a vector. All its arrays are read-only."""
 
-    lo: Rationals
-    hi: Rationals
+    def __init__(self, lo: Rationals, hi: Rationals) -> None:
+        self._ends = frozen(lo), frozen(hi)
 
     @staticmethod
     def of(intervals: Iterable[Interval]) -> "Bounds":
-        ends = [(interval.lower, interval.upper) for interval in intervals]
-        return Bounds(rationals(lo for lo, _ in ends), rationals(hi for _, hi in ends))
+        # Neurons often share one interval, which is then converted once.
+        listed = list(intervals)
+        distinct = {id(interval): interval for interval in listed}
+        lo = {key: to_fmpq(span.lower) for key, span in distinct.items()}
+        hi = {key: lo[key] if span.lo is span.hi else to_fmpq(span.upper) for key, span in distinct.items()}
+        return Bounds(*(np.fromiter(map(end.__getitem__, map(id, listed)), object) for end in (lo, hi)))
+
+    @property
+    def lo(self) -> Rationals:
+        return self._ends[0]
+
+    @property
+    def hi(self) -> Rationals:
+        return self._ends[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.lo.shape
 
     @functools.cached_property
     def is_exact(self) -> bool:
@@ -92,21 +106,24 @@ class Bounds:
 
     @functools.cached_property
     def middle(self) -> Rationals:
-        return self.lo if self.lo is self.hi else np.asarray((self.lo + self.hi) / 2)
+        return self.lo if self.lo is self.hi else frozen(np.asarray((self.lo + self.hi) / 2))
 
     @functools.cached_property
     def radius(self) -> Rationals:
-        return zeros(*self.lo.shape) if self.lo is self.hi else np.asarray((self.hi - self.lo) / 2)
+        return frozen(zeros(*self.shape) if self.lo is self.hi else np.asarray((self.hi - self.lo) / 2))
 
     @functools.cached_property
     def floats(self) -> tuple[Floats, Floats]:
         """For search only."""
-        lo = to_floats(self.lo)
-        return lo, lo if self.lo is self.hi else to_floats(self.hi)
+        lo = frozen(to_floats(self.lo))
+        return lo, lo if self.lo is self.hi else frozen(to_floats(self.hi))
 
     @property
     def magnitude(self) -> Rationals:
         return np.asarray(np.maximum(-self.lo, self.hi))
+
+    def diagonal(self) -> "Bounds":
+        return Bounds(self.lo.diagonal(), self.hi.diagonal())
 
     def __add__(self, other: "Bounds") -> "Bounds":
         lo = self.lo + other.lo
@@ -121,14 +138,25 @@ class Bounds:
 
     def __mul__(self, other: "Bounds") -> "Bounds":
         """The entrywise product, with broadcasting."""
-        products = [own * end for own in self._ends for end in other._ends]
+        products = [own * end for own in self._distinct_ends for end in other._distinct_ends]
         return Bounds(functools.reduce(np.minimum, products), functools.reduce(np.maximum, products))
 
+    def plus_diagonal(self, entries: "Bounds") -> "Bounds":
+        lo = plus_diagonal(self.lo, entries.lo)
+        is_point = self.lo is self.hi and entries.lo is entries.hi
+        return Bounds(lo, lo if is_point else plus_diagonal(self.hi, entries.hi))
+
     @property
-    def _ends(self) -> tuple[Rationals, ...]:
+    def _distinct_ends(self) -> tuple[Rationals, ...]:
         return (self.lo,) if self.lo is self.hi else (self.lo, self.hi)
 
 
+def plus_diagonal(matrix: Rationals, entries: object) -> Rationals:
+    result = matrix.copy()
+    np.fill_diagonal(result, matrix.diagonal() + entries)
+    return result
+
+
 def minus_identity(matrix: Bounds) -> Bounds:
-    ones = identity(len(matrix.lo))
-    return matrix - Bounds(ones, ones)
+    ones = rationals([-1]).repeat(matrix.shape[0])
+    return matrix.plus_diagonal(Bounds(ones, ones))

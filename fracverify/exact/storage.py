@@ -1,6 +1,7 @@
 """An exact matrix of any size, stored as the positions and the values of its nonzero entries."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from fracverify import limits
+from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats, Rationals, frozen, product, zeros
 from fracverify.exact.numbers import literal_ratio
 
@@ -42,7 +45,7 @@ class ExactMatrix:
     def from_dense(entries: NDArray[Any]) -> "ExactMatrix":
         """From doubles or from `fmpq`s."""
         keys = np.flatnonzero(entries)
-        return ExactMatrix((entries.shape[0], entries.shape[1]), keys, entries.ravel()[keys])
+        return ExactMatrix((entries.shape[0], entries.shape[1]), keys, entries.take(keys))
 
     @staticmethod
     def from_entries(shape: Position, rows: Indices, columns: Indices, values: Values) -> "ExactMatrix":
@@ -101,6 +104,7 @@ class ExactMatrix:
 
     @functools.cached_property
     def dense(self) -> Rationals:
+        require_size(self.shape, limits.NEURONS)
         entries = zeros(*self.shape)
         entries.put(self.keys, self.rationals)
         return frozen(entries)
@@ -122,6 +126,7 @@ class ExactMatrix:
             return csr_array((values, self.columns, self._row_starts), shape=self.shape, copy=True)
         if len(values) == self.shape[0] * self.shape[1]:
             return values.reshape(self.shape)
+        require_size(self.shape, limits.DENSE_NEURONS)
         entries = np.zeros(self.shape)
         entries.put(self.keys, values)
         return entries
@@ -225,6 +230,11 @@ class ExactMatrix:
         if len(other.keys) <= len(self.keys) and (other.rationals == 1).all():
             return self.values[own]
         return np.asarray(self.rationals[own] * other.rationals[others])
+
+
+def require_size(shape: tuple[int, ...], most: int) -> None:
+    if math.prod(shape) > most**2:
+        raise InputError(f"this step needs every entry of a matrix, and its limit is {most} by {most}")
 
 
 def _require_fit(fits: bool, left: ExactMatrix, right: ExactMatrix) -> None:

@@ -29,7 +29,7 @@ def _quadratic(field: Field, given: Inequality, evidence: Evidence, e: Vector) -
     p = read_p(evidence, field.size)
 
     def inner(left: Vector, right: Vector) -> Any:
-        return _dot(left, _product(Bounds(p, p), right))
+        return _dot(left, _product(p, right))
 
     square = inner(e, e)
     least, most = (_real(end**2) * _dot(e, e) for end in evidence.numbers("norm_between"))
