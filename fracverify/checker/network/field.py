@@ -13,7 +13,7 @@ from fracverify.checker.decay.timing import Timing, domain, timing_of
 from fracverify.checker.entries import enclose_matrix, require_bounded
 from fracverify.checker.rule import demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval
-from fracverify.exact.matrices import Bounds, minus_identity
+from fracverify.exact.matrices import Bounds, diagonal, minus_identity
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import slope_range, value_range
 from fracverify.expressions.structure import is_continuous
@@ -100,7 +100,7 @@ class Field:
             _require_continuous(self.network.behaviour)
             demand(all(span.lo > -INFINITY for span in slopes), "a behaviour has no least slope")
             own = Bounds.of(-span if span.is_finite else Interval.point(-span.lower) for span in slopes)
-            base = base.plus_diagonal(own)
+            base += Bounds(diagonal(own.lo), diagonal(own.hi))
         return base
 
     @functools.cached_property

@@ -115,7 +115,7 @@ def _delay_gain(p: Bounds, coupling: Coupling, evidence: Evidence, ledger: Ledge
     (b,), weights, slopes = evidence.positive("b", 1), coupling.weights, coupling.slopes
     meaning = "a delayed term has gain at most b"
     if "S" not in evidence:
-        matrix = weights * slopes
+        matrix = coupling.weights * coupling.slopes
         _require(
             ledger, meaning, "U_T*P*U <= b^2*P", p, lambda on, p: p * b**2 - gram(p, matrix, evidence, on)
         )

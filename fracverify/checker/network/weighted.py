@@ -1,44 +1,54 @@
-"""The weighted sum norm, V = sum p_i |e_i|, and the weighted max norm, V = max |e_i|/p_i."""
+"""The weighted sum norm, V = sum p_i |e_i|, and the weighted max norm, V = max |e_i|/p_i.
+
+The constants are exact, unless the evidence says `rounded`: then sums off the diagonal of a large matrix are
+rounded up, which is far quicker. The evidence chooses because a certificate depends on the constants' values.
+"""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
+from fracverify import limits
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.network.field import Coupling, Field
+from fracverify.checker.network.field import Field
 from fracverify.checker.network.witness import Error, Witness
 from fracverify.checker.rule import Ledger, demand
 from fracverify.exact.balls import to_fraction
-from fracverify.exact.matrices import Bounds, Rationals, dot, is_diagonal, rationals, zeros
+from fracverify.exact.deferred import Deferred
+from fracverify.exact.matrices import Bounds, Floats, Rationals, dot, rationals, zeros
 from fracverify.exact.numbers import sqrt_up
+from fracverify.exact.scaled import Scaled, fractions, greatest, upper_product
 
 
 def sum_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     demand(not field.network.amplification, "only the max norm covers an amplification that varies")
     p = evidence.positive("p", field.size)
 
-    def induced(matrix: Rationals) -> Fraction:
-        return _largest(p @ matrix / p)
-
+    sums = _Sums(p, evidence.flag("rounded"), by_columns=True)
     inequality = Inequality(
-        c=-max(induced(_majorant(jacobian)) for jacobian in _jacobians(field)),
-        b=sum((induced(_gains(coupling)) for coupling in field.delayed), Fraction(0)),
+        c=-max(_largest(sums.signed(jacobian)) for jacobian in _jacobians(field)),
+        b=sum(
+            (_largest(sums.absolute(coupling.weights * coupling.slopes)) for coupling in field.delayed),
+            Fraction(0),
+        ),
         sigma=dot(p, field.offset.magnitude) if error is Error.STATE else Fraction(0),
-        mu=induced(field.jump.magnitude) if field.timing.schedule else Fraction(0),
+        mu=sums.jump_gain(field.jump) if field.timing.schedule else Fraction(0),
     )
     return Witness(inequality, field.timing, least=-_largest(-p), most=_length(p))
 
 
 def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     p = evidence.positive("p", field.size)
-    rows, amplification = _rows(field, p), field.amplification
+    sums = _Sums(p, evidence.flag("rounded"))
+    rows, amplification = _rows(field, sums), field.amplification
     margins = rows.own - rows.others - rows.delayed
     rates = (amplification * Bounds(margins, margins)).lo
     b = _largest(amplification.hi * rows.delayed)
-    mu = _largest(field.jump.magnitude @ p / p) if field.timing.schedule else Fraction(0)
+    mu = sums.jump_gain(field.jump) if field.timing.schedule else Fraction(0)
     # The box V <= R is invariant if it is for each neuron, and if no jump leaves it.
     has_box = min(margins) > 0 and mu <= 1 and not field.timing.keeps
     sigma, floor, reach = Fraction(0), Fraction(0), None
@@ -53,12 +63,12 @@ def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
         reach = _largest(_drive(field, p) / margins)
         if evidence.flag("wide"):
             # Every larger box is invariant too. This one costs half of the rate that the least would leave.
-            loss = _amplification_loss(field, p, rows, reach)
-            slopes = _amplification_loss(field, p, rows, reach + 1) - loss
+            loss = _amplification_loss(field, sums, rows, reach)
+            slopes = _amplification_loss(field, sums, rows, reach + 1) - loss
             room = [left / slope for left, slope in zip(rates - loss, slopes, strict=True) if slope]
             reach += max(to_fraction(min(room)) / 2, Fraction(0)) if room else 1
         ledger.constants["R"] = reach
-        rates = rates - _amplification_loss(field, p, rows, reach)
+        rates = rates - _amplification_loss(field, sums, rows, reach)
     inequality = Inequality(b - _largest(-rates), b, sigma, mu)
     return Witness(inequality, field.timing, 1 / _length(p), _largest(1 / p), floor, reach)
 
@@ -67,13 +77,14 @@ def keep_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) ->
     """The max norm under `keep`, for gains in [0, 1]: such jumps at most double each neuron's response."""
     p, gain, amplification = evidence.positive("p", field.size), field.gain, field.amplification
     demand(field.timing.keeps, 'the rule is for memory = "keep"')
-    within = is_diagonal(gain.magnitude) and min(gain.lo.diagonal()) >= 0 and max(gain.hi.diagonal()) <= 1
+    sums, own = _Sums(p, evidence.flag("rounded")), gain.diagonal()
+    within = not sums.off_diagonal(gain).any() and min(own.lo) >= 0 and max(own.hi) <= 1
     demand(within, 'with memory = "keep" and no last impulse, a rule is known only for gains from 0 to 1')
     demand(
         error is not Error.PAIR or not _amplification_varies(field),
         'with memory = "keep", no rule compares two solutions under an amplification that varies',
     )
-    rows = _rows(field, p)
+    rows = _rows(field, sums)
     margins = amplification.lo * rows.own - 2 * amplification.hi * (rows.others + rows.delayed)
     least_margin = -_largest(-margins)
     meaning = (
@@ -97,27 +108,56 @@ class _Rows:
     delayed: Rationals
 
 
-def _rows(field: Field, p: Rationals) -> _Rows:
-    worst = np.maximum(*map(_majorant, _jacobians(field)))
-    delayed = sum((_gains(coupling) @ p for coupling in field.delayed), zeros(field.size))
-    return _Rows(-worst.diagonal(), worst @ p / p - worst.diagonal(), delayed / p)
+@dataclass(frozen=True)
+class _Sums:
+    """Bounds on the sum of |M_ij| p_j/p_i along each row i, with the worst given M for each entry."""
+
+    p: Rationals
+    rounded: bool
+    by_columns: bool = False
+
+    def off_diagonal(self, *matrices: Bounds) -> Rationals:
+        large = [matrix for matrix in matrices if self.rounded and isinstance(matrix, Deferred)]
+        if len(large) == len(matrices):
+            sizes = functools.reduce(greatest, (matrix.off_diagonal_sizes for matrix in large))
+            sums = upper_product(sizes.T if self.by_columns else sizes, self._rounded_p)
+            return np.asarray(fractions(sums) / self.p)
+        sizes = functools.reduce(np.maximum, (matrix.magnitude for matrix in matrices))
+        np.fill_diagonal(sizes, zeros(1))
+        return np.asarray((sizes.T if self.by_columns else sizes) @ self.p / self.p)
+
+    def absolute(self, *matrices: Bounds) -> Rationals:
+        own = functools.reduce(np.maximum, (matrix.diagonal().magnitude for matrix in matrices))
+        return np.asarray(own + self.off_diagonal(*matrices))
+
+    def signed(self, matrix: Bounds) -> Rationals:
+        """With the entry on the diagonal itself in place of its absolute value."""
+        return np.asarray(matrix.diagonal().hi + self.off_diagonal(matrix))
+
+    def jump_gain(self, jump: Bounds) -> Fraction:
+        """Jumps that permute or average the neurons have the gain 1, which rounding must not spoil."""
+        gain = _largest(self.absolute(jump))
+        if self.rounded and 0 < gain - 1 < Fraction(1, 10**7) and len(self.p) <= limits.NEURONS:
+            return dataclasses.replace(self, rounded=False).jump_gain(jump)
+        return gain
+
+    @functools.cached_property
+    def _rounded_p(self) -> Floats:
+        return np.asarray(Scaled.around(self.p, self.p).hi)
+
+
+def _rows(field: Field, sums: _Sums) -> _Rows:
+    own = -np.maximum(*(jacobian.diagonal().hi for jacobian in _jacobians(field)))
+    delayed = sum(
+        (sums.absolute(coupling.weights * coupling.slopes) for coupling in field.delayed), zeros(field.size)
+    )
+    return _Rows(own, sums.off_diagonal(*_jacobians(field)), delayed)
 
 
 def _jacobians(field: Field) -> list[Bounds]:
     """J with all slopes at their lowest, and at their highest. Each column is convex in its own slope."""
     slopes = field.main.slopes
     return [field.base + field.main.weights * Bounds(end, end) for end in (slopes.lo, slopes.hi)]
-
-
-def _majorant(jacobian: Bounds) -> Rationals:
-    """Absolute values off the diagonal, and signed upper bounds on it."""
-    majorant = jacobian.magnitude
-    np.fill_diagonal(majorant, jacobian.hi.diagonal())
-    return majorant
-
-
-def _gains(coupling: Coupling) -> Rationals:
-    return np.asarray(coupling.weights.magnitude * coupling.slopes.magnitude)
 
 
 def _drive(field: Field, p: Rationals) -> Rationals:
@@ -128,11 +168,11 @@ def _amplification_varies(field: Field) -> bool:
     return any("x" in entry.names for entry in field.network.amplification)
 
 
-def _amplification_loss(field: Field, p: Rationals, rows: _Rows, radius: Fraction) -> Rationals:
+def _amplification_loss(field: Field, sums: _Sums, rows: _Rows, radius: Fraction) -> Rationals:
     """The Lipschitz constant of each amplification, times the largest bracket inside the box."""
     demand(not field.is_steep, "a neuron's own decay has no upper bound")
-    steepest = np.maximum(*(jacobian.magnitude for jacobian in _jacobians(field)))
-    brackets = field.offset.magnitude + (steepest @ p + rows.delayed * p) * rationals([radius])
+    steepest = sums.absolute(*_jacobians(field)) + rows.delayed
+    brackets = field.offset.magnitude + steepest * sums.p * rationals([radius])
     return np.asarray(Bounds.of(map(field.slopes, field.network.amplification)).magnitude * brackets)
 
 
