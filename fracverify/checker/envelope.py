@@ -1,46 +1,140 @@
-"""The bound that a proved claim carries."""
+"""The bounds that a proved claim carries. Their numbers are exact; a call evaluates them in floats."""
 
+import abc
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import ClassVar, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fracverify.errors import InputError
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Floats
+from fracverify.expressions.numeric import float_of
+from fracverify.expressions.tree import Number
+
+_ORDERS_OF_A_RANGE = 33
 
 
 @dataclass(frozen=True)
-class Envelope:
-    """|e(t)| <= gain * (|e(0)| + offset) * E_rate(t)^power + radius, in the Euclidean norm.
+class _Bound(abc.ABC):
+    """|e(t)| <= gain * (|e(0)| + offset) * (a function that falls from 1) + radius, in the Euclidean norm.
 
-    E is the Mittag-Leffler decay of the model's time and order. With delays, |e(0)| is the
-    supremum over the history.
+    With delays, |e(0)| is the supremum over the history.
     """
 
+    SHAPE: ClassVar[tuple[str, str]]
     gain: Fraction
-    rate: Fraction
-    power: Fraction = Fraction(1)
+    _: dataclasses.KW_ONLY
     radius: Fraction = Fraction(0)
     offset: Fraction = Fraction(0)
     starts_within: Fraction | None = None
     """If present, the bound holds only where |e(0)| is at most this."""
     one_start_within: Fraction | None = None
     """If present, the bound holds only where one of the two solutions starts with |x(0)| at most this."""
+    time: str = field(default="continuous", compare=False, repr=False)
+    order: Interval = field(default=Interval(Fraction(1), Fraction(1)), compare=False, repr=False)
+    """The kernel fills in the model's time and orders."""
+
+    @abc.abstractmethod
+    def falling(self, times: Floats, time: str, order: float) -> Floats:
+        """The factor that falls from 1."""
+
+    @overload
+    def __call__(self, t: float, start: float = 1.0) -> float: ...
+
+    @overload
+    def __call__(self, t: ArrayLike, start: float = 1.0) -> Floats: ...
+
+    def __call__(self, t: ArrayLike, start: float = 1.0) -> Floats | float:
+        """The bound at a time, or at each of an array of them, for |e(0)| = `start`.
+
+        Where the order is a range, it is the highest bound among 33 orders that span it.
+        """
+        try:
+            times, start = np.asarray(t, dtype=np.float64), float(start)
+        except (TypeError, ValueError):
+            raise InputError("an envelope takes real times and a real start") from None
+        if not (np.isfinite(times) & (times >= 0)).all() or (self.time == "discrete" and (times % 1).any()):
+            steps = "whole steps" if self.time == "discrete" else "finite times"
+            raise InputError(f"the bound is for {steps} from 0 on", key="t")
+        farthest = np.inf if self.starts_within is None else _float(self.starts_within)
+        if not 0 <= start <= farthest:
+            remedy = f"The bound holds for starts from 0 to {farthest:g}."
+            raise InputError("is not covered", key="start", value=start, remedy=remedy)
+        orders = np.unique(np.linspace(float(self.order.lo), float(self.order.hi), _ORDERS_OF_A_RANGE))
+        falling = np.max([self.falling(times, self.time, order) for order in orders.tolist()], axis=0)
+        bound = self.scaled(falling, start)
+        return bound if times.ndim else float(bound)
+
+    def scaled(self, falling: Floats, start: float) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.asarray(_float(self.gain) * (start + _float(self.offset)) * falling + _float(self.radius))
+
+    @property
+    def numbers(self) -> dict[str, Fraction]:
+        """Those that are present, by their names in a certificate."""
+        names = ("gain", *self.SHAPE, "radius", *["offset"] * bool(self.offset), *LIMITS)
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def to_json(self) -> dict[str, str]:
-        values = dataclasses.asdict(self) | {"offset": self.offset or None}
-        return {name: str(value) for name, value in values.items() if value is not None}
+        return {name: str(value) for name, value in self.numbers.items()}
 
-    def implies(self, other: "Envelope") -> bool:
-        return other.rate > 0 and other.power > 0 and weakest((self, other)) == other
+    def implies(self, other: "AnyEnvelope") -> bool:
+        return min(getattr(other, name) for name in other.SHAPE) > 0 and weakest((self, other)) == other
 
 
-def weakest(envelopes: Sequence[Envelope]) -> Envelope:
-    """The best envelope that each of the given ones implies. E falls as its rate grows, and E <= 1."""
+@dataclass(frozen=True)
+class Envelope(_Bound):
+    """|e(t)| <= gain * (|e(0)| + offset) * E_rate(t)^power + radius.
 
-    def values(name: str) -> list[Fraction]:
-        return [getattr(envelope, name) for envelope in envelopes if getattr(envelope, name) is not None]
+    E is the Mittag-Leffler decay of the model's time and order.
+    """
 
-    return Envelope(
-        **{name: max(values(name)) for name in ("gain", "radius", "offset")},
-        **{name: min(values(name)) for name in ("rate", "power")},
-        starts_within=min(values("starts_within"), default=None),
-        one_start_within=min(values("one_start_within"), default=None),
-    )
+    SHAPE = ("rate", "power")
+    rate: Fraction
+    power: Fraction = Fraction(1)
+
+    def falling(self, times: Floats, time: str, order: float) -> Floats:
+        from fracverify.special.decay import decay
+
+        return np.maximum(decay(time, max(order, 1e-300), _float(self.rate), times), 0) ** _float(self.power)
+
+
+@dataclass(frozen=True)
+class PowerLaw(_Bound):
+    """|e(t)| <= gain * (|e(0)| + offset) * (1 + t/scale)^-exponent + radius."""
+
+    SHAPE = ("scale", "exponent")
+    scale: Fraction
+    exponent: Fraction
+
+    def falling(self, times: Floats, time: str, order: float) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.asarray((1 + times / max(_float(self.scale), 1e-300)) ** -_float(self.exponent))
+
+
+AnyEnvelope = Envelope | PowerLaw
+LIMITS = ("starts_within", "one_start_within")
+_WEAKER_WHEN_LOWER = ("rate", "power", "exponent", *LIMITS)
+
+
+def weakest(envelopes: Sequence[_Bound]) -> AnyEnvelope | None:
+    """The best envelope that each of the given ones implies, if all have one shape."""
+    first = envelopes[0]
+    if not isinstance(first, Envelope | PowerLaw) or any(type(one) is not type(first) for one in envelopes):
+        return None
+    every = [envelope.numbers for envelope in envelopes]
+    ends = {
+        name: (min if name in _WEAKER_WHEN_LOWER else max)(one[name] for one in every if name in one)
+        for name in set().union(*every)
+    }
+    return dataclasses.replace(first, **ends)  # type: ignore[arg-type]
+
+
+def _float(value: Fraction) -> float:
+    """Infinite where `float` would raise an error."""
+    return float_of(Number(Fraction(value)))

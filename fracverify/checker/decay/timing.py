@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
-from fracverify.checker.decay.surfaces import recedes
+from fracverify.checker.decay.divergence import recedes
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval, at_least
 from fracverify.expressions.ranges import require_real, slope_range, value_range
