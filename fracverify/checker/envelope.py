@@ -72,7 +72,9 @@ class _Bound(abc.ABC):
 
     def scaled(self, falling: Floats, start: float) -> Floats:
         with np.errstate(all="ignore"):
-            return np.asarray(_float(self.gain) * (start + _float(self.offset)) * falling + _float(self.radius))
+            return np.asarray(
+                _float(self.gain) * (start + _float(self.offset)) * falling + _float(self.radius)
+            )
 
     @property
     def numbers(self) -> dict[str, Fraction]:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from fracverify.checker.decay.inequality import Attempt, Decay, Inequality
-from fracverify.checker.decay.rules import decay_of
+from fracverify.checker.decay.rules import WITH_POWER_LAWS, decay_of
 from fracverify.checker.decay.timing import Timing
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Rejected
@@ -31,7 +31,10 @@ class Choice:
 
     @property
     def looseness(self) -> float:
-        return Curve(self.decay.gain, self.rate, self.decay.radius).looseness
+        gain, radius, power = self.decay.gain, self.decay.radius, self.decay.power
+        if power is not None:
+            return Curve(gain, 1 / power.scale, radius, exponent=power.exponent).looseness
+        return Curve(gain, self.rate, radius).looseness
 
 
 def best_decay(
@@ -41,11 +44,18 @@ def best_decay(
 
     Raises the `Rejected` of the rule that fits the schedule best, if none holds.
     """
+    if timing.pace == 0 and inequality.b:
+        return _attempt({"rule": "no-rate"}, inequality, timing, Fraction(0))
     choices: list[Choice] = []
     refusal = Rejected("no envelope rule fits the schedule")
-    for rule in [only] if only else _fitting_rules(inequality, timing):
+    rules = [only] if only else list(_fitting_rules(inequality, timing))
+    shapes: list[dict[str, Any]] = [{"rule": rule} for rule in rules]
+    if not timing.is_plain:
+        exponents = _exponents(inequality, timing)
+        shapes = [{"rule": r, "exponent": e} for r in rules if r in WITH_POWER_LAWS for e in exponents]
+    for shape in shapes:
         try:
-            choices += _choices(rule, inequality, timing, thorough)
+            choices += _choices(shape, inequality, timing, thorough)
         except Rejected as rejection:
             refusal = rejection
         if choices and not thorough:
@@ -53,6 +63,16 @@ def best_decay(
     if not choices:
         raise refusal
     return min(choices, key=lambda choice: choice.looseness)
+
+
+def _exponents(given: Inequality, timing: Timing) -> list[Fraction]:
+    """The least order; or less, as an unbounded lag multiplies b by pace^-exponent."""
+    highest = timing.order.lower
+    if timing.pace == 1 or not 0 < given.b < given.c:
+        return [highest]
+    edge = Fraction(math.log1p(min(given.c / given.b - 1, Fraction(10**300))) / -math.log(timing.pace))
+    found = {min(highest, decimal_below(edge * share / 100, 3)) for share in (95, 80, 50)}
+    return sorted(filter(None, found)) or [highest]
 
 
 def _fitting_rules(given: Inequality, timing: Timing) -> Iterator[str]:
@@ -80,28 +100,28 @@ def _fitting_rules(given: Inequality, timing: Timing) -> Iterator[str]:
             yield "bounded-gaps"
 
 
-def _choices(rule: str, given: Inequality, timing: Timing, thorough: bool) -> list[Choice]:
-    margin = given.c - given.b
+def _choices(shape: dict[str, Any], given: Inequality, timing: Timing, thorough: bool) -> list[Choice]:
+    rule, margin = shape["rule"], given.c - given.b
     highest = margin if rule in _WITHIN_THE_MARGIN else 1000 * (1 + abs(margin))
     if rule == "long-gaps" and timing.order.lo < 1:
         # The tails allow up to c/mu, but the last of that takes long to check.
         highest = decimal_below(margin / given.mu * Fraction(17, 20), 3)
     may_reach = rule in ("comparison", "long-gaps") and margin > 0 and not given.b
-    if may_reach and (best := _try(rule, given, timing, round_down(highest))):
+    if may_reach and (best := _try(shape, given, timing, round_down(highest))):
         return [best]
     lowest = decimal_below(min(abs(margin), Fraction(1)) / 10**7, 1) or Fraction(1, 10**9)
-    best = _attempt(rule, given, timing, lowest)
+    best = _attempt(shape, given, timing, lowest)
     if not thorough:
         return [best]
     while highest > best.rate * Fraction(201, 200):
         middle = _geometric_mean(best.rate, highest)
-        accepted = _try(rule, given, timing, middle)
+        accepted = _try(shape, given, timing, middle)
         best, highest = (accepted, highest) if accepted else (best, middle)
     choices = [best]
     # The area under the bound falls to one lowest point as the rate is lowered.
     while rule in _GAIN_GROWS_WITH_RATE and choices[-1].looseness <= choices[-2:][0].looseness:
         share = Fraction(9, 10) if len(choices) == 1 else Fraction(3, 4)
-        gentler = _try(rule, given, timing, decimal_below(choices[-1].rate * share, 3))
+        gentler = _try(shape, given, timing, decimal_below(choices[-1].rate * share, 3))
         if gentler is None or gentler.rate < lowest:
             break
         choices.append(gentler)
@@ -112,18 +132,18 @@ def _geometric_mean(low: Fraction, high: Fraction) -> Fraction:
     return decimal_below(low * Fraction(math.sqrt(min(high / low, Fraction(10**300)))), 5)
 
 
-def _try(rule: str, given: Inequality, timing: Timing, rate: Fraction) -> Choice | None:
+def _try(shape: dict[str, Any], given: Inequality, timing: Timing, rate: Fraction) -> Choice | None:
     try:
-        return _attempt(rule, given, timing, rate)
+        return _attempt(shape, given, timing, rate)
     except Rejected:
         return None
 
 
-def _attempt(rule: str, given: Inequality, timing: Timing, rate: Fraction) -> Choice:
-    evidence: dict[str, Any] = {"rule": rule, "rate": rate}
+def _attempt(shape: dict[str, Any], given: Inequality, timing: Timing, rate: Fraction) -> Choice:
+    rule, evidence = shape["rule"], {**shape, "rate": rate}
     try:
         if rule in _PROFILES:
             evidence["profile"] = _PROFILES[rule](Attempt(given, timing, rate, Evidence({}), Rehearsal()))
-        return Choice(evidence, *decay_of(given, timing, Evidence(evidence), Rehearsal()))
+        return Choice(evidence, *decay_of(given, timing, Evidence(evidence), Rehearsal(), slow=True))
     except (Unbounded, OverflowError):
         raise Rejected("the bound would be too large to write down") from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope, PowerLaw
 
 WORTH_A_SLOWER_RATE = 2.0
 """How many times tighter a bound must be, to replace the fastest. So a gain below this is final."""
@@ -17,27 +17,34 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Curve:
-    """gain * E_rate(t) + radius, for the starts within `reach`."""
+    """gain * (a tail like 1/(rate t))^exponent + radius, for the starts within `reach`."""
 
     gain: Size
     rate: Size
     radius: Size = 0
     reach: Size = 1
+    exponent: Size = 1
 
     @staticmethod
-    def of(envelope: Envelope) -> "Curve":
-        reach = envelope.one_start_within
-        return Curve(envelope.gain, envelope.rate, envelope.radius, 1 if reach is None else reach)
+    def of(envelope: AnyEnvelope | None) -> "Curve":
+        if envelope is None:
+            return Curve(1, 0)
+        reach = 1 if envelope.one_start_within is None else envelope.one_start_within
+        if isinstance(envelope, PowerLaw):
+            return Curve(envelope.gain, 1 / envelope.scale, envelope.radius, reach, envelope.exponent)
+        return Curve(envelope.gain, envelope.rate, envelope.radius, reach, envelope.power)
 
     @property
     def looseness(self) -> float:
         """The logarithm of the area under the curve, over t^alpha: at every order that goes as gain/rate.
 
+        Tails with other exponents are compared by the time at which they fall to a hundredth.
         A radius lasts for ever, so it counts twice. A bound for few starts is worth that much less.
         """
         if self.rate <= 0 or self.reach <= 0:
             return math.inf
-        return _log(self.gain) - _log(self.rate) + 2 * _log(self.radius or 1e-300) - _log(self.reach)
+        fall = (_log(self.gain) + math.log(100)) / float(self.exponent) - math.log(100)
+        return fall - _log(self.rate) + 2 * _log(self.radius or 1e-300) - _log(self.reach)
 
 
 def ranked(options: Iterable[T], curve: Callable[[T], Curve]) -> list[T]:

@@ -23,7 +23,7 @@ def runs(attempt: Attempt) -> Decay:
         raise Rejected("impulses may follow one another without end, and they do not shrink enough")
     k0, k1 = power_up(given.mu, longest), power_up(given.mu * (1 + attempt.rate), longest)
     ledger.constants.update(m=Fraction(longest), k0=k0, k1=k1)
-    formula = "k1*(1 + lam + b/E(tau)) <= 1 + c" if given.b else "k1*(1 + lam) <= 1 + c"
+    formula = f"k1*(1 + {attempt.cost_formula}) <= 1 + c"
     ledger.require(
         "a free step makes up for the impulses", formula, k1 * (1 + attempt.cost), "<=", 1 + given.c
     )

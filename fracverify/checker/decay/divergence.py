@@ -1,4 +1,4 @@
-"""Proves that impulse surfaces recede, so that a bounded solution meets finitely many by any time."""
+"""Proves that a formula tends to infinity: an impulse surface with k, or the time that a lag reads with t."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -15,20 +15,23 @@ _LATE = at_least(2**64)
 _RISING = ("log", "sqrt", "exp", "softplus", "sinh", "cosh", "abs", "floor", "gamma")
 
 
-def recedes(surface: Expr, states: Collection[str], box: Box) -> bool:
-    """Whether the surface, real on the box, tends to infinity with k on each bounded set of states."""
-    return _Late(states, {**box, "k": _LATE}).diverges(prepared(surface, frozenset("k")))
+def diverges(expr: Expr, variable: str, states: Collection[str], box: Box, whole: Collection[str]) -> bool:
+    """Whether a formula that is real on the box tends to infinity, uniformly on each bounded set of states."""
+    late = _Late(variable, states, {**box, variable: _LATE}, whole)
+    return late.diverges(prepared(expr, frozenset(whole)))
 
 
 @dataclass(frozen=True)
 class _Late:
-    """Each property holds for large k, uniformly on any bounded set of states. False means not proved."""
+    """Each property holds far out, uniformly on any bounded set of states. False means not proved."""
 
+    variable: str
     states: Collection[str]
     box: Box
+    whole: Collection[str]
 
     def diverges(self, expr: Expr) -> bool:
-        if "k" not in expr.names:
+        if self.variable not in expr.names:
             return False
         if not isinstance(expr, Call) or self._outgrows_the_state(expr) or self._climbs(expr):
             return True
@@ -49,19 +52,24 @@ class _Late:
         return False
 
     def _outgrows_the_state(self, expr: Expr) -> bool:
-        """A bounded state is in the end at most k^(1/8) in size."""
+        """A bounded state is in the end smaller than the eighth root of the variable."""
         shares = {name: self.box[name] for name in self.states}
         shares = {name: Interval(max(span.lo, Fraction(-1)), Fraction(1)) for name, span in shares.items()}
-        widened = substitute(expr, {name: Name(name) * Name("k") ** Fraction(1, 8) for name in shares})
+        widened = substitute(
+            expr, {name: Name(name) * Name(self.variable) ** Fraction(1, 8) for name in shares}
+        )
         try:
-            limit = Tail(Pass({**self.box, **shares}), "k").limit(widened)
+            limit = Tail(Pass({**self.box, **shares}), self.variable).limit(widened)
         except Undefined:
             return False
         return limit is not None and limit.lo == INFINITY
 
     def _climbs(self, expr: Expr) -> bool:
         try:
-            return slope_range(expr, "k", self.box, "k").lo > 0 and self._values(expr).lo > -INFINITY
+            return (
+                slope_range(expr, self.variable, self.box, self.whole).lo > 0
+                and self._values(expr).lo > -INFINITY
+            )
         except Undefined:
             return False
 
@@ -81,10 +89,10 @@ class _Late:
 
     def _has_extremes(self, expr: Expr) -> bool:
         """A continuous function of the state and the ranges attains its bounds on a compact set."""
-        return "k" not in expr.names and all(is_continuous(expr, name) for name in expr.names)
+        return self.variable not in expr.names and all(is_continuous(expr, name) for name in expr.names)
 
     def _values(self, expr: Expr) -> Interval:
         try:
-            return value_range(expr, self.box, "k")
+            return value_range(expr, self.box, self.whole)
         except Undefined:
             return REAL_LINE

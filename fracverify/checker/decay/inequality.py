@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from fracverify.checker.decay.power_laws import Power
 from fracverify.checker.decay.timing import Schedule, Timing
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger, Rejected, demand
@@ -27,10 +28,14 @@ class Inequality:
 
 @dataclass(frozen=True)
 class Decay:
-    """V(t) <= gain * V0 * E_rate(t) + radius, where V0 is the sup of V over the history."""
+    """V(t) <= gain * V0 * E_rate(t) + radius, where V0 is the sup of V over the history.
+
+    A power law may take the place of E. At the rate 0, all that is known besides is limsup V <= radius.
+    """
 
     gain: Fraction
     radius: Fraction
+    power: Power | None = None
 
 
 @dataclass(frozen=True)
@@ -42,17 +47,29 @@ class Attempt:
     rate: Fraction
     evidence: Evidence
     ledger: Ledger
+    power: Power | None = None
+    """If present, it stands for E: it has D B >= -rate B."""
 
     @property
     def cost(self) -> Fraction:
         """rate + b/E_rate(lag): what decaying at this rate takes from c."""
-        b = self.inequality.b
-        return self.rate + (b * self.timing.growth(self.rate, self.timing.lag) if b else 0)
+        b, timing = self.inequality.b, self.timing
+        if not b:
+            return self.rate
+        return self.rate + b * (
+            self.power.lag_cost(timing) if self.power else timing.growth(self.rate, timing.lag)
+        )
+
+    @property
+    def cost_formula(self) -> str:
+        if not self.inequality.b:
+            return "lam"
+        return "lam + b*((1 + tau/T)/q)^beta" if self.power else "lam + b/E(tau)"
 
     def require_rate_within_c(self) -> None:
         c, b = self.inequality.c, self.inequality.b
         self.ledger.require("V decays", "c > b" if b else "c > 0", c, ">", b)
-        formula = "lam + b/E(tau) <= c" if b else "lam <= c"
+        formula = f"{self.cost_formula} <= c"
         self.ledger.require("V decays at the stated rate", formula, self.cost, "<=", c)
 
     def schedule(self, time: Time) -> Schedule:

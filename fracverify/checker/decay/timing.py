@@ -1,12 +1,14 @@
 """What the envelope rules know of a model: its time, order, longest lag and impulse schedule."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
-from fracverify.checker.decay.divergence import recedes
+from fracverify.checker.decay.divergence import diverges
+from fracverify.checker.decay.lags import reach_of
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval, at_least
 from fracverify.expressions.ranges import require_real, slope_range, value_range
@@ -45,6 +47,19 @@ class Timing:
     schedule: Schedule | None
     keeps: bool
     """Whether continuous time keeps its memory across jumps. At order 1 there is none to keep."""
+    mixed: bool = False
+    """Whether the states have different orders, all within `order`."""
+    pace: Fraction = Fraction(1)
+    """Each lag reads a time from pace*t - lag on. Below 1 the lags are unbounded; at 0, that time only diverges."""
+
+    def require_plain(self) -> None:
+        """What a Mittag-Leffler bound needs."""
+        demand(not self.mixed, "the states have different orders, and the rule needs one order")
+        demand(self.pace == 1, "a lag could not be proved to stay below a finite bound")
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.mixed and self.pace == 1
 
     @property
     def keeps_for_ever(self) -> bool:
@@ -53,6 +68,7 @@ class Timing:
 
     def decay(self, rate: Fraction, elapsed: Fraction) -> Interval:
         """E_rate(elapsed), over the whole range of the order."""
+        self.require_plain()
         return decay_enclosure(self.time, self.order, rate, elapsed)
 
     def growth(self, rate: Fraction, elapsed: Fraction) -> Fraction:
@@ -71,24 +87,25 @@ def domain(model: Model[Any], dynamics: Dynamics) -> tuple[dict[str, Interval], 
     return box, model.whole | {"k", *(["t"] if discrete else [])}
 
 
-def timing_of(model: Model[Any], dynamics: Dynamics, lags: Iterable[Expr]) -> Timing:
+def timing_of(model: Model[Any], dynamics: Dynamics, lags: Iterable[Expr], *, slow: bool = False) -> Timing:
+    """With `slow`, the orders may differ and the lags may be unbounded."""
     box, whole = domain(model, dynamics)
-    if dynamics.order is None:
-        raise Rejected("the states have different orders, and the norm rules need one order")
-    order, longest = value_range(dynamics.order, box, whole), Fraction(0)
+    orders = set(dynamics.orders)
+    order = functools.reduce(Interval.hull, (value_range(one, box, whole) for one in orders))
     demand(0 < order.lo <= order.hi <= 1, "the order is not within (0, 1]")
+    pace, longest, discrete = Fraction(1), Fraction(0), dynamics.time == "discrete"
     for lag in lags:
-        span = value_range(lag, box, whole)
-        demand(
-            span.lo >= 0 and span.is_finite, "a lag could not be proved to stay between 0 and a finite bound"
-        )
-        demand(dynamics.time != "discrete" or is_whole(lag, whole), "a lag could not be proved to be whole")
-        longest = max(longest, span.upper // 1 * Fraction(1) if dynamics.time == "discrete" else span.upper)
+        its_pace, reach = reach_of(lag, box, whole)
+        demand(not discrete or is_whole(lag, whole), "a lag could not be proved to be whole")
+        pace = min(pace, its_pace)
+        longest = max(longest, Fraction(reach // 1) if discrete and its_pace == 1 else reach)
     impulses = dynamics.impulses
-    if impulses is None:
-        return Timing(dynamics.time, order, longest, None, keeps=False)
-    keeps = dynamics.time == "continuous" and impulses.memory == "keep" and order.lo < 1
-    return Timing(dynamics.time, order, longest, _schedule(impulses, dynamics.time, box), keeps)
+    schedule = None if impulses is None else _schedule(impulses, dynamics.time, box)
+    keeps = impulses is not None and not discrete and impulses.memory == "keep" and order.lo < 1
+    timing = Timing(dynamics.time, order, longest, schedule, keeps, len(orders) > 1, pace)
+    if not slow:
+        timing.require_plain()
+    return timing
 
 
 def _schedule(impulses: Impulses, time: Time, box: dict[str, Interval]) -> Schedule:
@@ -119,7 +136,7 @@ def _surface_schedule(impulses: Impulses, surface: Expr, box: dict[str, Interval
     require_real(surface, box, ("k",))
     # The bounds keep a solution in a bounded set for as long as it exists.
     demand(
-        recedes(surface, states, box),
+        diverges(surface, "k", states, box, ("k",)),
         "the impulses may pile up before a finite time, where a solution would end: "
         "the surface is not proved to tend to infinity with k at every state",
     )
