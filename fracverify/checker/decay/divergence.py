@@ -16,7 +16,7 @@ _RISING = ("log", "sqrt", "exp", "softplus", "sinh", "cosh", "abs", "floor", "ga
 
 
 def diverges(expr: Expr, variable: str, states: Collection[str], box: Box, whole: Collection[str]) -> bool:
-    """Whether a formula that is real on the box tends to infinity, uniformly on each bounded set of states."""
+    """Whether a formula that is real on the box tends to infinity, uniformly on bounded sets of states."""
     late = _Late(variable, states, {**box, variable: _LATE}, whole)
     return late.diverges(prepared(expr, frozenset(whole)))
 

@@ -18,7 +18,7 @@ _LEAST_SHARE = Fraction(1, 16)
 
 
 def reach_of(lag: Expr, box: Box, whole: Collection[str]) -> tuple[Fraction, Fraction]:
-    """q and tau with t - lag >= q t - tau. A bounded lag has q = 1, and q = 0 says only that t - lag diverges."""
+    """q and tau with t - lag >= q t - tau. A bounded lag has q = 1; q = 0 means that t - lag diverges."""
     span = value_range(lag, box, whole)
     if span.is_finite and span.lo >= 0:
         return Fraction(1), span.upper

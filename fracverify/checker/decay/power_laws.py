@@ -1,7 +1,7 @@
 """The supersolution B(t) = (1 + t/scale)^-exponent, which serves several orders and unbounded lags at once.
 
-For 0 < exponent <= 1 and every order alpha in (0, 1], D B >= -C scale^-alpha (1 + t/scale)^-alpha, where C is 3 in
-discrete time, and 1 in continuous time if exponent <= alpha. The proof is in docs/rules/power-laws.md.
+At every order with 0 < exponent <= alpha <= 1, D B >= -C (scale + t)^-alpha, where C is 1 in continuous time
+and 3 in discrete time. The proof is in docs/rules/power-laws.md.
 """
 
 from dataclasses import dataclass

@@ -50,7 +50,7 @@ class Timing:
     mixed: bool = False
     """Whether the states have different orders, all within `order`."""
     pace: Fraction = Fraction(1)
-    """Each lag reads a time from pace*t - lag on. Below 1 the lags are unbounded; at 0, that time only diverges."""
+    """Each lag reads from pace*t - lag on. Below 1 a lag is unbounded; at 0, what it reads only diverges."""
 
     def require_plain(self) -> None:
         """What a Mittag-Leffler bound needs."""
