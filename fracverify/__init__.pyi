@@ -3,6 +3,7 @@ from .checker.certificate import Observation as Observation
 from .checker.certificate import Result as Result
 from .checker.certificate import check as check
 from .checker.envelope import Envelope as Envelope
+from .checker.envelope import PowerLaw as PowerLaw
 from .checker.kernel import Outcome as Outcome
 from .checker.rule import Basis as Basis
 from .checker.rule import Condition as Condition

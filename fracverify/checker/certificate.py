@@ -1,13 +1,12 @@
 """Results, the certificate file that records them, and `check`, which verifies one with no search."""
 
-import dataclasses
 import decimal
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope, Envelope, PowerLaw
 from fracverify.checker.evidence import Evidence, to_json
 from fracverify.checker.kernel import DEEPEST_CASE, Outcome, Verdict, judge, unknown
 from fracverify.checker.rule import Rejected, demand
@@ -155,9 +154,10 @@ def _nesting(data: object) -> int:
     return depth
 
 
-def _read_envelope(record: Evidence) -> Envelope:
-    names = {field.name for field in dataclasses.fields(Envelope)}
-    demand(
-        {"gain", "rate", "power", "radius"} <= set(record.data) <= names, "its envelope has the wrong keys"
-    )
-    return Envelope(**{name: record.number(name) for name in record.data})
+def _read_envelope(record: Evidence) -> AnyEnvelope:
+    shape = PowerLaw if "scale" in record else Envelope
+    needed, given = {"gain", *shape.SHAPE, "radius"}, set(record.data)
+    further = {"offset", "starts_within", "one_start_within"}
+    demand(needed <= given <= needed | further, "its envelope has the wrong keys")
+    numbers: dict[str, Any] = {name: record.number(name) for name in given}
+    return shape(**numbers)

@@ -17,9 +17,9 @@ from fracverify.expressions.numeric import float_of
 from fracverify.expressions.tree import Number
 
 _ORDERS_OF_A_RANGE = 33
+_ORDER_ONE = Interval.point(1)
 
 
-@dataclass(frozen=True)
 class _Bound(abc.ABC):
     """|e(t)| <= gain * (|e(0)| + offset) * (a function that falls from 1) + radius, in the Euclidean norm.
 
@@ -28,15 +28,14 @@ class _Bound(abc.ABC):
 
     SHAPE: ClassVar[tuple[str, str]]
     gain: Fraction
-    _: dataclasses.KW_ONLY
-    radius: Fraction = Fraction(0)
-    offset: Fraction = Fraction(0)
-    starts_within: Fraction | None = None
+    radius: Fraction
+    offset: Fraction
+    starts_within: Fraction | None
     """If present, the bound holds only where |e(0)| is at most this."""
-    one_start_within: Fraction | None = None
+    one_start_within: Fraction | None
     """If present, the bound holds only where one of the two solutions starts with |x(0)| at most this."""
-    time: str = field(default="continuous", compare=False, repr=False)
-    order: Interval = field(default=Interval(Fraction(1), Fraction(1)), compare=False, repr=False)
+    time: str
+    order: Interval
     """The kernel fills in the model's time and orders."""
 
     @abc.abstractmethod
@@ -79,11 +78,11 @@ class _Bound(abc.ABC):
     @property
     def numbers(self) -> dict[str, Fraction]:
         """Those that are present, by their names in a certificate."""
-        names = ("gain", *self.SHAPE, "radius", *["offset"] * bool(self.offset), *LIMITS)
+        names = ("gain", *self.SHAPE, "radius", "offset", *_LIMITS)
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def to_json(self) -> dict[str, str]:
-        return {name: str(value) for name, value in self.numbers.items()}
+        return {name: str(value) for name, value in self.numbers.items() if value or name != "offset"}
 
     def implies(self, other: "AnyEnvelope") -> bool:
         return min(getattr(other, name) for name in other.SHAPE) > 0 and weakest((self, other)) == other
@@ -97,13 +96,26 @@ class Envelope(_Bound):
     """
 
     SHAPE = ("rate", "power")
+    gain: Fraction
     rate: Fraction
     power: Fraction = Fraction(1)
+    radius: Fraction = Fraction(0)
+    offset: Fraction = Fraction(0)
+    starts_within: Fraction | None = None
+    one_start_within: Fraction | None = None
+    time: str = field(default="continuous", compare=False, repr=False)
+    order: Interval = field(default=_ORDER_ONE, compare=False, repr=False)
+
+    def fall_time(self, order: float) -> float:
+        """About when the bound has fallen to a twentieth."""
+        return float(np.exp(np.clip(np.log(20 / np.clip(_float(self.rate), 1e-300, 1e300)) / order, -69, 69)))
 
     def falling(self, times: Floats, time: str, order: float) -> Floats:
         from fracverify.special.decay import decay
 
-        return np.maximum(decay(time, max(order, 1e-300), _float(self.rate), times), 0) ** _float(self.power)
+        return np.maximum(
+            decay(time, max(order, 1e-300), _float(self.rate), times.astype(np.float64)), 0
+        ) ** _float(self.power)
 
 
 @dataclass(frozen=True)
@@ -111,8 +123,19 @@ class PowerLaw(_Bound):
     """|e(t)| <= gain * (|e(0)| + offset) * (1 + t/scale)^-exponent + radius."""
 
     SHAPE = ("scale", "exponent")
+    gain: Fraction
     scale: Fraction
     exponent: Fraction
+    radius: Fraction = Fraction(0)
+    offset: Fraction = Fraction(0)
+    starts_within: Fraction | None = None
+    one_start_within: Fraction | None = None
+    time: str = field(default="continuous", compare=False, repr=False)
+    order: Interval = field(default=_ORDER_ONE, compare=False, repr=False)
+
+    def fall_time(self, order: float) -> float:
+        """About when the bound has fallen to a twentieth."""
+        return float(np.clip(_float(self.scale) * 20 ** (1 / max(_float(self.exponent), 0.05)), 1e-30, 1e30))
 
     def falling(self, times: Floats, time: str, order: float) -> Floats:
         with np.errstate(over="ignore"):
@@ -120,8 +143,8 @@ class PowerLaw(_Bound):
 
 
 AnyEnvelope = Envelope | PowerLaw
-LIMITS = ("starts_within", "one_start_within")
-_WEAKER_WHEN_LOWER = ("rate", "power", "exponent", *LIMITS)
+_LIMITS = ("starts_within", "one_start_within")
+_WEAKER_WHEN_LOWER = ("rate", "power", "exponent", *_LIMITS)
 
 
 def weakest(envelopes: Sequence[_Bound]) -> AnyEnvelope | None:

@@ -12,13 +12,14 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from fracverify import limits, plugins
-from fracverify.checker.envelope import Envelope, weakest
+from fracverify.checker.envelope import AnyEnvelope, weakest
 from fracverify.checker.evidence import Evidence, to_json
 from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rejected, Rule, demand
 from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval, Unbounded
 from fracverify.exact.numbers import bits, exact_text
-from fracverify.expressions.ranges import Undefined
+from fracverify.expressions.ranges import Undefined, value_range
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 Verdict = Literal["proved", "refuted", "unknown"]
@@ -36,7 +37,7 @@ class Outcome:
     verdict: Verdict
     statement: str
     """What was established; for `unknown`, what came closest and why it failed."""
-    envelope: Envelope | None = None
+    envelope: AnyEnvelope | None = None
     figures: Mapping[str, Any] = field(default_factory=dict)
     conditions: tuple[Condition, ...] = ()
     constants: Mapping[str, Fraction] = field(default_factory=dict)
@@ -65,7 +66,7 @@ def judge(model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> Outcome
     ledger = Ledger()
     try:
         finding = _establish(model, claim, Evidence(evidence), ledger, depth=0)
-        sizes = dataclasses.astuple(finding.envelope) if finding.envelope else ()
+        sizes = finding.envelope.numbers.values() if finding.envelope else ()
         demand(
             all(bits(size) <= _LONGEST_NUMBER for size in sizes if size),
             "the bound is too large to write down",
@@ -80,7 +81,7 @@ def judge(model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> Outcome
         claim,
         finding.verdict,
         finding.statement,
-        finding.envelope,
+        finding.envelope and _with_clock(finding.envelope, model),
         finding.figures,
         tuple(ledger.conditions),
         ledger.constants,
@@ -119,6 +120,14 @@ def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger
         "a refutation must name a value for each range",
     )
     return finding
+
+
+def _with_clock(envelope: AnyEnvelope, model: Model[Any]) -> AnyEnvelope:
+    """Any model without dynamics of its own is an ordinary differential equation."""
+    if not isinstance(model.form, Dynamics):
+        return envelope
+    orders = (value_range(order, model.ranges) for order in set(model.form.orders))
+    return dataclasses.replace(envelope, time=model.form.time, order=functools.reduce(Interval.hull, orders))
 
 
 def _values(model: Model[Any], evidence: Evidence) -> dict[str, Fraction]:

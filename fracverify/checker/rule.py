@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
 
 from fracverify.checker.definite import is_semidefinite
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope
 from fracverify.exact.matrices import Rationals
 from fracverify.exact.numbers import decimal_text
 from fracverify.models.form import Form
@@ -96,7 +96,7 @@ class Finding:
     verdict: Literal["proved", "refuted"]
     statement: str
     """What was established, in words."""
-    envelope: Envelope | None = None
+    envelope: AnyEnvelope | None = None
     figures: Mapping[str, Any] = field(default_factory=dict)
     """Further exact results, which go into the certificate beside the verdict."""
 

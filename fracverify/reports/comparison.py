@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope
 from fracverify.checker.kernel import Outcome
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
@@ -50,12 +50,12 @@ def picture(model: Model[Any], outcome: Outcome) -> list[Block]:
     return [Figure(caption, lambda canvas: _draw(canvas, chosen, envelope))]
 
 
-def _scales(envelope: Envelope | None) -> bool:
+def _scales(envelope: AnyEnvelope | None) -> bool:
     """Whether the bound is proportional to the start."""
     return envelope is not None and not (envelope.radius or envelope.offset)
 
 
-def _under_one_bound(claim: str, envelope: Envelope, runs: Sequence[Run]) -> list[Run]:
+def _under_one_bound(claim: str, envelope: AnyEnvelope, runs: Sequence[Run]) -> list[Run]:
     """Of runs that come longest first: the one whose bound is drawn, then those with no higher bound."""
     lasting = [run for run in runs if run.time[-1] >= runs[0].time[-1] / 5]
     if _scales(envelope):
@@ -68,7 +68,7 @@ def _under_one_bound(claim: str, envelope: Envelope, runs: Sequence[Run]) -> lis
     return [first, *(run for run in fitting if run is not first)][:_MOST_RUNS]
 
 
-def _draw(canvas: "matplotlib.figure.Figure", runs: Sequence[Run], envelope: Envelope | None) -> None:
+def _draw(canvas: "matplotlib.figure.Figure", runs: Sequence[Run], envelope: AnyEnvelope | None) -> None:
     """The first run stands out, and its impulses are marked."""
     axes, (first, *others) = canvas.subplots(), runs
     last, is_discrete = float(first.time[-1]), first.clock == "discrete"

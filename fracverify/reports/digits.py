@@ -5,12 +5,12 @@ from typing import Any
 
 import mpmath
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope, Envelope
 from fracverify.exact.numbers import exact_text
 from fracverify.expressions.tree import Number
 from fracverify.models.model import Model
 from fracverify.reports import envelopes
-from fracverify.reports.document import Block, Paragraph, Tabular
+from fracverify.reports.document import Block, Paragraph, Tabular, Text
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math, words
 from fracverify.reports.values import down, numeral, typeset, up
@@ -21,25 +21,30 @@ DIGITS = 25
 _TIMES = (0, 1, 2, 5, 10, 100, 1000)
 
 
-def table(model: Model[Any], envelope: Envelope) -> list[Block]:
+def table(model: Model[Any], envelope: AnyEnvelope) -> list[Block]:
     middle = model.at()
     clock, order = envelopes.clock(middle)
-    if not isinstance(order, Number):
-        return []
     start = down(min(Fraction(1), envelope.starts_within or Fraction(1)))
-    rows = []
+    where: Text = ""
     with mpmath.workdps(DIGITS + 15):
-        size, power, radius = map(
-            _real, (envelope.gain * (start + envelope.offset), envelope.power, envelope.radius)
-        )
-        for time in _TIMES:
-            decay = _decay(clock, order.value, envelope.rate, time)
-            rows.append([typeset(time), _rounded_up(decay), _rounded_up(size * decay**power + radius)])
+        if not isinstance(envelope, Envelope):
+            heading, power = envelopes.power_law(envelope.scale, envelope.exponent), Fraction(1)
+            decays = [(1 + time / _real(envelope.scale)) ** -_real(envelope.exponent) for time in _TIMES]
+        elif isinstance(order, Number):
+            heading, power = envelopes.decay(middle, envelope.rate), envelope.power
+            decays = [_decay(clock, order.value, envelope.rate, time) for time in _TIMES]
+            where = "" if envelopes.clock(model)[1] == order else words(r" and $\alpha = #$", order)
+        else:
+            return []
+        size, radius = _real(envelope.gain * (start + envelope.offset)), _real(envelope.radius)
+        rows = [
+            [typeset(time), _rounded_up(decay), _rounded_up(size * decay ** _real(power) + radius)]
+            for time, decay in zip(_TIMES, decays, strict=True)
+        ]
     sentence = r"The certificate's bound for $\|e(0)\| = #$#, from mpmath, rounded up at # digits."
-    where = "" if envelopes.clock(model)[1] == order else words(r" and $\alpha = #$", order)
     return [
         Paragraph(words(sentence, start, where, str(DIGITS))),
-        Tabular([math("t"), envelopes.decay(middle, envelope.rate), words(r"Bound on $\|e(t)\|$")], rows),
+        Tabular([math("t"), heading, words(r"Bound on $\|e(t)\|$")], rows),
     ]
 
 

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope, PowerLaw
 from fracverify.expressions.tree import Expr, Number, number
 from fracverify.models.dynamics import Time
 from fracverify.models.model import Model
@@ -23,16 +23,18 @@ _ERRORS: dict[str, Text] = {
 }
 
 
-def bound(model: Model[Any], claim: str, envelope: Envelope) -> list[Block]:
+def bound(model: Model[Any], claim: str, envelope: AnyEnvelope) -> list[Block]:
     right = math(r"\|e(0)\|")
     if envelope.offset:
         right = math("(# + #)", right, up(envelope.offset))
     if envelope.gain != 1:
         right = math(r"# \, #", up(envelope.gain), right)
-    falling = decay(model, down(envelope.rate))
-    right = math(
-        r"# \, #", right, falling if envelope.power == 1 else math("#^#", falling, down(envelope.power))
-    )
+    if isinstance(envelope, PowerLaw):
+        falling = power_law(up(envelope.scale), down(envelope.exponent))
+    else:
+        falling = decay(model, down(envelope.rate))
+        falling = falling if envelope.power == 1 else math("#^#", falling, down(envelope.power))
+    right = math(r"# \, #", right, falling)
     if envelope.radius:
         right = math("# + #", right, up(envelope.radius))
     sentences = [["Here ", math("e"), " is ", _error(model, claim), ". "], *_limits(envelope)]
@@ -44,16 +46,16 @@ def _error(model: Model[Any], claim: str) -> Text:
     return {**_ERRORS, **wording_for(model).errors}.get(claim, "the error")
 
 
-def legend(model: Model[Any]) -> Paragraph:
+def legend(model: Model[Any], *, with_decay: bool = True) -> Paragraph:
     """What the symbols of a bound mean."""
     form, (time, order) = model.form, clock(model)
     clauses = [words(r"$\|e\|$ is the Euclidean norm")]
     if getattr(form, "has_delays", False) or getattr(form, "delayed", False):
         clauses.append(words(r"$\|e(0)\|$ is its supremum over the history"))
-    if time == "discrete":
+    if with_decay and time == "discrete":
         meaning = "$E_c$ is the Mittag-Leffler decay, with $# E_c = -c E_c$ and $E_c(0) = 1$"
         clauses.append(words(meaning, derivative(time, order)))
-    elif order != number(1):
+    elif with_decay and order != number(1):
         clauses.append(words("$E_#$ is the Mittag-Leffler function", _exponent(order)))
     return Paragraph([joined(clauses, "; "), "."])
 
@@ -73,11 +75,15 @@ def decay(model: Model[Any], rate: Fraction) -> Math:
     return math(r"E_#(-# \, t^#)", _exponent(order), rate, _exponent(order))
 
 
+def power_law(scale: Fraction, exponent: Fraction) -> Math:
+    return math("(1 + t/#)^{-#}", scale, exponent)
+
+
 def _exponent(order: Expr | None) -> object:
     return order if isinstance(order, Number) else math(r"\alpha")
 
 
-def _limits(envelope: Envelope) -> list[Text]:
+def _limits(envelope: AnyEnvelope) -> list[Text]:
     sentences = []
     if envelope.starts_within is not None:
         local = r"The bound is local: it holds only for starts with $\|e(0)\| \le #$. "

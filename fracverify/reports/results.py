@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fracverify.checker.certificate import Result
+from fracverify.checker.envelope import Envelope
 from fracverify.reports import envelopes, models, proofs
 from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Section, Verdict
@@ -33,7 +34,8 @@ def verdicts(result: Result) -> list[Block]:
         Verdict(outcome.verdict, claim, list(_verdict(result, claim))) for claim, outcome in result.items()
     ]
     if any(outcome.envelope for outcome in result.values()):
-        blocks.append(envelopes.legend(result.model))
+        with_decay = any(isinstance(outcome.envelope, Envelope) for outcome in result.values())
+        blocks.append(envelopes.legend(result.model, with_decay=with_decay))
     return blocks
 
 

@@ -6,15 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope
 from fracverify.errors import InternalError
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of
 from fracverify.expressions.tree import Number
-from fracverify.special.decay import decay
 
 _DECAY_ERROR = 1e-11
-_LEAST_ORDER = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +38,19 @@ def as_float(value: Fraction) -> float:
 
 
 @functools.lru_cache(maxsize=8)
-def _decay(clock: str, order: float, rate: float, times: bytes) -> Floats:
+def _falling(envelope: AnyEnvelope, clock: str, order: float, times: bytes) -> Floats:
     """The runs of a claim mostly share their times."""
-    return np.maximum(decay(clock, max(order, _LEAST_ORDER), rate, np.frombuffer(times)), 0)
+    return envelope.falling(np.frombuffer(times), clock, order)
 
 
-def bound(envelope: Envelope, run: Run, decay_error: float = 0.0) -> Floats:
+def bound(envelope: AnyEnvelope, run: Run, decay_error: float = 0.0) -> Floats:
     """The envelope at the run's times, in floats."""
-    exact = (envelope.gain, envelope.rate, envelope.power, envelope.radius, envelope.offset)
-    gain, rate, power, radius, offset = map(as_float, exact)
-    with np.errstate(all="ignore"):
-        falling = _decay(run.clock, run.order, rate, run.time.astype(np.float64).tobytes()) + decay_error
-        return np.asarray(gain * (run.start + offset) * falling**power + radius)
+    falling = _falling(envelope, run.clock, run.order, run.time.astype(np.float64).tobytes())
+    power = min(as_float(envelope.numbers.get("power", Fraction(1))), 1.0)
+    return envelope.scaled(falling + decay_error**power, run.start)
 
 
-def first_crossing(envelope: Envelope, run: Run) -> int | None:
+def first_crossing(envelope: AnyEnvelope, run: Run) -> int | None:
     """The first row at which the run is above the bound by more than its error."""
     limit = bound(envelope, run, _DECAY_ERROR)
     with np.errstate(all="ignore"):
@@ -62,7 +58,7 @@ def first_crossing(envelope: Envelope, run: Run) -> int | None:
     return int(crossed[0]) if len(crossed) else None
 
 
-def hold(claim: str, envelope: Envelope, run: Run) -> float:
+def hold(claim: str, envelope: AnyEnvelope, run: Run) -> float:
     """The largest share of the bound that the run reaches after its start. A crossing is an InternalError."""
     limit, row = bound(envelope, run, _DECAY_ERROR), first_crossing(envelope, run)
     if row is not None:

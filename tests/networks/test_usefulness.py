@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.special import erfcx
 
 import fracverify as fv
 
@@ -67,3 +68,25 @@ def test_an_unknown_under_keep_names_the_doubling_and_the_miss():
     ]
     assert "twice what it receives" in outcome.statement
     assert outcome.miss == 2 * 2.5 - 4
+
+
+def test_an_envelope_is_a_function_of_time():
+    """At the order 1/2 the decay is erfcx(rate sqrt(t)), and a discrete step divides by 1 + rate."""
+    found, times = (
+        envelope(fv.Linear(time="continuous", order=0.5, matrix=[[-2]]), "contracting"),
+        np.array([[0, 1], [4, 9]]),
+    )
+    assert found(times, start=3) == pytest.approx(3 * erfcx(2 * np.sqrt(times)))
+    assert type(found(4)) is float
+    assert envelope(fv.Linear(time="discrete", order=0.5, matrix=[[-2]]), "contracting")(
+        [0, 1]
+    ) == pytest.approx([1, 1 / 3])
+    ranged = envelope(fv.Linear(time="continuous", order="0.5 .. 1", matrix=[[-2]]), "contracting")
+    assert ranged([0.01, 9]) == pytest.approx([math.exp(-0.02), erfcx(6)])
+    assert fv.PowerLaw(2, 3, 0.5, radius=1, offset=4)(9) == pytest.approx(2 * 5 / 2 + 1)
+
+
+@pytest.mark.parametrize("arguments", [(-1,), (0.5,), (math.nan,), ("soon",), (1, -1), (1, 2)])
+def test_an_envelope_refuses_times_and_starts_that_it_does_not_cover(arguments):
+    with pytest.raises(fv.InputError):
+        fv.Envelope(1, 1, starts_within=1, time="discrete")(*arguments)

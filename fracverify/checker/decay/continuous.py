@@ -92,7 +92,7 @@ def _tail_start(attempt: Attempt, mu: Fraction) -> Fraction:
         return Fraction(0)
     attempt.ledger.require("the tails are ordered", "mu*lam < c", mu * rate, "<", c)
     with precision(64):
-        order, *constants = map(to_ball, (attempt.timing.order, mu, c, rate))
+        order, constants = to_ball(attempt.timing.order), [to_ball(value) for value in (mu, c, rate)]
         found = (bound(order, *constants) for bound in (_by_rational_bounds, _by_the_integral))
         times = [to_interval(power.upper() ** (1 / order)) for power in found if power is not None]
     if not any(time.is_finite for time in times):

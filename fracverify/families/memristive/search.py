@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.errors import InputError
 from fracverify.exact.intervals import Unbounded
@@ -69,7 +70,9 @@ def _explained(outcome: Outcome) -> Outcome:
 def _time_to_settle(outcome: Outcome) -> float:
     """Until the bound has fallen to a millionth of the start."""
     envelope = outcome.envelope
-    return float(np.log(1e6 * float(envelope.gain)) / float(envelope.rate)) if envelope else np.inf
+    if not isinstance(envelope, Envelope):
+        return np.inf
+    return float(np.log(1e6 * float(envelope.gain)) / float(envelope.rate))
 
 
 def _refute(model: Model[MemristiveNetwork], claim: str) -> Outcome | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fracverify.checker.certificate import Observation
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope
 from fracverify.checker.kernel import Outcome
 from fracverify.errors import InputError, SimulationError
 from fracverify.models.model import Model
@@ -29,8 +29,8 @@ def runs(model: Model[Any], outcome: Outcome) -> list[Run]:
     return _measure_all(model, [outcome])[outcome.claim][0]
 
 
-def _envelope(model: Model[Any], outcome: Outcome) -> Envelope | None:
-    return outcome.envelope if outcome.verdict == "proved" and model.form.order is not None else None
+def _envelope(model: Model[Any], outcome: Outcome) -> AnyEnvelope | None:
+    return outcome.envelope if outcome.verdict == "proved" else None
 
 
 def _measure_all(model: Model[Any], outcomes: Sequence[Outcome]) -> dict[str, _Measured]:
@@ -55,7 +55,7 @@ def _measure_all(model: Model[Any], outcomes: Sequence[Outcome]) -> dict[str, _M
     return measured
 
 
-def _measure(laboratory: Laboratory, outcome: Outcome, envelope: Envelope | None) -> _Measured:
+def _measure(laboratory: Laboratory, outcome: Outcome, envelope: AnyEnvelope | None) -> _Measured:
     found, failures = [], []
     for experiment in laboratory.experiments(outcome):
         run, failure = laboratory.measure(experiment)

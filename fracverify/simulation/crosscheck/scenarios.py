@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate, float_of
 from fracverify.models.dynamics import Impulses
 from fracverify.models.kinds.system import Equations
 from fracverify.models.model import Model
 from fracverify.models.network import Network
-from fracverify.simulation.bounds import as_float
 from fracverify.simulation.lowering import lower
 from fracverify.simulation.problem import Problem
 
@@ -34,7 +33,7 @@ class Scenario:
 
 
 def scenarios(
-    model: Model[Any], *, follower: bool, envelopes: Sequence[Envelope], prove_steps: bool
+    model: Model[Any], *, follower: bool, envelopes: Sequence[AnyEnvelope], prove_steps: bool
 ) -> list[Scenario]:
     """The middle of the ranges and some corners; of a family of schedules, the densest and some others."""
     has_family = model.form.impulses is not None and model.form.impulses.min_gap is not None
@@ -75,7 +74,7 @@ def _admissible_times(impulses: Impulses, whole: bool, index: int, until: float)
     return times[times <= until]
 
 
-def _horizon(form: Network | Equations, problem: Problem, envelopes: Sequence[Envelope]) -> float:
+def _horizon(form: Network | Equations, problem: Problem, envelopes: Sequence[AnyEnvelope]) -> float:
     """Long enough for the bounds to fall and for impulses and delays to act, as far as that is affordable."""
     lags = [abs(float(np.nan_to_num(evaluate(lag, {"t": 0.0})))) for lag in problem.delays.lags]
     impulses, gap = form.impulses, math.inf
@@ -88,9 +87,9 @@ def _horizon(form: Network | Equations, problem: Problem, envelopes: Sequence[En
     if form.time == "discrete":
         steps = max(400 if envelopes else 200, *spans, 0)
         return float(int(min(steps, max(40, _MOST_STEPS * (3 / max(3, form.size)) ** 1.5))))
-    rate = min((max(as_float(envelope.rate), 1e-300) for envelope in envelopes), default=0.1)
-    decades = min(max(math.log10(20 / min(rate, 1e300)) / float(problem.orders.min()), -30), 30)
+    order = max(float(problem.orders.min()), 1e-300)
+    fallen = max((envelope.fall_time(order) for envelope in envelopes), default=200 ** (1 / max(order, 0.1)))
     # A field that depends on t costs steps, and a search for its switches, in proportion to the horizon.
     longest = 1e6 if form.is_autonomous else 32.0 if problem.switches else 200.0
-    wanted = max(10**decades, *spans, 0 if form.is_autonomous and not impulses else min(20, 20 * gap))
+    wanted = max(fallen, *spans, 0 if form.is_autonomous and not impulses else min(20, 20 * gap))
     return min(wanted, longest, _MOST_GAPS * gap)
