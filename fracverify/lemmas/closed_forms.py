@@ -3,38 +3,43 @@
 from collections.abc import Callable
 
 from fracverify.expressions.tree import Call, Expr, Number, call, calls, is_zero, number, rewrite
-from fracverify.lemmas.language import ALPHA, ML, D, E, F, LemmaStatement, T, replaced
+from fracverify.lemmas.language import ML, D, E, F, LemmaStatement, T, replaced
 from fracverify.lemmas.polynomials import ONE, same
 
 
 def in_clocks(expr: Expr, statement: LemmaStatement) -> Expr:
-    """Writes ML(alpha, z*s^alpha) as E, and s^alpha*ML(alpha, alpha + 1, z*s^alpha) as F."""
+    """For each order q, writes ML(q, z*s^q) as E, and s^q*ML(q, q + 1, z*s^q) as F."""
+    for order in dict.fromkeys((statement.order, *statement.orders)) if not statement.discrete else ():
+        expr = _in_clocks_of(order, expr, statement)
+    return expr
 
+
+def _in_clocks_of(order: Expr, expr: Expr, statement: LemmaStatement) -> Expr:
     def arguments(node: Expr, beta: Expr) -> tuple[Expr, ...] | None:
         if (
             isinstance(node, Call)
             and node.function == ML
-            and node.args[0] == ALPHA
+            and node.args[0] == order
             and same(node.args[1], beta)
         ):
             for power in calls(node.args[2]):
-                if power.function == "^" and power.args[1] == ALPHA:
+                if power.function == "^" and power.args[1] == order:
                     z = replaced(node.args[2], {power: ONE})
                     if not statement.varies(z) and same(z * power, node.args[2]):
-                        return z, power.args[0], ALPHA
+                        return z, power.args[0], order
         return None
 
     def recognised(node: Call) -> Expr:
         if args := arguments(node, ONE):
             return call(E, *args)
         for factor in calls(node) if node.function == "*" else ():
-            if args := arguments(factor, ALPHA + 1):
-                rest = _swapped(node, args[1] ** ALPHA, ONE)
+            if args := arguments(factor, order + 1):
+                rest = _swapped(node, args[1] ** order, ONE)
                 if merged := rest and _swapped(rest, factor, call(F, *args)):
                     return merged
-        return node
+        return call("exp", node.args[2]) if node.function == ML and node.args[:2] == (ONE, ONE) else node
 
-    return expr if statement.discrete else rewrite(expr, recognised)
+    return rewrite(expr, recognised)
 
 
 def _swapped(product: Expr, old: Expr, new: Expr) -> Expr | None:
@@ -63,16 +68,15 @@ def in_classical(expr: Expr) -> Expr:
     return rewrite(expr, written)
 
 
-def clock_rate(clock: Expr, statement: LemmaStatement) -> Expr | None:
+def clock_rate(clock: Expr, order: Expr, statement: LemmaStatement) -> Expr | None:
     """D of a clock, taken from time 0. It is not real where the clock has no D."""
-    if isinstance(clock, Call) and clock.function in (E, F) and clock.args[1] == T:
+    if isinstance(clock, Call) and clock.function in (E, F) and clock.args[1:] == (T, order):
         return clock.args[0] * clock if clock.function == E else call(E, *clock.args)
     power = _power_of_time(clock, statement.varies) if statement.continuous else None
     if power is None:
         return None
-    order = statement.order
     if same(power, order):
-        return call("gamma", order + 1)
+        return ONE if order == ONE else call("gamma", order + 1)
     # power/sqrt(power)^2 is 1 for a positive power, and not real for any other.
     guard = ONE if isinstance(power, Number) and power.value > 0 else power / call("sqrt", power) ** 2
     return guard * call("gamma", power + 1) / call("gamma", power + 1 - order) * T ** (power - order)
@@ -87,8 +91,8 @@ def _power_of_time(expr: Expr, varies: Callable[[Expr], bool]) -> Expr | None:
     return ONE if expr == T else None
 
 
-def clock_facts(clock: Expr, statement: LemmaStatement) -> list[Expr]:
-    slope, rate = call(D, clock), clock_rate(clock, statement)
+def clock_facts(clock: Expr, order: Expr, statement: LemmaStatement) -> list[Expr]:
+    slope, rate = call(D, clock, order), clock_rate(clock, order, statement)
     if rate is None:
         return [call(">=", slope, 1), call("<=", slope, T)] if clock == T else []
     if statement.memory != "restart" or is_zero(rate):

@@ -4,12 +4,13 @@ import contextlib
 import itertools
 import random
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from fracverify.exact.intervals import Interval, Unbounded
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
-from fracverify.expressions.tree import Call, Expr, Name, call, number
+from fracverify.expressions.tree import Call, Expr, Name, Number, call, number
 from fracverify.lemmas.curves import CurveExample
 from fracverify.lemmas.enclosures import enclosure
 from fracverify.lemmas.evaluation import BEGINNING, When
@@ -27,8 +28,9 @@ from fracverify.lemmas.language import (
     start_of,
     uses,
 )
-from fracverify.lemmas.logic import all_gaps, gaps
+from fracverify.lemmas.logic import clauses, gaps, relations
 from fracverify.lemmas.paths import Equation, Line, PiecewisePath, ramp
+from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.starting_values import (
@@ -58,6 +60,8 @@ class _Tight(random.Random):
 
 def by_curves(statement: LemmaStatement, work: Work, seeds: range) -> Counterexample | None:
     known, proofs = starting_values(statement, work), 0
+    # Here every order is a rational number.
+    known = [s for s in known if all(isinstance(q, Number) for q in statement.pinned(s).orders)]
     late = list(telling_times(statement, work))
     # A claim with D is slow to evaluate.
     few = known[: _TIGHT_CASES // 4 if uses(statement.claim, D) else _TIGHT_CASES]
@@ -104,7 +108,7 @@ def _hinted(statement: LemmaStatement, work: Work) -> Iterator[CurveExample]:
                 x: [rough.get(f"{x}@{at}", Fraction(0)) for at in ("past", "now")]
                 for x in statement.functions
             }
-            if 0 < values[ALPHA.name] < 1:
+            if 0 < values[ALPHA.name] < 1 and statement.orders == [ALPHA]:
                 yield CurveExample(
                     statement, values, knots, {x: ramp(knots, levels[x], stay) for x in levels}
                 )
@@ -118,19 +122,25 @@ def _drawn(
     starts = {call(INITIAL, Name(x)): number(values[start_of(x)]) for x in statement.functions}
     pinned = statement.pinned(values).changed(lambda item: replaced(item, starts))
     is_driven = bool(occurrences(pinned.hypotheses(), D)) and chance.random() < 0.9
+    is_guarded = any(premises for item in pinned.hypotheses() for premises, _ in clauses(item))
     count = pick((1, 0, 1, 4) if statement.at else (0, 0, 1) if is_driven else (1, 2, 0), chance)
     spacing = pick(_KNOT_TIMES, chance)
     knots = [BEGINNING]
     knots += [When(spacing * k, bool(statement.at) and chance.random() < 0.9) for k in range(1, count + 1)]
-    paths = {}
+    # A derivative of order 1 must exist at the knots too.
+    paths, is_smooth = {}, ONE in pinned.orders
     for name in statement.functions:
         start, jump = values[start_of(name)], _jump(pinned, name, chance).times(sign)
         if is_driven:
-            paths[name] = _equation(pinned, name, start, len(knots), chance).solution(
-                name, knots, start, jump
-            )
+            equation = _equation(pinned, name, start, len(knots), chance)
+            if is_smooth:
+                equation = replace(equation, forcings=equation.forcings[:1] * len(knots))
+            paths[name] = equation.solution(name, knots, start, jump)
+            if is_guarded and not (count or is_smooth) and chance.random() < 0.5:
+                paths[name] = PiecewisePath([call("max", paths[name].formulas[0], 0)])
         else:
-            paths[name] = ramp(knots, [start, *(pick(NUMBERS, chance) for _ in knots[1:])], jump)
+            levels = [start, *(pick(NUMBERS, chance) for _ in knots[1:])]
+            paths[name] = ramp(knots, levels, jump, name * is_smooth)
     return CurveExample(statement, values, knots, _prescribed(pinned, paths, chance))
 
 
@@ -147,6 +157,7 @@ def _prescribed(
                     and side.name in paths
                     and is_wanted
                     and statement.is_operand(other)
+                    and (ONE not in statement.orders or not uses(other, "abs", "min", "max", "sqrt", "^"))
                 ):
                     pieces = range(len(paths[side.name].formulas))
                     meanings = [{Name(x): path.formulas[i] for x, path in paths.items()} for i in pieces]
@@ -173,7 +184,8 @@ def _equation(
     statement: LemmaStatement, name: str, start: Fraction, count: int, chance: random.Random
 ) -> Equation:
     """The case of equality of an assumption on D, perhaps with slack, for the function or a power of it."""
-    operands = [node.args[0] for node in occurrences(statement.hypotheses(), D)]
+    slopes = [node for node in occurrences(statement.hypotheses(), D) if name in node.args[0].names]
+    operands = [node.args[0] for node in slopes]
     power = pick([1, *(k for k in (2, 4) if Name(name) ** k in operands)], chance)
 
     def meaning(node: Call, level: Fraction) -> Expr:
@@ -185,7 +197,7 @@ def _equation(
     rate, forcing = pick(lines, chance) if lines else (Fraction(0), Fraction(0))
     slack = [Fraction(0)] * 4 + [Fraction(1), Fraction(-1), Fraction(1, 4), Fraction(-1, 4)]
     forcings = [(forcing if power == 1 else 0) + chance.choice(slack) for _ in range(count)]
-    order = _point(statement.order, Fraction(0))
+    order = _point(slopes[0].args[1] if slopes else statement.orders[0], Fraction(0))
     return Equation(rate * power + pick(slack, chance), forcings, order, statement.memory == "restart", power)
 
 
@@ -199,7 +211,7 @@ def _lines(
 ) -> list[Line]:
     """For each inequality, the line through the new values that make it tight at two levels."""
     found = []
-    for levels, gap in itertools.product(pairs, all_gaps(conditions)):
+    for levels, gap in itertools.product(pairs, relations(conditions)):
         with contextlib.suppress(Undefined, Unbounded, ZeroDivisionError):
             roots = []
             for level in levels:

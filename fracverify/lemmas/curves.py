@@ -18,7 +18,6 @@ from fracverify.lemmas.derivatives import slope_of
 from fracverify.lemmas.enclosures import enclosure, is_total
 from fracverify.lemmas.evaluation import Evaluation, When, greatest
 from fracverify.lemmas.language import (
-    ALPHA,
     INITIAL,
     PREV,
     D,
@@ -28,6 +27,7 @@ from fracverify.lemmas.language import (
     all_of,
     any_of,
     is_real,
+    numbers_for,
     replaced,
     uses,
 )
@@ -58,7 +58,7 @@ class CurveExample(Evaluation):
     def function(self, name: str, when: When) -> Interval:
         return _at(self.paths[name].formulas[self._piece(when)], max(when.time, Fraction(0)))
 
-    def slope(self, operand: Expr, when: When) -> Interval:
+    def slope(self, operand: Expr, order: Fraction, when: When) -> Interval:
         if when.impulse or when.time <= 0:
             raise Undefined
         piece = self._piece(when)
@@ -71,12 +71,17 @@ class CurveExample(Evaluation):
             # Raises Undefined unless the operand is real throughout.
             self.largest(operand, Fraction(0), when)
         for part, factor in coefficients(operand, self.statement.varies).items():
-            rate = self._rates(piece).get(part) or (None if restarts else clock_rate(part, self.statement))
+            rate = self._rates(piece).get(call(D, part, order))
+            rate = rate or (
+                None if restarts else clock_rate(self._numeric(part), number(order), self._pinned)
+            )
             if part != ONE:
                 (closed if rate else rest).append(factor * (rate or part))
         found = self.value(total(closed), when)
+        if order == 1:
+            return found + _at(slope_of(in_classical(self._in_time(total(rest), piece)), T.name), when.time)
         for i, first, last in self._stretches(self.knots[max(restarts, default=0)].time, when):
-            found += _integral(self._in_time(total(rest), i), first, last, when.time, self.values[ALPHA.name])
+            found += _integral(self._in_time(total(rest), i), first, last, when.time, order)
         return found
 
     def largest(self, operand: Expr, first: Fraction, when: When) -> Interval:
@@ -117,7 +122,10 @@ class CurveExample(Evaluation):
                 all_of(statement.hypotheses(impulse=True)), [call("==", T, knot.time), *moment]
             ):
                 return False
-        rates = [call("==", call(D, part), rate) for part, rate in self._rates(piece).items()]
+        rates = [call("==", *pair) for pair in self._rates(piece).items()]
+        for x, path in self.paths.items() if len(self.knots) == 1 else ():
+            others = (order for order in statement.orders if call(D, Name(x), order) not in self._rates(0))
+            rates += [call("==", call(D, Name(x), q), call(D, path.formulas[0], q)) for q in others]
         return all(
             reasoner.shows(goal, shape, rates) or (uses(goal, D) and two_point(reasoner, goal, shape))
             for goal in statement.hypotheses()
@@ -126,11 +134,11 @@ class CurveExample(Evaluation):
 
     def shown(self, failure: When) -> Counterexample:
         instants = {When(knot.time, after) for knot in self.knots for after in (False, knot.impulse)}
-        notes, typed = [], functools.partial(as_typed, statement=self.statement)
+        notes, typed = [], functools.partial(as_typed, statement=self._pinned)
         for i, knot in enumerate(self.knots if self.paths else ()):
             span = f"to {self.knots[i + 1].time}" if i + 1 < len(self.knots) else "on"
             formulas = [f"`{x} = {typed(path.formulas[i])}`" for x, path in self.paths.items()]
-            formulas += [f"`D({typed(part)}) = {typed(rate)}`" for part, rate in self._rates(i).items()]
+            formulas += [f"`{typed(slope)} = {typed(rate)}`" for slope, rate in self._rates(i).items()]
             opening = f"From {'the impulse at ' if knot.impulse else ''}t = {knot.time} {span}"
             notes.append(f"{opening}: {', '.join(formulas)}.")
         notes += ["The assumptions are proved to hold at every time."] * bool(self.paths)
@@ -148,7 +156,12 @@ class CurveExample(Evaluation):
                 yield i, max(first, knot.time), end
 
     def _rates(self, piece: int) -> dict[Expr, Expr]:
-        return {path.driven: path.rates[piece] for path in self.paths.values() if path.driven}
+        return {
+            call(D, path.driven, path.order): path.rates[piece] for path in self.paths.values() if path.driven
+        }
+
+    def _numeric(self, expr: Expr) -> Expr:
+        return replaced(expr, numbers_for({name: self.values[name] for name in self.statement.constants}))
 
     def _times(self, piece: int) -> list[Expr]:
         later = [call("<=", T, knot.time) for knot in self.knots[piece + 1 : piece + 2]]
@@ -159,13 +172,11 @@ class CurveExample(Evaluation):
 
     def _in_time(self, expr: Expr, piece: int) -> Expr:
         """A formula in t alone."""
-        meanings: dict[Expr, Expr] = {
-            Name(name): number(self.values[name]) for name in self.statement.constants
-        }
+        meanings: dict[Expr, Expr] = {}
         for x, path in self.paths.items():
             meanings[Name(x)] = path.formulas[piece]
             meanings[call(INITIAL, Name(x))] = replaced(path.formulas[0], {T: number(0)})
-        return replaced(expr, meanings)
+        return replaced(self._numeric(expr), meanings)
 
 
 @functools.lru_cache(maxsize=4096)

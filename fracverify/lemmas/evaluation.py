@@ -1,5 +1,6 @@
 """One choice of the constants and functions, on which formulas are evaluated in exact or ball arithmetic."""
 
+import contextlib
 import functools
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -11,10 +12,11 @@ from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.enclosure import apply
 from fracverify.expressions.parser import RELATIONS
 from fracverify.expressions.tree import Expr, Name, Number, calls
-from fracverify.lemmas.enclosures import Truth, applied_to, is_met, truth
+from fracverify.lemmas.enclosures import Truth, applied_to, holds, is_met, truth
 from fracverify.lemmas.language import (
     DELAYED,
     INITIAL,
+    LIMSUP,
     MEM,
     PREV,
     SUP,
@@ -25,7 +27,7 @@ from fracverify.lemmas.language import (
     all_of,
     start_of,
 )
-from fracverify.lemmas.logic import clauses
+from fracverify.lemmas.logic import Gap, clauses
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.wording import as_typed
 
@@ -50,10 +52,10 @@ class Evaluation:
     def function(self, name: str, when: When) -> Interval:
         return Interval.point(self.values[start_of(name)])
 
-    def slope(self, operand: Expr, when: When) -> Interval:
+    def slope(self, operand: Expr, order: Fraction, when: When) -> Interval:
         raise Undefined
 
-    def memory(self, operand: Expr, when: When) -> Interval:
+    def memory(self, operand: Expr, order: Fraction, when: When) -> Interval:
         raise Undefined
 
     def largest(self, operand: Expr, first: Fraction, when: When) -> Interval:
@@ -70,7 +72,12 @@ class Evaluation:
             return Interval.point(when.time if self.statement.varies(expr) else self.values[expr.name])
         function, args = expr.function, expr.args
         if function in (D, MEM):
-            return (self.slope if function == D else self.memory)(args[0], when)
+            order = self.value(args[1], when)
+            if not order.is_point:
+                raise Undefined
+            return (self.slope if function == D else self.memory)(args[0], order.lower, when)
+        if function == LIMSUP:
+            raise Undefined
         if function in (INITIAL, PREV):
             return self.value(
                 args[0], When(when.time - self.statement.discrete) if function == PREV else BEGINNING
@@ -87,6 +94,19 @@ class Evaluation:
     def truth(self, conditions: Iterable[Expr], when: When) -> Truth:
         value = functools.cache(lambda expr: self.value(expr, when))
         return truth(all_of(conditions), lambda gap: is_met(gap, value))
+
+    def holds_or_ties(self, condition: Expr, when: When) -> bool:
+        """Takes two sides whose finite enclosures overlap for equal. That is evidence, and never proof."""
+        value = functools.cache(lambda expr: self.value(expr, when))
+
+        def is_met_or_tied(gap: Gap) -> bool:
+            with contextlib.suppress(Undefined):
+                low, high = value(gap.low), value(gap.high)
+                if not gap.strict and low.is_finite and high.is_finite:
+                    return low.lo <= high.hi
+            return is_met(gap, value)
+
+        return holds(condition, is_met_or_tied)
 
     def starts_well(self) -> bool:
         """Whether the assumptions hold at time 0."""

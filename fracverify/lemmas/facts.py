@@ -14,7 +14,7 @@ from fracverify.exact.numbers import round_down, round_up
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.solver import TRUE, Theory, algebraic_exponent
-from fracverify.expressions.tree import Call, Expr, Name, call, calls
+from fracverify.expressions.tree import Call, Expr, Name, call, calls, is_zero
 from fracverify.expressions.wholeness import is_whole
 from fracverify.lemmas.closed_forms import in_classical
 from fracverify.lemmas.enclosures import enclosure
@@ -76,6 +76,7 @@ _OF_TWO = {
     "floor": "x <= y implies u <= v",
     "gamma": "y == x + 1 implies v == x*u; x > 0 and y > 0 and x + y == 2 implies u*v >= 1",
     "^": "x == y and q == p + 1 implies v == u*x;"
+    "p*q == 1 and p > 0 and x >= 0 and y >= 0 implies sign(v - x) == sign(y - u);"
     "x == y and x > 0 and p < q implies sign(v - u) == sign(x - 1);"
     "p == q and 0 <= x < y implies sign(v - u) == sign(p);"
     "p == q and x >= 0 and y > 0 and (p >= 1 or p <= 0) implies y*u >= v*(y + p*(x - y));"
@@ -83,6 +84,7 @@ _OF_TWO = {
     ML: "x == y and p == q and a < b and (x <= 1 and p >= x or a >= 0 and p >= 0) implies u < v",
     E: "x == y and p < q implies (x < 0 implies v < u) and (0 < x < pole implies u < v);"
     "p == q and p > 0 and x < y < pole implies u < v",
+    F: "x == y and x < pole and p < q implies u < v",
 }
 _OF_THREE = {
     "exp": "x + y == z implies u*v == w",
@@ -144,7 +146,8 @@ class Facts(Theory):
         )
         for function, group in groups.items():
             for pair in itertools.permutations(group[:MOST_PAIRED], 2):
-                yield from self._of_two(*pair)
+                if function not in (E, F) or pair[0].args[2] == pair[1].args[2]:
+                    yield from self._of_two(*pair)
             if len(group) <= MOST_TRIPLED:
                 for pair, third in itertools.product(
                     itertools.combinations_with_replacement(group, 2), group
@@ -156,7 +159,9 @@ class Facts(Theory):
         """Equations that bring in calls of another kind."""
         if node.function == F:
             yield call("==", node.args[0] * node + 1, call(E, *node.args))
-        if node.function in (E, F) and not self.discrete and present & {ML, "gamma", "^"}:
+        if node.function in (E, F) and (node.args[2] == ONE or is_zero(node.args[0])):
+            yield from self._elementary(node)
+        elif node.function in (E, F) and not self.discrete and present & {ML, "gamma", "^"}:
             yield call("==", node, in_classical(node))
         if node.function == ML and same(node.args[1], node.args[0] + 1):
             yield call("==", node.args[2] * node + 1, call(ML, node.args[0], 1, node.args[2]))
@@ -169,6 +174,16 @@ class Facts(Theory):
             for shift, sign in ((0, ONE), (1, call("sign", base))):
                 if is_whole((power + shift) / 2, self.whole):
                     yield call("==", node, sign * call("abs", base) ** power)
+
+    def _elementary(self, node: Call) -> Iterator[Expr]:
+        """E and F at order 1, and F at the rate 0."""
+        z, time, order = node.args
+        if order == ONE:
+            decay = call("^", ONE - z, time) if self.discrete else call("exp", -z * time)
+            yield call("==", call(E, *node.args) * decay, 1)
+            yield call("implies", call("==", z, 0), call("==", node, time if node.function == F else ONE))
+        elif node.function == F and not self.discrete:
+            yield call("==", node * call("gamma", order + 1), call("^", time, order))
 
     def _of_one(self, node: Call) -> Iterator[Expr]:
         yield from self._stated(_OF_ONE.get(node.function, ""), node)
@@ -221,4 +236,4 @@ def _is_unknown_to_z3(node: Call) -> bool:
 
 
 def _share_rate(*nodes: Call) -> bool:
-    return all(same(nodes[0].args[0], node.args[0]) for node in nodes)
+    return all(same(nodes[0].args[0], node.args[0]) and nodes[0].args[2] == node.args[2] for node in nodes)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from fracverify.expressions.printing import to_text
 from fracverify.expressions.solver import EFFORT, Answer, solve
 from fracverify.expressions.tree import Call, Expr, Name, call, is_zero, number, total
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.language import (
     DELAYED,
     INITIAL,
+    LIMSUP,
     MEM,
     PREV,
     WINDOWS,
@@ -48,7 +50,7 @@ class Instants:
         self.now = START if start else Instant("now", T, before)
         self._earlier: dict[Instant, None] = {}
         self._windows: dict[tuple[Call, Instant], Instant] = {}
-        self._slopes: dict[Expr, Name] = {}
+        self._slopes: dict[tuple[Expr, Expr], Name] = {}
 
     def at(self, expr: Expr, instant: Instant, slope: Callable[[Expr], Expr] | None = None) -> Expr:
         """The formula at one instant. `slope` says what stands for D(f); by default, unknown numbers do."""
@@ -60,24 +62,29 @@ class Instants:
             return instant.time if expr == T else instant.value(*expr.names)
         function, args = expr.function, expr.args
         if function == D:
-            return (slope or self._slope)(args[0])
+            return slope(args[0]) if slope else self._slope(*args)
+        if function == LIMSUP:
+            return Name(f"limsup {to_text(args[0])}")
         if function == MEM:
             return self.at(args[0] - call(D, *args), instant)
         if function == INITIAL or (function == PREV and instant.before):
             return self.at(args[0], instant.before if function == PREV and instant.before else START)
         if function in WINDOWS:
+            # Delayed values with one lag are taken at one instant.
+            key = Call(DELAYED, (ONE, args[1])) if function == DELAYED else expr
             label = f"window {len(self._windows)}"
-            return self.at(args[0], self._windows.setdefault((expr, instant), Instant(label, Name(label))))
+            return self.at(args[0], self._windows.setdefault((key, instant), Instant(label, Name(label))))
         args = tuple(self.at(arg, instant, slope) for arg in args)
         if function in (E, F) and is_zero(args[1]):
             return args[0] * 0 + int(function == E)
         return applied(function, *args)
 
-    def _slope(self, operand: Expr) -> Expr:
+    def _slope(self, operand: Expr, order: Expr) -> Expr:
         """D is linear, and 0 on constants."""
         return total(
             [
-                self.at(factor, self.now) * self._slopes.setdefault(part, Name(f"D {len(self._slopes)}"))
+                self.at(factor, self.now)
+                * self._slopes.setdefault((part, order), Name(f"D {len(self._slopes)}"))
                 for part, factor in coefficients(operand, self.statement.varies).items()
                 if part != ONE
             ]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, is_zero, number, total
-from fracverify.lemmas.language import ALPHA, PREV, D, E, F, LemmaStatement, T, occurrences, uses
+from fracverify.lemmas.language import PREV, D, E, F, LemmaStatement, T, occurrences, uses
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
 from fracverify.lemmas.reasoner import Reasoner
@@ -21,7 +21,7 @@ def _responses(statement: LemmaStatement) -> Iterator[Expr]:
         terms = coefficients(gap.excess, lambda factor: uses(factor, D))
         rest = terms.pop(ONE, number(0))
         match list(terms.items()):
-            case [(Call(function, (f,)), Number(scale))] if function == D:
+            case [(Call(function, (f, order)), Number(scale))] if function == D:
                 parts = coefficients(f, statement.varies)
                 part, weight = next((pair for pair in parts.items() if pair[0] != ONE), (ONE, ONE))
                 z = multiplied_out(
@@ -30,8 +30,8 @@ def _responses(statement: LemmaStatement) -> Iterator[Expr]:
                 forcing = multiplied_out(rest / -scale - z * f)
                 if not statement.varies(forcing):
                     start = statement.initial(f)
-                    free = start if is_zero(z) else start * call(E, z, T, ALPHA)
-                    bound = total([free, forcing if is_zero(forcing) else forcing * call(F, z, T, ALPHA)])
+                    free = start if is_zero(z) else start * call(E, z, T, order)
+                    bound = total([free, forcing if is_zero(forcing) else forcing * call(F, z, T, order)])
                     yield (Gap(f, bound) if scale > 0 else Gap(bound, f)).condition
 
 

@@ -1,5 +1,6 @@
 """The operators of a lemma, and the lemma as trees. docs/lemmas.md defines what each one means."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,10 +12,12 @@ from fracverify.lemmas.logic import conjuncts
 
 D, PREV, INITIAL, SUP, DELAYED = (OWN + word for word in ("D", "prev", "initial", "sup", "delayed"))
 MEM = OWN + "mem"
-"""f - D f in discrete time, which depends on the past alone."""
+"""f - D f in discrete time, which depends on the past alone. Like D, it takes f and the order."""
+LIMSUP = OWN + "limsup"
+"""It may be infinite, and is only ever compared with a constant."""
 ML = OWN + "ML"
 E, F = OWN + "E", OWN + "F"
-"""With arguments (z, time, alpha): D E = z E from 1, and D F = z F + 1 from 0."""
+"""With arguments (z, time, order): D E = z E from 1, and D F = z F + 1 from 0."""
 WINDOWS = (SUP, DELAYED)
 T, ALPHA = Name("t"), Name("alpha")
 
@@ -32,12 +35,17 @@ class LemmaStatement:
     """alpha, the reals and the integers."""
     integers: frozenset[str]
     assume: tuple[Expr, ...]
+    """In a lemma as it was read, the first two give the range of alpha."""
     between: tuple[Expr, ...] = ()
     at: tuple[Expr, ...] = ()
     claim: Expr = FALSE
     order: Expr = ALPHA
     span: tuple[Expr, ...] = ()
     """The range of a declared t. The claim has it as a premise."""
+    integrals: frozenset[str] = frozenset()
+    """Functions that stand for an integral, and are named by its text. `assume` gives their start and D."""
+    history: tuple[Expr, ...] = ()
+    """Further conditions before time 0."""
 
     @property
     def discrete(self) -> bool:
@@ -55,6 +63,17 @@ class LemmaStatement:
     def formulas(self) -> tuple[Expr, ...]:
         return (*self.assume, *self.between, *self.at, self.claim)
 
+    @functools.cached_property
+    def orders(self) -> list[Expr]:
+        """The order of each D."""
+        return list(dict.fromkeys(node.args[1] for node in occurrences(self.formulas, D))) or [self.order]
+
+    @property
+    def lags(self) -> list[Expr]:
+        """The lags of the windows that reach into the history."""
+        windows = occurrences(self.formulas, *WINDOWS)
+        return list(dict.fromkeys(node.args[1] for node in windows if len(node.args) == 2))
+
     @property
     def restrictions(self) -> list[Expr]:
         """The assumptions on the constants alone."""
@@ -63,7 +82,8 @@ class LemmaStatement:
     @property
     def of_history(self) -> list[Expr]:
         """The assumptions that also hold before time 0."""
-        return [item for item in self.assume if self.is_pointwise(item) and T.name not in item.names]
+        timeless = (item for item in self.assume if item.names.isdisjoint((T.name, *self.integrals)))
+        return [*filter(self.is_pointwise, timeless), *self.history]
 
     @property
     def kinds(self) -> tuple[bool, ...]:
@@ -89,23 +109,24 @@ class LemmaStatement:
 
     def varies(self, expr: Expr) -> bool:
         if isinstance(expr, Call):
-            return expr.function != INITIAL and any(map(self.varies, expr.args))
+            return expr.function not in (INITIAL, LIMSUP) and any(map(self.varies, expr.args))
         return bool(self.time) and not expr.names.isdisjoint((T.name, *self.functions))
 
     def limits_time(self, condition: Expr) -> bool:
         return self.varies(condition) and condition.names.isdisjoint(self.functions)
 
     def is_pointwise(self, expr: Expr) -> bool:
-        """Whether it looks at no instant but the present one and the start."""
-        if not isinstance(expr, Call) or expr.function == INITIAL:
+        """Whether it looks at no instant but the present one, the start and infinity."""
+        if not isinstance(expr, Call) or expr.function in (INITIAL, LIMSUP):
             return True
         return expr.function not in (D, PREV, MEM, *WINDOWS) and all(map(self.is_pointwise, expr.args))
 
     def is_operand(self, expr: Expr) -> bool:
         """Whether D applies to it: in continuous time it must not jump while the functions do not."""
-        if not self.is_pointwise(expr):
-            return False
-        return self.discrete or not any(self._may_jump(node) for node in calls(expr) if self.varies(node))
+        return self.is_pointwise(expr) and (self.discrete or not self.may_jump(expr))
+
+    def may_jump(self, expr: Expr) -> bool:
+        return any(self._may_jump(node) for node in calls(expr) if self.varies(node))
 
     def _may_jump(self, node: Call) -> bool:
         if node.function == "^" and self.varies(node.args[1]):
@@ -155,6 +176,12 @@ def replaced(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
         return applied(node.function, *map(visit, node.args))
 
     return visit(expr)
+
+
+def at_present(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """Replaces present values, and leaves alone whatever looks at another instant."""
+    others = occurrences([expr], D, MEM, PREV, INITIAL, LIMSUP, *WINDOWS)
+    return replaced(expr, {**{node: node for node in others}, **values})
 
 
 def numbers_for(values: Values) -> dict[Expr, Expr]:

@@ -1,5 +1,6 @@
 """A lemma, read from a file or from keywords."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any
 
 from fracverify.errors import InputError
 from fracverify.expressions.functions import expand
-from fracverify.expressions.parser import parse_condition
+from fracverify.expressions.parser import OWN, RELATIONS, parse_condition
 from fracverify.expressions.printing import to_text
-from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, rewrite
+from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, rewrite
 from fracverify.expressions.wholeness import is_whole
 from fracverify.files import PathLike, read_toml
 from fracverify.lemmas.closed_forms import in_clocks
@@ -17,6 +18,7 @@ from fracverify.lemmas.language import (
     ALPHA,
     DELAYED,
     INITIAL,
+    LIMSUP,
     ML,
     PREV,
     SUP,
@@ -28,7 +30,9 @@ from fracverify.lemmas.language import (
     all_of,
     uses,
 )
-from fracverify.lemmas.logic import conjuncts
+from fracverify.lemmas.logic import conjuncts, opposite
+from fracverify.lemmas.orders import over_orders
+from fracverify.lemmas.wording import as_typed
 from fracverify.models.scope import read_name
 from fracverify.models.table import Table
 from fracverify.plugins import Displayable
@@ -42,7 +46,10 @@ NAME_KEYS = ("functions", "reals", "integers")
 CONDITION_KEYS = ("assume", "between_impulses", "at_impulses", "claim")
 _KEYS = ("title", "time", "memory", *NAME_KEYS, *CONDITION_KEYS)
 _ARITIES = {
-    "D": (1,),
+    "D": (1, 2),
+    "frac_integral": (1, 2),
+    "integral": (1,),
+    **dict.fromkeys(("limit", "limsup", "liminf"), (1,)),
     "prev": (1,),
     "initial": (1,),
     "sup": (1, 2),
@@ -50,6 +57,9 @@ _ARITIES = {
     "E": (1, 2),
     "ML": (2, 3),
 }
+_FRACTIONAL, _ORDINARY = OWN + "frac_integral", OWN + "integral"
+_LIMITS = _LIMIT, _, _LIMINF = OWN + "limit", LIMSUP, OWN + "liminf"
+_MIRRORED = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
 
 
 class Lemma(Displayable):
@@ -61,7 +71,7 @@ class Lemma(Displayable):
         table = Table(keys, _KEYS)
         self.title = table.text("title", "")
         self.readings = _read(table)
-        """One statement, or one for each meaning of an impulse if `memory` is needed and left out."""
+        """A statement for each meaning of an impulse that is left open, and one for order 1 if admitted."""
         self.statement = self.readings[0]
         self.written: Mapping[str, Any] = table.written
 
@@ -90,32 +100,26 @@ def _read(table: Table) -> tuple[LemmaStatement, ...]:
     blank = _declarations(table)
     if not _listed(table.raw("claim")):
         table.fail("claim", "is empty", "State what is to be proved.")
-    assume, between, at, claim = (_conditions(table, key, blank) for key in CONDITION_KEYS)
-    if any(map(_invites_orders_above_one, assume)):
-        table.fail(
-            "assume", "`alpha` always lies in (0, 1)", "For a wider range, declare a real with another name."
-        )
-    assume = (call(">", ALPHA, 0), call("<", ALPHA, 1), *assume)
+    reader = _Reader(blank, has_impulses=bool(table.raw("at_impulses", [])))
+    assume, between, at, claim = (reader.conditions(table, key) for key in CONDITION_KEYS)
+    blank = reader.blank
     if blank.time and any(T.name in _listed(table.raw(key, [])) for key in NAME_KEYS):
         # A declared t has a range, like any real: the times for which the claim is made.
         span = tuple(filter(blank.limits_time, assume))
         blank = replace(blank, span=span)
         assume = tuple(item for item in assume if item not in span)
         claim = tuple(call("implies", all_of(span), part) for part in claim) if span else claim
+    assume += blank.assume
+    typed = replace(blank, assume=assume, between=between, at=at, claim=all_of(claim))
     if not at:
-        return (replace(blank, assume=assume + between, claim=all_of(claim), memory=None),)
-    statement = replace(blank, assume=assume, between=between, at=at, claim=all_of(claim))
-    if blank.continuous and blank.memory is None:
-        return tuple(replace(statement, memory=memory) for memory in MEMORIES)
-    return (statement,)
-
-
-def _invites_orders_above_one(condition: Expr) -> bool:
-    """As `alpha < 2` does, whose author would take a proof to cover them."""
-    match condition:
-        case Call("<" | "<=", (order, Number(limit))) | Call(">" | ">=", (Number(limit), order)):
-            return order == ALPHA and limit > 1
-    return False
+        typed = replace(typed, assume=assume + between, between=(), memory=None)
+    readings = []
+    for statement in over_orders(typed):
+        statement = statement.changed(functools.partial(in_clocks, statement=statement))
+        statement = replace(statement, span=tuple(in_clocks(item, statement) for item in statement.span))
+        is_open = at and statement.continuous and statement.memory is None and statement.order == ALPHA
+        readings += [replace(statement, memory=memory) for memory in MEMORIES] if is_open else [statement]
+    return tuple(readings)
 
 
 def _declarations(table: Table) -> LemmaStatement:
@@ -152,47 +156,124 @@ def _is_built_in(text: object, key: str, time: str | None) -> bool:
     return text == ALPHA.name and key == "reals"
 
 
-def _conditions(table: Table, key: str, blank: LemmaStatement) -> tuple[Expr, ...]:
-    texts = _listed(table.raw(key, []))
-    if len(texts) > MOST_CONDITIONS:
-        table.fail(key, f"is past the limit of {MOST_CONDITIONS} formulas", "Split the lemma.")
-    declared = (*blank.functions, *blank.constants, *([T.name] if blank.time else []))
-    found: list[Expr] = []
-    room = MOST_OPERATIONS
-    for text in texts:
-        try:
-            if not isinstance(text, str):
-                raise InputError("must be a formula in quotes", remedy='Write, say, "V >= 0".')
-            tree = expand(parse_condition(text, {name: Name(name) for name in declared}, _ARITIES))
-            room -= getattr(tree, "size", 0)
-            if room < 0:
-                raise InputError(f"is past the limit of {MOST_OPERATIONS} operations", remedy="Simplify it.")
-            tree = rewrite(tree, lambda node: _canonical(node, blank, key))
-            found += conjuncts(in_clocks(tree, blank))
-        except InputError as error:
-            raise error.at(key=key, value=text) from None
-    return tuple(found)
+class _Reader:
+    """Reads conditions. Each integral becomes a function of `blank`, which assumes its start and D."""
+
+    def __init__(self, blank: LemmaStatement, *, has_impulses: bool) -> None:
+        self.blank, self.has_jumps = blank, has_impulses and blank.continuous
+        declared = (*blank.functions, *blank.constants, *([T.name] if blank.time else []))
+        self.names: dict[str, Expr] = {name: Name(name) for name in declared}
+
+    def conditions(self, table: Table, key: str) -> tuple[Expr, ...]:
+        texts = _listed(table.raw(key, []))
+        if len(texts) > MOST_CONDITIONS:
+            table.fail(key, f"is past the limit of {MOST_CONDITIONS} formulas", "Split the lemma.")
+        found: list[Expr] = []
+        room = MOST_OPERATIONS
+        for text in texts:
+            try:
+                if not isinstance(text, str):
+                    raise InputError("must be a formula in quotes", remedy='Write, say, "V >= 0".')
+                tree = expand(parse_condition(text, self.names, _ARITIES))
+                room -= getattr(tree, "size", 0)
+                if room < 0:
+                    raise InputError(
+                        f"is past the limit of {MOST_OPERATIONS} operations", remedy="Simplify it."
+                    )
+                found += conjuncts(rewrite(tree, functools.partial(self._canonical, key=key)))
+            except InputError as error:
+                raise error.at(key=key, value=text) from None
+        return tuple(found)
+
+    def _canonical(self, node: Call, key: str) -> Expr:
+        blank, function, args = self.blank, node.function, node.args
+        if any(isinstance(arg, Call) and arg.function in _LIMITS for arg in args):
+            return _about_limit(node, blank)
+        if function == ML:
+            return call(ML, args[0], 1, args[1]) if len(args) == 2 else node
+        if not function.startswith(OWN):
+            return node
+        if blank.time is None:
+            raise InputError(
+                f"`{function[1:]}` needs a time", remedy='Add time = "discrete" or "continuous".'
+            )
+        if function in (_FRACTIONAL, _ORDINARY):
+            return self._integral(node)
+        if len(args) == 2 and function != D:
+            _check_duration(args[1], blank)
+        if function == E:
+            if blank.varies(args[0]):
+                raise InputError("the rate in E(...) must not vary with time", remedy="Use one of the reals.")
+            return call(E, args[0], args[1] if len(args) == 2 else T, ALPHA)
+        if blank.continuous:
+            _check_place(function, key)
+        _check_operand(node, blank)
+        if function == D:
+            return call(D, args[0], self._order(node))
+        return blank.initial(args[0]) if function == INITIAL else node
+
+    def _order(self, node: Call) -> Expr:
+        order = node.args[1] if len(node.args) == 2 else number(1) if node.function == _ORDINARY else ALPHA
+        if not order.names <= set(self.blank.constants):
+            raise InputError("an order must not vary with time", remedy="Use a number or one of the reals.")
+        if self.has_jumps and (node.function != D or order != ALPHA):
+            raise InputError(
+                "in continuous time, a lemma with impulses has no integrals and no order but `alpha`",
+                remedy="Declare a function for an integral, and say what its D and its jumps are.",
+            )
+        return order
+
+    def _integral(self, node: Call) -> Expr:
+        blank, integrand = self.blank, node.args[0]
+        if blank.continuous and blank.may_jump(integrand):
+            raise InputError(
+                "the formula inside an integral may jump",
+                remedy="Keep sign, step and floor outside it, and write a varying power with exp.",
+            )
+        order = self._order(node)
+        shown = Call(node.function, (integrand,) if order == ALPHA else node.args)
+        name = as_typed(shown, blank)
+        if name not in blank.integrals:
+            self.blank = replace(
+                blank,
+                functions=(*blank.functions, name),
+                integrals=blank.integrals | {name},
+                assume=(
+                    *blank.assume,
+                    call("==", call(INITIAL, Name(name)), 0),
+                    call("==", call(D, Name(name), order), integrand),
+                ),
+            )
+        return Name(name)
 
 
-def _canonical(node: Call, blank: LemmaStatement, key: str) -> Expr:
-    if node.function == ML:
-        return call(ML, node.args[0], 1, node.args[1]) if len(node.args) == 2 else node
-    if node.function not in (D, PREV, INITIAL, E, *WINDOWS):
-        return node
-    if blank.time is None:
+def _about_limit(node: Call, blank: LemmaStatement) -> Expr:
+    """A relation in terms of limsup alone. `limit(f) <= c` bounds the limsup, and `>=` the liminf."""
+    sign, sides = node.function, node.args
+    if sign in RELATIONS and uses(sides[1], *_LIMITS):
+        sign, sides = _MIRRORED.get(sign, sign), sides[::-1]
+    limit = sides[0]
+    if (
+        sign not in RELATIONS
+        or uses(sides[1], *_LIMITS)
+        or blank.varies(sides[1])
+        or not isinstance(limit, Call)
+    ):
         raise InputError(
-            f"`{node.function[1:]}` needs a time", remedy='Add time = "discrete" or "continuous".'
+            "a limit must stand alone on one side of a relation, with a constant on the other",
+            remedy="Write, say, limit(x - y) == 0.",
         )
-    if len(node.args) == 2:
-        _check_duration(node.args[1], blank)
-    if node.function == E:
-        if blank.varies(node.args[0]):
-            raise InputError("the rate in E(...) must not vary with time", remedy="Use one of the reals.")
-        return call(E, node.args[0], node.args[1] if len(node.args) == 2 else T, ALPHA)
-    if blank.continuous:
-        _check_place(node.function, key)
-    _check_operand(node, blank)
-    return blank.initial(node.args[0]) if node.function == INITIAL else node
+    if sign == "!=":
+        return opposite(_about_limit(Call("==", sides), blank))
+    (operand,), bound = limit.args, sides[1]
+    if not blank.varies(operand):
+        return call(sign, operand, bound)
+    upper, lower = call(LIMSUP, operand), call(LIMSUP, -operand)
+    if limit.function == _LIMIT and sign == "==":
+        return call("and", call("<=", upper, bound), call("<=", lower, -bound))
+    if limit.function == _LIMINF or (limit.function == _LIMIT and sign.startswith(">")):
+        return call(_MIRRORED.get(sign, sign), lower, -bound)
+    return call(sign, upper, bound)
 
 
 def _check_duration(duration: Expr, blank: LemmaStatement) -> None:
@@ -223,6 +304,11 @@ def _check_operand(node: Call, blank: LemmaStatement) -> None:
         raise InputError(
             f"`{nested}` cannot stand inside `{word}`",
             remedy="Declare a function for the inner part, and assume that the two are equal.",
+        )
+    if node.function in WINDOWS and len(node.args) == 2 and operand.names & blank.integrals:
+        raise InputError(
+            f"an integral has no history for `{word}` to read",
+            remedy="Declare a function for the integral, and assume that the two are equal.",
         )
     if node.function in (D, SUP) and not blank.is_operand(operand):
         raise InputError(

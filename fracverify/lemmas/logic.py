@@ -1,6 +1,6 @@
 """Takes conditions apart. Each step keeps the three values of a condition: holds, fails, not real."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fracverify.expressions.tree import Call, Expr, call
@@ -74,3 +74,22 @@ def gaps(condition: Expr) -> list[Gap]:
 
 def all_gaps(conditions: Iterable[Expr]) -> list[Gap]:
     return [gap for condition in conditions for part in conjuncts(condition) for gap in gaps(part)]
+
+
+def relations(conditions: Iterable[Expr]) -> list[Gap]:
+    """The inequalities of all clauses, whatever their premises."""
+    return all_gaps(relation for condition in conditions for _, relation in clauses(condition))
+
+
+def mapped(condition: Expr, change: Callable[[Call], Expr]) -> Expr:
+    """The condition in `and` and `or` alone, with each relation then passed through `change`."""
+    match condition:
+        case Call("not", (inner,)):
+            return mapped(opposite(inner), change)
+        case Call("implies", (premise, conclusion)):
+            return mapped(call("or", opposite(premise), conclusion), change)
+        case Call("and" | "or" as word, parts):
+            return call(word, *(mapped(part, change) for part in parts))
+        case Call():
+            return change(condition)
+    raise TypeError(f"{condition} is not a condition")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fracverify.expressions.tree import Expr, Name, call, number
-from fracverify.lemmas.language import ALPHA, PREV, D, E, LemmaStatement, T, is_real, occurrences
-from fracverify.lemmas.logic import all_gaps, clauses
+from fracverify.lemmas.language import PREV, D, E, LemmaStatement, T, is_real, occurrences
+from fracverify.lemmas.logic import relations
 from fracverify.lemmas.reasoner import Reasoner
 from fracverify.lemmas.tactics import over_time
 
@@ -15,7 +15,7 @@ _MEASURE = Name("the measure")
 def decay_bounds(reasoner: Reasoner) -> Iterator[Expr]:
     """Proved bounds W <= initial(W)*E(z), for each W that the claim compares with some E(z)."""
     statement = reasoner.statement
-    for gap in all_gaps(relation for _, relation in clauses(statement.claim)):
+    for gap in relations([statement.claim]):
         if len(gap.low.names.intersection(statement.functions)) > 1 and statement.is_operand(gap.low):
             for decay in occurrences([gap.high], E):
                 if _decays(reasoner, gap.low, decay.args[0]):
@@ -23,12 +23,12 @@ def decay_bounds(reasoner: Reasoner) -> Iterator[Expr]:
 
 
 def _bound(statement: LemmaStatement, measure: Expr, rate: Expr) -> Expr:
-    return call("<=", measure, statement.initial(measure) * call(E, rate, T, ALPHA))
+    return call("<=", measure, statement.initial(measure) * call(E, rate, T, statement.order))
 
 
 def _step(statement: LemmaStatement, measure: Expr, rate: Expr, *, impulse: bool) -> Expr:
     if not impulse:
-        return call("<=", call(D, measure), rate * measure)
+        return call("<=", call(D, measure, statement.order), rate * measure)
     return call("<=", measure * (number(1) - rate) if statement.discrete else measure, call(PREV, measure))
 
 
@@ -50,6 +50,6 @@ def _decays(reasoner: Reasoner, measure: Expr, rate: Expr) -> bool:
     sign = [call(">=", _MEASURE, 0)] * always(call(">=", measure, 0))
     assume = (*statement.restrictions, *sign)
     single = replace(statement, functions=(_MEASURE.name,), assume=assume, between=(between,), at=tuple(at))
-    single = replace(single, claim=_bound(single, _MEASURE, rate))
+    single = replace(single, history=(), claim=_bound(single, _MEASURE, rate))
     alone = Reasoner(single, reasoner.work)
     return alone.at_start(single.claim) and over_time(alone, single.claim) is not None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from fracverify.expressions.calculus import derivative
 from fracverify.expressions.tree import Expr, Name, call, number
 from fracverify.lemmas.evaluation import When
 from fracverify.lemmas.language import E, F, T, replaced
@@ -18,6 +19,8 @@ class PiecewisePath:
     driven: Expr | None = None
     """The function, or the power of it, whose D is known."""
     rates: Sequence[Expr] = ()
+    order: Fraction = Fraction(1)
+    """The order of that D."""
 
 
 class Line(NamedTuple):
@@ -31,14 +34,22 @@ class Line(NamedTuple):
         return multiplied_out(value * self.slope + self.offset)
 
 
-def ramp(knots: Sequence[When], levels: Sequence[Fraction], jump: Line) -> PiecewisePath:
-    """Straight from each knot to the level at the next, and constant after the last."""
+def ramp(knots: Sequence[When], levels: Sequence[Fraction], jump: Line, smooth: str = "") -> PiecewisePath:
+    """Straight from each knot to the level at the next, and constant after the last.
+
+    If `smooth` names the function, each piece is a cubic with level ends, so that there is no kink.
+    """
     formulas = []
     for i, knot in enumerate(knots):
         start = jump.of(number(levels[i])) if knot.impulse else number(levels[i])
         if i + 1 < len(knots):
-            start += (number(levels[i + 1]) - start) / (knots[i + 1].time - knot.time) * (T - knot.time)
+            part = (T - knot.time) / (knots[i + 1].time - knot.time)
+            start += (number(levels[i + 1]) - start) * (part**2 * 3 - part**3 * 2 if smooth else part)
         formulas.append(multiplied_out(start))
+    if smooth:
+        return PiecewisePath(
+            formulas, Name(smooth), [multiplied_out(derivative(x, T.name)) for x in formulas]
+        )
     return PiecewisePath(formulas)
 
 
@@ -67,7 +78,10 @@ class Equation:
         driven = Name(name) if self.power == 1 else Name(name) ** self.power
         rates = [Line(self.rate, forcing).of(driven) for forcing in self.forcings]
         return PiecewisePath(
-            [y if self.power == 1 else y ** Fraction(1, self.power) for y in formulas], driven, rates
+            [y if self.power == 1 else y ** Fraction(1, self.power) for y in formulas],
+            driven,
+            rates,
+            self.order,
         )
 
     def _response(self, time: Fraction, start: Expr, forcing: Fraction) -> Expr:

@@ -1,7 +1,7 @@
 """`prove`: the tactics and the searches for a counterexample, the cheap ones first."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fracverify.checker.rule import Basis
@@ -11,15 +11,17 @@ from fracverify.expressions.solver import algebraic_exponent
 from fracverify.expressions.tree import Expr
 from fracverify.files import PathLike
 from fracverify.lemmas import catalogue, invariants, refutation
-from fracverify.lemmas.language import ALPHA, ML, E, F, LemmaStatement, any_of, occurrences
+from fracverify.lemmas.language import ML, E, F, LemmaStatement, all_of, any_of, occurrences
 from fracverify.lemmas.lemma import Lemma
 from fracverify.lemmas.logic import opposite
 from fracverify.lemmas.lyapunov import decay_bounds
+from fracverify.lemmas.polynomials import ONE
+from fracverify.lemmas.premises import added_premises
 from fracverify.lemmas.reasoner import OutOfTime, Reasoner, Work
-from fracverify.lemmas.result import Catalogue, LemmaResult
+from fracverify.lemmas.result import Catalogue, Counterexample, LemmaResult
 from fracverify.lemmas.subdivision import Subdivision
 from fracverify.lemmas.tactics import at_each_instant, cases, has_real_operands, over_time
-from fracverify.lemmas.vacuity import contradiction, has_constant_example
+from fracverify.lemmas.vacuity import contradiction, has_constant_example, never_met
 from fracverify.lemmas.wording import as_typed
 
 PATIENCE = 5
@@ -45,8 +47,12 @@ def prove(lemma: Lemma | PathLike) -> LemmaResult:
     if not isinstance(lemma, Lemma | str | os.PathLike):
         raise InputError("is not a lemma", value=lemma, remedy="Give a Lemma, a path or a catalogue name.")
     lemma = lemma if isinstance(lemma, Lemma) else catalogue.find(lemma)
-    results = [_result(lemma, statement) for statement in lemma.readings]
-    return results[0] if len(results) == 1 else _of_both(*results)
+    results = []
+    for statement in lemma.readings:
+        results.append(_result(lemma, statement))
+        if all(result.verdict == "refuted" for result in results) and statement.memory != "keep":
+            break
+    return _combined(lemma, results)
 
 
 def prove_catalogue() -> Catalogue:
@@ -64,28 +70,64 @@ def _result(lemma: Lemma, statement: LemmaStatement) -> LemmaResult:
     return replace(result, horizon=work.horizon, cases=work.cases)
 
 
+def _combined(lemma: Lemma, results: list[LemmaResult]) -> LemmaResult:
+    """One verdict from those on the readings. A proof's sentence is built here, from their premises."""
+    effort = max(result.horizon for result in results), sum(result.cases for result in results)
+    covered = lemma.readings
+    at_one = results.pop() if len(results) > 1 and covered[len(results) - 1].order == ONE else None
+    result = results[0] if len(results) == 1 else _of_both(*results)
+    if at_one and at_one.vacuous and result.verdict == "proved":
+        covered = covered[:-1]
+        result = replace(result, statement=f"{result.statement} At order 1: {at_one.statement}")
+    elif at_one and not at_one.vacuous:
+        covered = covered[-1:] if result.vacuous else covered
+        result = _with_order_one(result, at_one)
+    if result.verdict == "proved" or result.vacuous:
+        premises = added_premises(covered, Work())
+        given = f"; the lemma is read with: {'; '.join(premises)}" if premises else ""
+        opening = "The lemma is vacuous" if result.vacuous else "The claim follows from the assumptions"
+        result = replace(
+            result, statement=f"{opening}{given}. {result.statement.strip()}".strip(), premises=premises
+        )
+    return replace(result, horizon=effort[0], cases=effort[1])
+
+
 def _of_both(keep: LemmaResult, restart: LemmaResult) -> LemmaResult:
     """Without `memory`, a verdict stands only if it is the same under both meanings of an impulse."""
     meanings = ('memory = "keep" (D reaches back to time 0)', 'memory = "restart" (to the last impulse)')
     one, other = ("vacuous" if result.vacuous else result.verdict for result in (keep, restart))
-    cases = keep.cases + restart.cases
     if one != other:
         words = (
             f"The lemma is {one} with {meanings[0]}, and {other} with {meanings[1]}. Add the one you mean."
         )
-        return LemmaResult(keep.lemma, "unknown", f"{words} {cases} cases were tried.", cases=cases)
-    words = f"With {meanings[0]}: {keep.statement} It is also {other} with {meanings[1]}."
-    return replace(
-        keep, statement=words, trusts=tuple(dict.fromkeys(keep.trusts + restart.trusts)), cases=cases
-    )
+        return LemmaResult(keep.lemma, "unknown", f"{words} {keep.cases + restart.cases} cases were tried.")
+    words = keep.statement or restart.statement
+    if one != "proved":
+        words = f"With {meanings[0]}: {keep.statement} It is also {other} with {meanings[1]}."
+    return replace(keep, statement=words, trusts=tuple(dict.fromkeys(keep.trusts + restart.trusts)))
+
+
+def _with_order_one(below: LemmaResult, at_one: LemmaResult) -> LemmaResult:
+    if below.verdict == at_one.verdict == "proved":
+        words = f"{below.statement} At order 1: {at_one.statement}" if at_one.statement else below.statement
+        steps = (*below.steps, *(f"At order 1: {step}" for step in at_one.steps))
+        trusts = tuple(dict.fromkeys(below.trusts + at_one.trusts))
+        return replace(below, statement=words, steps=steps, trusts=trusts)
+    if at_one.verdict == "proved" and not below.vacuous:
+        return replace(below, statement=f"Below order 1: {below.statement}")
+    rest = "vacuous" if below.vacuous else below.verdict
+    words = f"At order 1: {at_one.statement} " * bool(at_one.statement)
+    return replace(at_one, statement=f"{words}Below order 1 the lemma is {rest}.")
 
 
 class _Proof:
     """The proof of one part of the claim, as far as it has come."""
 
-    def __init__(self, statement: LemmaStatement, work: Work) -> None:
+    def __init__(self, statement: LemmaStatement, work: Work, premise: Sequence[Expr]) -> None:
         self.statement, self.reasoner = statement, Reasoner(statement, work)
-        self.steps: list[tuple[str, Expr]] = []
+        self.opening = f"Where `{as_typed(all_of(premise), statement)}`: " if premise else ""
+        self.steps: list[tuple[str, str]] = []
+        """Each tactic, with what it showed in words."""
         self.is_real = has_real_operands(statement, work, statement.claim)
         self.is_done = False
 
@@ -109,21 +151,58 @@ class _Proof:
 
     def _learn(self, tactic: str, bound: Expr) -> None:
         self.reasoner.learn(bound)
-        self.steps.append((tactic, bound))
+        self._record(tactic, bound)
         self.attempt()
 
     def _finish(self, tactic: str | None) -> None:
-        if tactic and not (self.steps and self.steps[-1][1] == self.statement.claim):
-            self.steps.append((tactic, self.statement.claim))
+        if tactic and self.statement.claim not in self.reasoner.known[-1:] * len(self.steps):
+            self._record(tactic, self.statement.claim)
         self.is_done = bool(tactic)
+
+    def _record(self, tactic: str, shown: Expr) -> None:
+        words = f"{self.opening}`{as_typed(shown, self.statement)}`, by {_TACTICS[tactic]}."
+        self.steps.append((tactic, words))
 
 
 def _decided(lemma: Lemma, statement: LemmaStatement, work: Work) -> LemmaResult:
+    """For `proved` and for vacuity, the result's statement holds only the remarks."""
     is_consistent = has_constant_example(statement, work)
     if not is_consistent and (where := contradiction(statement, work)) is not None:
-        return _vacuous(lemma, statement, where)
+        return _vacuous(lemma, statement, _contradicted(statement, where))
+    proofs, remarks, doubtful = [], [], []
+    for part in cases(statement, work):
+        premise = part.assume[len(statement.assume) :]
+        if not (has_constant_example(part, work) if premise else is_consistent):
+            if premise and (where := contradiction(part, work)) is not None:
+                premises = f"The assumptions and the premise `{as_typed(all_of(premise), statement)}`"
+                remarks.append(f"{premises} cannot all hold{where}.")
+                continue
+            doubtful.append(part)
+        proofs.append(_Proof(part, work, premise))
+    if found := _worked_out(statement, proofs, work):
+        when = " as t tends to infinity" if found.time is None else f" at t = {found.time}"
+        words = f"`{found.fails}` fails{when * bool(statement.time)}."
+        trusts = (_BALLS, *_trusts(statement, ["continuation"])) if statement.functions else (_BALLS,)
+        return LemmaResult(lemma, "refuted", words, trusts=trusts, counterexample=found)
+    if not all(proof.is_done for proof in proofs):
+        return LemmaResult(lemma, "unknown", _obstacle(proofs) + _tried(statement, work))
+    work.patience = 1
+    unmet = [item for proof in proofs for item in never_met(proof.reasoner)]
+    for item in filter(None, dict.fromkeys(unmet)):
+        remarks.append(f"Under the assumptions, the premise `{as_typed(item, statement)}` never holds.")
+    if all(unmet):
+        return _vacuous(lemma, statement, " ".join(remarks))
+    remarks += ["So a part of the claim is vacuous."] * bool(remarks)
+    if not all(refutation.has_example(part, work) for part in doubtful):
+        remarks.append("No example that meets the assumptions was found, so the lemma may be vacuous.")
+    steps = [step for proof in proofs for step in proof.steps]
+    trusts = _trusts(statement, [tactic for tactic, _ in steps])
+    return LemmaResult(lemma, "proved", " ".join(remarks), tuple(text for _, text in steps), trusts)
+
+
+def _worked_out(statement: LemmaStatement, proofs: list[_Proof], work: Work) -> Counterexample | None:
+    """Advances the proofs and the searches in turn, until all proofs are done or a search succeeds."""
     work.hints.clear()
-    proofs = [_Proof(part, work) for part in cases(statement, work)]
     for proof in proofs:
         proof.attempt()
         proof.measure()
@@ -132,9 +211,7 @@ def _decided(lemma: Lemma, statement: LemmaStatement, work: Work) -> LemmaResult
         if all(proof.is_done for proof in proofs):
             break
         if found := refutation.search(statement, work, thorough=thorough):
-            words = f"`{found.fails}` fails" + (f" at t = {found.time}." if statement.time else ".")
-            trusts = (_BALLS, *_trusts(statement, ["continuation"])) if statement.functions else (_BALLS,)
-            return LemmaResult(lemma, "refuted", words, trusts=trusts, counterexample=found)
+            return found
         work.patience = PATIENCE if thorough else 1
         for proof in proofs:
             proof.subdivide()
@@ -142,34 +219,21 @@ def _decided(lemma: Lemma, statement: LemmaStatement, work: Work) -> LemmaResult
                 proof.attempt()
             else:
                 proof.strengthen(invariants.guesses(proof.statement))
-    if not all(proof.is_done for proof in proofs):
-        return LemmaResult(lemma, "unknown", _obstacle(proofs) + _tried(statement, work))
-    words = _scope(statement)
-    if not (is_consistent or refutation.has_example(statement, work)):
-        words += " No example that meets the assumptions was found, so the lemma may be vacuous."
-    steps = [step for proof in proofs for step in proof.steps]
-    texts = tuple(
-        f"`{as_typed(condition, statement)}`, by {_TACTICS[tactic]}." for tactic, condition in steps
-    )
-    return LemmaResult(lemma, "proved", words, texts, _trusts(statement, [tactic for tactic, _ in steps]))
+    return None
 
 
-def _vacuous(lemma: Lemma, statement: LemmaStatement, where: str) -> LemmaResult:
-    words = f"The lemma is vacuous: its assumptions cannot all hold{where}, so it says nothing."
+def _vacuous(lemma: Lemma, statement: LemmaStatement, reason: str) -> LemmaResult:
+    return LemmaResult(lemma, "unknown", reason, trusts=_trusts(statement, []), vacuous=True)
+
+
+def _contradicted(statement: LemmaStatement, where: str) -> str:
+    about = " about such times" * ("impulse" in where)
+    words = f"Its assumptions cannot all hold{where}, so it says nothing{about}."
     if any(map(statement.limits_time, statement.assume)):
         words += (
             " An assumption holds at every time: to restrict time, start the claim with `t <= 5 implies`."
         )
-    return LemmaResult(lemma, "unknown", words, trusts=_trusts(statement, []), vacuous=True)
-
-
-def _scope(statement: LemmaStatement) -> str:
-    if statement.time is None:
-        order = ", with `alpha` in (0, 1)" * (ALPHA.name in statement.claim.names)
-        return f"The claim holds wherever the assumptions do{order}."
-    moment = "step" if statement.discrete else "time"
-    schedules = "and for every schedule of impulses" if statement.at else "without impulses"
-    return f"The claim holds at every {moment} after 0, for every order that is allowed, {schedules}."
+    return words
 
 
 def _obstacle(proofs: list[_Proof]) -> str:

@@ -4,6 +4,7 @@ docs/rules/tactics.md shows why each step here is sound.
 """
 
 import functools
+import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -70,11 +71,11 @@ class Reasoner:
     def __init__(self, statement: LemmaStatement, work: Work) -> None:
         self.statement, self.work = statement, work
         self.known = [item for item in statement.assume if statement.is_pointwise(item)]
-        self._tangents: dict[Expr, list[Expr]] = {}
+        self._tangents: dict[tuple[Expr, Expr], list[Expr]] = {}
 
     def learn(self, invariant: Expr) -> None:
         self.known.append(invariant)
-        self._tangents = {shape: facts for shape, facts in self._tangents.items() if facts}
+        self._tangents = {key: facts for key, facts in self._tangents.items() if facts}
 
     def at_start(self, goal: Expr) -> bool:
         instants = Instants(self.statement, start=True)
@@ -109,6 +110,8 @@ class Reasoner:
         terms = coefficients(gap.excess, lambda factor: uses(factor, D))
         slopes = [term for term in terms if term != ONE]
         if not slopes or not all(isinstance(term, Call) and term.function == D for term in slopes):
+            return False
+        if len({node.args[1] for node in occurrences([gap.excess], D)}) > 1:
             return False
         if not self._across(gap, facts, given, None, SOME):
             return False
@@ -167,39 +170,49 @@ class Reasoner:
             for gap in dict.fromkeys(all_gaps([*self.known, *past]))
             if statement.varies(gap.excess) and statement.is_operand(gap.excess)
         ]
-        facts = [*self._trends, *(fact for gap in bounds for fact in self._mixed(gap))]
         shapes = [node.args[0] for node in occurrences(present, D, MEM)]
         shapes += [side for gap in bounds for side in (gap.low, gap.high)]
-        for shape in dict.fromkeys([*shapes, *self._parts(shapes)]):
-            if shape not in self._tangents:
-                self._tangents[shape] = list(self._tangent(shape))
-            facts += self._tangents[shape]
-        for part in self._parts(node.args[0] for node in occurrences([*present, *facts], D, MEM)):
-            facts += clock_facts(part, statement)
-            facts += _about_memory(part, statement) if statement.discrete else []
+        facts = list(self._trends)
+        for order in dict.fromkeys(
+            [*statement.orders, *(node.args[1] for node in occurrences(present, D, MEM))]
+        ):
+            facts += [fact for gap in bounds for fact in self._mixed(gap, order)]
+            for shape in dict.fromkeys([*shapes, *self._parts(shapes)]):
+                if (shape, order) not in self._tangents:
+                    self._tangents[shape, order] = [*self._tangent(shape, order), *self._kink(shape, order)]
+                facts += self._tangents[shape, order]
+        for order, part in dict.fromkeys(
+            (node.args[1], part)
+            for node in occurrences([*present, *facts], D, MEM)
+            for part in self._parts(node.args[:1])
+        ):
+            facts += clock_facts(part, order, statement)
+            facts += _about_memory(part, order, statement) if statement.discrete else []
         return facts
 
     def _parts(self, shapes: Iterable[Expr]) -> list[Expr]:
         parts = (part for shape in shapes for part in coefficients(shape, self.statement.varies))
         return [part for part in dict.fromkeys(parts) if part != ONE]
 
-    def _mixed(self, gap: Gap) -> Iterator[Expr]:
+    def _mixed(self, gap: Gap, order: Expr) -> Iterator[Expr]:
         """What follows from an inequality that held at every earlier instant."""
         excess = gap.excess
-        slope = call(D, excess)
+        slope = call(D, excess, order)
         if self.statement.discrete:
             yield Gap(excess, slope, gap.strict).condition
             powers = (node.args[1] for node in occurrences([excess], "^"))
             if uses(self.statement.claim, PREV) or any(map(self.statement.varies, powers)):
-                yield call("<=", excess - self.statement.order * call(PREV, excess), slope)
+                yield call("<=", excess - order * call(PREV, excess), slope)
         elif self.statement.memory != "keep":
             yield call("implies", call(">=", excess, 0), call(">=", slope, 0))
 
-    def _tangent(self, shape: Expr) -> Iterator[Expr]:
+    def _tangent(self, shape: Expr, order: Expr) -> Iterator[Expr]:
         """The chain rule as an inequality, in each direction in which the two-point tactic proves it."""
         statement = self.statement
         leaves: list[Expr] = [node for node in occurrences([shape], E, F) if node.args[1] == T]
         leaves += [Name(name) for name in statement.functions if name in shape.names]
+        is_classical = order == ONE and statement.continuous
+        leaves += [T] * (is_classical and T.name in replaced(shape, dict.fromkeys(leaves, ONE)).names)
         if not leaves or all(part in leaves for part in self._parts([shape])):
             return
         frozen: list[Expr] = [node for node in calls(shape) if not statement.varies(node)]
@@ -209,35 +222,83 @@ class Reasoner:
             slopes = [replaced(derivative(replaced(shape, hidden), *hidden[x].names), shown) for x in leaves]
         except Undefined:
             return
-        chain = total([slope * call(D, leaf) for slope, leaf in zip(slopes, leaves, strict=True)])
-        for sign, gap in ((1, Gap(call(D, shape), chain)), (-1, Gap(chain, call(D, shape)))):
-            by_slope = statement.memory != "keep" and isinstance(leaves[0], Name)
+        chain = total([slope * call(D, leaf, order) for slope, leaf in zip(slopes, leaves, strict=True)])
+        whole = call(D, shape, order)
+        if is_classical and self._is_differentiable(shape, leaves):
+            yield call("==", whole, chain)
+            return
+        for sign, gap in ((1, Gap(whole, chain)), (-1, Gap(chain, whole))):
+            by_slope = statement.memory != "keep" and leaves[0] in map(Name, statement.functions)
             if (by_slope and is_curved(statement, self.known, shape, min(leaves[0].names), sign)) or (
                 self.two_point(gap, given=list(map(is_real, slopes)))
             ):
                 yield gap.condition
 
+    def _is_differentiable(self, shape: Expr, leaves: list[Expr]) -> bool:
+        """It has no kink, and each function in it has a derivative, since the lemma speaks of that."""
+        spoken = occurrences(self.statement.formulas, D)
+        functions = [leaf for leaf in leaves if not leaf.names.isdisjoint(self.statement.functions)]
+        kinks = occurrences([shape], "abs", "min", "max", "sign", "floor")
+        return not any(map(self.statement.varies, kinks)) and all(
+            call(D, leaf, 1) in spoken for leaf in functions if isinstance(leaf, Name)
+        )
+
+    def _kink(self, shape: Expr, order: Expr) -> Iterator[Expr]:
+        """A clock that is cut off by max or min moves no faster than the clock."""
+        if isinstance(shape, Call) and shape.function in ("min", "max") and self.statement.limits_time(shape):
+            for arg in filter(self.statement.varies, shape.args):
+                whole, part = call(D, shape, order), call(D, arg, order)
+                yield from (
+                    gap.condition for gap in (Gap(whole, part), Gap(part, whole)) if self.two_point(gap)
+                )
+
+    @functools.cached_property
+    def rising(self) -> list[Expr]:
+        """Each function, or its negative, that is seen never to fall."""
+        return [x for x in self._signed if any(map(self._is_assumed, self._signs_of_rising(x)))]
+
+    @property
+    def _signed(self) -> list[Expr]:
+        return [x for name in self.statement.functions for x in (Name(name), -Name(name))]
+
+    def _signs_of_rising(self, x: Expr) -> Iterator[Expr]:
+        statement = self.statement
+        assumed = statement.assume + statement.between
+        if statement.discrete and any(uses(item, PREV) for item in assumed):
+            yield call(">=", x, call(PREV, x))
+        if statement.discrete or not statement.at:
+            yield from [call(">=", call(D, x, 1), 0)] * (ONE in statement.orders)
+            yield from [call(">=", x, call(SUP, x))] * (call(SUP, x) in occurrences(assumed, SUP))
+
+    def _is_assumed(self, condition: Expr) -> bool:
+        """Whether it follows at each instant after 0 from the assumptions, with no fact about D."""
+        statement, instants = self.statement, Instants(self.statement)
+        cases = any_of(all_of(statement.hypotheses(impulse=kind)) for kind in statement.kinds)
+        given = [instants.at(cases, instants.now)]
+        return self._status(instants, instants.at(condition, instants.now), given) == "unsat"
+
     @functools.cached_property
     def _trends(self) -> list[Expr]:
-        """In discrete time, what follows if a function never falls, or never rises."""
+        """What follows if a function never falls, or if its D of one order is never negative."""
         statement, found = self.statement, []
-        if not (
-            statement.discrete and any(uses(item, PREV) for item in statement.assume + statement.between)
-        ):
-            return []
-        for sign in (1, -1):
-            for x in (Name(name) * sign for name in statement.functions):
-                instants, step = Instants(statement), x - call(PREV, x)
-                cases = (all_of(statement.hypotheses(impulse=kind)) for kind in statement.kinds)
-                given = instants.at(any_of(cases), instants.now)
-                if self._status(instants, instants.at(call(">=", step, 0), instants.now), [given]) == "unsat":
-                    found += [call(">=", call(D, x), step), call(">=", x, call(SUP, x))]
+        for x in self.rising:
+            step = x - call(PREV, x) if statement.discrete else number(0)
+            found += [call(">=", x, call(SUP, x)), call(">=", step, 0)]
+            found += [call(">=", call(D, x, order), step) for order in statement.orders]
+        for x, high in itertools.product(self._signed, statement.orders if statement.orders[1:] else ()):
+            if self._is_assumed(call(">=", call(D, x, high), 0)):
+                found += [
+                    call("implies", call("<=", low, high), call(">=", call(D, x, low), 0))
+                    for low in statement.orders
+                ]
         return found
 
 
-def _about_memory(part: Expr, statement: LemmaStatement) -> list[Expr]:
+def _about_memory(part: Expr, order: Expr, statement: LemmaStatement) -> list[Expr]:
     """At step 1 the memory is the start, and a mean square is at least the square of the mean."""
-    memory = call(MEM, part)
+    memory = call(MEM, part, order)
+    if order == ONE:
+        return [call("==", memory, call(PREV, part))]
     facts = [call("implies", call("==", T, 1), call("==", memory, statement.initial(part)))]
     roots = [x for x in map(Name, statement.functions) if part == x**2]
-    return facts + [call(">=", memory, call(MEM, x) ** 2) for x in roots]
+    return facts + [call(">=", memory, call(MEM, x, order) ** 2) for x in roots]

@@ -19,27 +19,27 @@ from fracverify.lemmas.logic import all_gaps, gaps
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
 from fracverify.lemmas.sequences import Recurrence
 
-_IDLE: tuple[Callable[[Expr], Expr], ...] = (
-    lambda x: call(PREV, x),
-    lambda x: number(0),
-    lambda x: call(MEM, x),
-)
-
 
 def recurrences(statement: LemmaStatement, values: Values, kinds: Sequence[bool]) -> Iterator[Recurrence]:
     """The assumptions' case of equality, then their equations alone, then the first with some slack."""
     pinned, seen = statement.pinned(values), []
+    order, pasts = pinned.orders[0], {T.name, *statement.integrals}
+    idles: list[Callable[[Expr], Expr]] = [
+        lambda x: call(PREV, x),
+        lambda x: number(0),
+        lambda x: call(MEM, x, order),
+    ]
     for impulse in kinds:
         hypotheses = pinned.hypotheses(impulse=impulse)
         equations = [gaps(item)[0].excess for item in hypotheses if len(gaps(item)) == 2]
         excesses = (gap.excess for gap in all_gaps(hypotheses))
-        tight = [excess for excess in excesses if uses(excess, D, PREV) or T.name in excess.names]
-        slacks = [ONE, *(call(MEM, Name(x)) / 4 for x in statement.functions[:1])]
+        tight = [excess for excess in excesses if uses(excess, D, PREV) or excess.names & pasts]
+        slacks = [ONE, *(call(MEM, Name(x), order) / 4 for x in statement.functions[:1])]
         if len(statement.functions) == len(equations) == 1 and not _solved(pinned, equations):
             yield Recurrence({}, impulse, _in_memories(pinned, equations[0]))
         for chosen in (tight, [], *([excess + slack for excess in tight] for slack in slacks)):
             solved = _solved(pinned, equations + chosen)
-            for idle in _IDLE:
+            for idle in idles:
                 rest = {x: idle(Name(x)) for x in statement.functions if x not in solved}
                 formulas = {
                     x: multiplied_out(_now(solved.get(x, Name(x)), rest)) for x in statement.functions
@@ -75,7 +75,9 @@ def _in_memories(statement: LemmaStatement, expr: Expr) -> Expr:
     operand = expr.args[0]
     if expr.function == D:
         parts = coefficients(operand, statement.varies).items()
-        return total([factor * (part - call(MEM, part)) for part, factor in parts if part != ONE])
+        return total(
+            [factor * (part - call(MEM, part, expr.args[1])) for part, factor in parts if part != ONE]
+        )
     if expr.function in WINDOWS:
         return operand
     return applied(expr.function, *(_in_memories(statement, arg) for arg in expr.args))

@@ -15,7 +15,7 @@ class Counterexample:
     values: Mapping[str, Fraction]
     """alpha, the reals and the integers."""
     time: Fraction | None
-    """When the claim fails."""
+    """When the claim fails. None for a plain inequality or a limit."""
     fails: str
     """The relation that does not hold."""
     columns: tuple[str, ...]
@@ -47,16 +47,19 @@ class LemmaResult(Displayable):
     trusts: tuple[Basis, ...] = ()
     counterexample: Counterexample | None = None
     vacuous: bool = False
-    """The assumptions were proved to contradict each other. The verdict is then `unknown`."""
+    """The assumptions, or the claim's premises, were proved never to hold. The verdict is then `unknown`."""
     horizon: int = 0
     """The last step of the longest sequence that was tried."""
     cases: int = 0
+    premises: tuple[str, ...] = ()
+    """What a proof, or a finding of vacuity, takes for granted beyond the typed conditions."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
             "vacuous": self.vacuous,
             "statement": self.statement,
+            "premises": list(self.premises),
             "lemma": dict(self.lemma.written),
             "steps": list(self.steps),
             "trusts": [{"name": b.name, "version": b.version, "rests_on": b.rests_on} for b in self.trusts],

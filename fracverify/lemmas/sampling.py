@@ -4,6 +4,7 @@ import contextlib
 import random
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 from hypothesis import HealthCheck, Phase, Verbosity, find
@@ -54,8 +55,14 @@ def by_sampling(statement: LemmaStatement, work: Work) -> Counterexample | None:
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    with contextlib.suppress(NoSuchExample, Unsatisfiable), _scratch_storage():
-        return confirmed(statement, work, *find(cases(), refutes, settings=quiet, random=random.Random(0)))
+    # In a thread of its own, the search is no part of a caller's `@given`.
+    with contextlib.suppress(NoSuchExample, Unsatisfiable), _scratch_storage(), ThreadPoolExecutor(1) as pool:
+        try:
+            found = pool.submit(find, cases(), refutes, settings=quiet, random=random.Random(0)).result()
+        except KeyboardInterrupt:
+            work.share = 0
+            raise
+        return confirmed(statement, work, *found)
     return None
 
 

@@ -10,6 +10,7 @@ from fracverify.expressions.elementary import Undefined
 from fracverify.lemmas.evaluation import BEGINNING, Evaluation, When
 from fracverify.lemmas.language import ALPHA, LemmaStatement, Values
 from fracverify.lemmas.logic import opposite
+from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.recurrences import recurrences
 from fracverify.lemmas.result import Counterexample
@@ -62,7 +63,8 @@ def by_solver(statement: LemmaStatement, work: Work, horizons: range) -> Counter
             for s in starting_values(statement, work)
         )
         wholes = [dict(pairs) for pairs in sorted(set(drawn))[:3]]
-    for order, last, whole in itertools.product(({ALPHA.name: ORDERS[0]}, {}), horizons, wholes):
+    orders = [{ALPHA.name: Fraction(1)}] if statement.order == ONE else [{ALPHA.name: ORDERS[0]}, {}]
+    for order, last, whole in itertools.product(orders, horizons, wholes):
         fixed = {**order, **whole}
         unrolled = Unrolled(statement.pinned(fixed))
         with contextlib.suppress(Undefined):

@@ -15,7 +15,6 @@ from fracverify.expressions.tree import Expr, Name, Number, call, calls, total
 from fracverify.lemmas.enclosures import EXACT_STEPS, enclosure, is_total
 from fracverify.lemmas.evaluation import Evaluation, When, greatest
 from fracverify.lemmas.language import (
-    ALPHA,
     INITIAL,
     MEM,
     PREV,
@@ -70,7 +69,7 @@ class SequenceExample(Evaluation):
         self.first = min((int(name.partition("@")[2]) for name in values if "@" in name), default=0)
         self._later: list[dict[str, Interval]] = []
         self._balls: dict[Expr, list[arb]] = {}
-        self._weights: tuple[list[arb], list[arb]] = ([], [])
+        self._weights: dict[Fraction, tuple[list[arb], list[arb]]] = {}
 
     def function(self, name: str, when: When) -> Interval:
         step = int(when.time)
@@ -106,11 +105,13 @@ class SequenceExample(Evaluation):
             low, high = (low, middle) if side == rising else (middle, high)
         return Interval(low, high)
 
-    def slope(self, operand: Expr, when: When) -> Interval:
-        return self.value(operand, when) - self.memory(operand, when)
+    def slope(self, operand: Expr, order: Fraction, when: When) -> Interval:
+        return self.value(operand, when) - self.memory(operand, order, when)
 
-    def memory(self, operand: Expr, when: When) -> Interval:
-        step, order = int(when.time), self.values[ALPHA.name]
+    def memory(self, operand: Expr, order: Fraction, when: When) -> Interval:
+        step = int(when.time)
+        if order == 1:
+            return self.value(operand, _at(step - 1))
         if step <= EXACT_STEPS:
             past = [self.value(operand, _at(k)) for k in range(step)]
             # The weights are positive.
@@ -121,9 +122,10 @@ class SequenceExample(Evaluation):
             with precision(_PRECISION):
                 balls.append(to_ball(value))
         with precision(_PRECISION):
-            if len(self._weights[0]) < step:
-                self._weights = tail_weights(to_ball(order), 2 * step), lag_weights(to_ball(order), 2 * step)
-            tails, lags = self._weights
+            if order not in self._weights or len(self._weights[order][0]) < step:
+                ball = to_ball(order)
+                self._weights[order] = tail_weights(ball, 2 * step), lag_weights(ball, 2 * step)
+            tails, lags = self._weights[order]
             recent = map(operator.mul, lags[1:step], balls[step - 1 : 0 : -1])
             return to_interval(sum(recent, tails[step - 1] * balls[0]))
 

@@ -14,6 +14,7 @@ from fracverify.lemmas.evaluation import Evaluation
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.instants import START, Instants
 from fracverify.lemmas.language import ALPHA, LemmaStatement, T, Values, all_of, start_of
+from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Work
 
 NUMBERS = tuple(map(Fraction, ("1", "0", "-1", "1/2", "2", "-1/2", "-2", "1/10", "3", "10", "-10", "1/100")))
@@ -46,18 +47,20 @@ def starting_values(statement: LemmaStatement, work: Work) -> list[Values]:
 
     def keep(values: Values) -> bool:
         full = {name: values.get(name, default(name)) for name in names}
+        full |= dict.fromkeys(map(start_of, statement.integrals), Fraction(0))
         if tuple(full.values()) not in found and Evaluation(statement, full).starts_well():
             found[tuple(full.values())] = full
         return tuple(full.values()) in found
 
-    keep({})
+    orders = (Fraction(1),) if statement.order == ONE else ORDERS
+    keep({ALPHA.name: orders[0]})
     for hint in work.hints[:4] + work.hints[-4:]:
         for rough in roundings(hint):
-            keep(rough | {ALPHA.name: ORDERS[0]})
+            keep(rough | {ALPHA.name: orders[0]})
             keep(rough)
     for _ in range(_DRAWS):
         if len(found) < MOST_SETTINGS:
-            keep({name: pick(ORDERS if name == ALPHA.name else NUMBERS, chance) for name in names})
+            keep({name: pick(orders if name == ALPHA.name else NUMBERS, chance) for name in names})
     instants = Instants(statement, start=True)
     given = [instants.at(item, START) for item in statement.hypotheses(start=True)]
     for _ in range(_RETRIES if len(found) < _RETRIES else 0):

@@ -1,8 +1,12 @@
 """Proofs over all time: at each instant alone, by induction, and by comparison at the first excess."""
 
+import contextlib
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from fracverify.expressions.calculus import derivative
+from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.tree import Call, Expr, Name, call, number, total
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.language import (
@@ -18,8 +22,8 @@ from fracverify.lemmas.language import (
     replaced,
     uses,
 )
-from fracverify.lemmas.logic import Gap, all_gaps, clauses, conjuncts, gaps, opposite
-from fracverify.lemmas.polynomials import coefficients
+from fracverify.lemmas.logic import Gap, all_gaps, clauses, conjuncts, gaps, opposite, relations
+from fracverify.lemmas.polynomials import ONE, coefficients
 from fracverify.lemmas.reasoner import Reasoner, Work
 
 _EXCESS, _GROWTH, _ANY_TIME = Name("the excess"), Name("the growth"), Name("any time")
@@ -111,23 +115,48 @@ def comparison(reasoner: Reasoner, goal: Expr) -> bool:
 
 
 def _cannot_peak(reasoner: Reasoner, excess: Expr, excesses: list[Expr], *, strict: bool) -> bool:
-    """At the first zero of a strict bound, or the highest point above a weak one, D would be positive."""
+    """At the first zero of a strict bound, or the highest point above a weak one, each D would be positive.
+
+    At order 1, D may be 0 at such a zero.
+    """
     statement, height = reasoner.statement, number(0) if strict else _EXCESS
     lower = [Gap(other, height).condition for other in excesses]
     given = [*statement.hypotheses(), *lower, call("==", excess, height), *_SLIGHT]
-    if reasoner.shows(call("<=", call(D, excess), 0), given, past=lower):
+
+    def is_at_most(bound: Expr, facts: Sequence[Expr] = ()) -> bool:
+        ways = []
+        for order in statement.orders:
+            slope = call(D, excess, order)
+            weakly = call("<=", slope, bound)
+            ways += (
+                [call("<", slope, bound), call("and", weakly, call("<", order, 1))] if strict else [weakly]
+            )
+        return reasoner.shows(any_of(ways), given, facts, lower)
+
+    if is_at_most(number(0)):
         return True
-    # Measured against E(growth), the peak also outruns any rate of growth that is fixed beforehand.
-    growth = call("==", _GROWTH, total([number(1), *(call("abs", size) for size in sizes(statement))]))
-    return not strict and reasoner.shows(
-        call("<=", call(D, excess), _GROWTH * height), given, [growth], lower
+    # Measured against E(growth), the peak also outruns any rate of growth that is bounded beforehand.
+    return not strict and any(
+        is_at_most(_GROWTH * height, [call("==", _GROWTH, total([ONE, *(call("abs", x) for x in rates)]))])
+        for rates in dict.fromkeys((tuple(sizes(statement)), (*sizes(statement), *_varying_rates(statement))))
     )
+
+
+def _varying_rates(statement: LemmaStatement) -> list[Expr]:
+    """The slopes of the assumptions in each function, where they are continuous."""
+    found = []
+    for gap, name in itertools.product(relations(statement.hypotheses()), statement.functions):
+        with contextlib.suppress(Undefined):
+            rest = replaced(gap.excess, dict.fromkeys(occurrences([gap.excess], D, *WINDOWS), number(0)))
+            found.append(derivative(rest, name))
+    return [
+        x for x in dict.fromkeys(found) if statement.varies(x) and statement.is_operand(x) and is_total(x)
+    ]
 
 
 def sizes(statement: LemmaStatement) -> list[Expr]:
     """The coefficients in the assumptions."""
-    relations = [relation for item in statement.hypotheses() for _, relation in clauses(item)]
-    excesses = [gap.excess for gap in all_gaps(relations) if statement.varies(gap.excess)]
+    excesses = [gap.excess for gap in relations(statement.hypotheses()) if statement.varies(gap.excess)]
     parts = (size for excess in excesses for size in coefficients(excess, statement.varies).values())
     return [size for size in parts if not uses(size, D, PREV)]
 

@@ -10,6 +10,7 @@ from fracverify.expressions.tree import Call, Expr, Name, Number, call, number, 
 from fracverify.lemmas.language import (
     DELAYED,
     INITIAL,
+    LIMSUP,
     PREV,
     WINDOWS,
     D,
@@ -49,7 +50,9 @@ class Unrolled:
             return number(step) if expr == T else Name(f"{min(expr.names)}@{step}")
         function, args = expr.function, expr.args
         if function == D:
-            return self.at(args[0], step) - self._memory([self.at(args[0], k) for k in range(step)])
+            return self.at(args[0], step) - _memory([self.at(args[0], k) for k in range(step)], args[1])
+        if function == LIMSUP:
+            raise Undefined
         if function in (PREV, INITIAL):
             return self.at(args[0], step - 1 if function == PREV else 0)
         if function in WINDOWS:
@@ -58,7 +61,7 @@ class Unrolled:
         if function == E and isinstance(args[1], Number) and 0 <= args[1].value <= _WRITTEN_OUT:
             decay: list[Expr] = [args[0] * 0 + 1]
             for _ in range(int(args[1].value)):
-                decay.append(applied("/", self._memory(decay), number(1) - args[0]))
+                decay.append(applied("/", _memory(decay, args[2]), number(1) - args[0]))
             return decay[-1]
         return applied(function, *args)
 
@@ -71,12 +74,11 @@ class Unrolled:
             value = call("max", value, self.at(node.args[0], step - later))
         return value
 
-    def _memory(self, past: list[Expr]) -> Expr:
-        terms = []
-        for k, value in enumerate(past):
-            weight = mem(fmpq_poly([0, 1]), [int(j == k) for j in range(len(past))])
-            powers: list[tuple[int, Fraction]] = list(enumerate(map(to_fraction, weight.coeffs())))
-            terms.append(
-                total([self.statement.order**power * size for power, size in powers if size]) * value
-            )
-        return total(terms)
+
+def _memory(past: list[Expr], order: Expr) -> Expr:
+    terms = []
+    for k, value in enumerate(past):
+        weight = mem(fmpq_poly([0, 1]), [int(j == k) for j in range(len(past))])
+        powers: list[tuple[int, Fraction]] = list(enumerate(map(to_fraction, weight.coeffs())))
+        terms.append(total([order**power * size for power, size in powers if size]) * value)
+    return total(terms)

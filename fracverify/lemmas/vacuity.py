@@ -1,6 +1,7 @@
 """Detects assumptions that contradict each other, from which any claim would follow."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 
 from fracverify.expressions.elementary import Undefined
@@ -10,11 +11,24 @@ from fracverify.lemmas.evaluation import Evaluation
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.instants import START, Instants
 from fracverify.lemmas.invariants import invariant_tactic, solutions
-from fracverify.lemmas.language import INITIAL, PREV, WINDOWS, D, E, F, LemmaStatement, T, all_of, occurrences
+from fracverify.lemmas.language import (
+    INITIAL,
+    LIMSUP,
+    PREV,
+    WINDOWS,
+    D,
+    E,
+    F,
+    LemmaStatement,
+    T,
+    all_of,
+    occurrences,
+)
+from fracverify.lemmas.logic import conjuncts, opposite
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.starting_values import default, short_solution, unknowns
 from fracverify.lemmas.subdivision import EFFORT, Subdivision
-from fracverify.lemmas.tactics import sizes
+from fracverify.lemmas.tactics import over_time, sizes
 from fracverify.lemmas.unrolling import Unrolled
 
 _STEPS = 4
@@ -27,7 +41,7 @@ def has_constant_example(statement: LemmaStatement, work: Work) -> bool:
     def resting(node: Call) -> Expr:
         if node.function == D:
             return node.args[0] * 0
-        return node.args[0] if node.function in (PREV, INITIAL, *WINDOWS) else node
+        return node.args[0] if node.function in (PREV, INITIAL, LIMSUP, *WINDOWS) else node
 
     if statement.varies(T) and T.name in all_of([*statement.formulas[:-1], *statement.span]).names:
         return False
@@ -66,6 +80,26 @@ def contradiction(statement: LemmaStatement, work: Work) -> str | None:
         ):
             return f" for the first {_STEPS} steps"
     return " at late times" if _fails_late(reasoner) else None
+
+
+def never_met(reasoner: Reasoner) -> Iterator[Expr | None]:
+    """For each conclusion of the claim, its premise if that is proved to fail at every time after 0."""
+    statement = reasoner.statement
+    for premises in _premises(statement.claim):
+        denial = opposite(all_of(premises))
+        is_never_met = bool(premises) and (
+            over_time(reasoner, denial) is not None
+            or Subdivision(replace(statement, claim=denial), reasoner.work, EFFORT // 100).proves()
+        )
+        yield all_of(premises) if is_never_met else None
+
+
+def _premises(claim: Expr) -> Iterator[list[Expr]]:
+    for part in conjuncts(claim):
+        if isinstance(part, Call) and part.function == "implies":
+            yield from ([part.args[0], *more] for more in _premises(part.args[1]))
+        else:
+            yield []
 
 
 def _fails_late(reasoner: Reasoner) -> bool:

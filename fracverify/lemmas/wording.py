@@ -3,7 +3,7 @@
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Number, call, is_zero, number, rewrite
 from fracverify.lemmas.closed_forms import in_classical
-from fracverify.lemmas.language import ML, E, F, LemmaStatement, T
+from fracverify.lemmas.language import ALPHA, MEM, ML, D, E, F, LemmaStatement, T
 from fracverify.lemmas.polynomials import ONE
 
 
@@ -11,8 +11,12 @@ def as_typed(expr: Expr, statement: LemmaStatement) -> str:
     def shown(node: Call) -> Expr:
         if node.function == F:
             return rewrite(_response(node, statement), shown)
-        if node.function == E:
+        if node.function in (D, MEM) and node.args[1] in (ALPHA, statement.order):
+            return Call(node.function, node.args[:1])
+        if node.function == E and node.args[2] in (ALPHA, statement.order):
             return Call(E, node.args[: 1 if node.args[1] == T else 2])
+        if node.function == E and statement.continuous:
+            return rewrite(in_classical(node), shown)
         if node.function == ML and node.args[1] == ONE:
             return Call(ML, node.args[::2])
         return _tidy(node)

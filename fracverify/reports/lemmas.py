@@ -71,6 +71,7 @@ def _counterexample(example: Counterexample) -> list[Block]:
 def _listing(catalogue: Catalogue) -> Tabular:
     rows: list[list[Text]] = []
     for name, result in catalogue.results.items():
-        parts = [[f"{opening}: ", formulas, "."] for opening, formulas in _parts(result.lemma)]
+        parts: list[Text] = [[f"{opening}: ", formulas, "."] for opening, formulas in _parts(result.lemma)]
+        parts += [prose(f"Read with: {'; '.join(result.premises)}.")] if result.premises else []
         rows.append([Code(name), Badge(result.verdict), joined([f"{result.lemma.title}.", *parts], " ")])
     return Tabular(["name", "status", "statement"], rows)

@@ -17,7 +17,7 @@ from fracverify.lemmas.sequences import SequenceExample
 def assert_holds(claim: str, /, *, alpha: object, **given: object) -> None:
     """Test a discrete claim at each step after 0. A list is a function, and a number is a real.
 
-    The claim must certainly hold: one that is not real, or is too close to call in ball arithmetic, fails.
+    Sides that ball arithmetic cannot tell apart count as equal. A claim that is not real fails.
     """
     __tracebackhide__ = True
     lists = {x: list(v) for x, v in given.items() if isinstance(v, Iterable) and not isinstance(v, str)}
@@ -33,8 +33,9 @@ def assert_holds(claim: str, /, *, alpha: object, **given: object) -> None:
         raise InputError("must lie in (0, 1]", key="alpha", value=alpha, remedy="Change it.")
     steps = SequenceExample(Lemma(time="discrete", claim=claim, **names).statement, values, max(lengths) - 1)
     for step in range(1, steps.last + 1):
-        truth = steps.truth([steps.statement.claim], When(Fraction(step)))
-        if not truth:
+        goal, when = steps.statement.claim, When(Fraction(step))
+        if not steps.holds_or_ties(goal, when):
+            truth = steps.truth([goal], when)
             outcome = "fails" if truth is False else "is not real, or is too close to call,"
             raise AssertionError(f"{claim} {outcome} at step {step}\n{_text(steps.shown(step))}")
 

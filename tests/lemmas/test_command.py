@@ -89,10 +89,3 @@ def test_a_result_displays_with_its_title_as_text():
     page = fv.prove(fv.Lemma(title="<script>", reals=["x"], claim="x^2 > 0"))._repr_html_()
     assert "refuted" in page
     assert "<script>" not in page
-
-
-@pytest.mark.parametrize("wider", ["0 < alpha < 2", "1.5 >= alpha"])
-def test_a_range_of_orders_past_one_is_refused(wider):
-    """The claim is false at alpha = 3/2, where the function has zeros."""
-    with pytest.raises(fv.InputError, match="another name"):
-        fv.Lemma(reals=["x"], assume=[wider, "x > 0"], claim="ML(alpha, -x) > 0")

@@ -93,7 +93,9 @@ def test_the_enclosure_of_d_holds_the_integral(memory, first, lemma_of):
     statement = lemma_of(f"{memory} | x | | | | x < 9 | x < 9").statement
     knots = [BEGINNING, When(ONE, True), When(2 * ONE)]
     path = ramp(knots, [0 * ONE, ONE, 2 * ONE], Line(-HALF, 0 * ONE))
-    found = CurveExample(statement, {"alpha": Fraction(1, 3)}, knots, {"x": path}).slope(X**2, When(3 * ONE))
+    found = CurveExample(statement, {"alpha": Fraction(1, 3)}, knots, {"x": path}).slope(
+        X**2, ONE / 3, When(3 * ONE)
+    )
     slopes = [lambda s: 2 * s, lambda s: 5 * (2.5 * s - 3)]
     parts = [mpmath.quad(lambda s, k=k: slopes[k](s) * (3 - s) ** (-1 / 3), [k, k + 1]) for k in (0, 1)]
     assert found.lo < float(sum(parts[first:]) / mpmath.gamma(2 / 3)) < found.hi < found.lo + HALF
@@ -102,10 +104,10 @@ def test_the_enclosure_of_d_holds_the_integral(memory, first, lemma_of):
 def test_a_long_run_holds_the_exact_values(lemma_of):
     statement = lemma_of("d | x | | | | | x < 9").statement
     run = SequenceExample(
-        statement, {"alpha": HALF, "x@0": ONE}, 0, Recurrence({"x": call(MEM, X) / Fraction(3, 2)})
+        statement, {"alpha": HALF, "x@0": ONE}, 0, Recurrence({"x": call(MEM, X, HALF) / Fraction(3, 2)})
     )
     assert run.function("x", When(4 * ONE)).lower == Fraction(289, 648)
-    assert 0 in run.value(call(D, X) + X / 2, When(60 * ONE))
+    assert 0 in run.value(call(D, X, HALF) + X / 2, When(60 * ONE))
     difference = run.value(X - call(E, -HALF, 60, HALF), When(60 * ONE))
     assert 0 in difference
     assert difference.radius < 1e-25
