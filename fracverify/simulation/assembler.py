@@ -69,6 +69,7 @@ class Assembler:
         return Program(
             np.array(self._prelude + self._body, dtype=np.int64).reshape(-1, 5),
             np.concatenate(self._coefficients),
+            np.empty(0, dtype=np.int64),
             np.array(self._registers),
             np.array(outputs, dtype=np.int64),
             len(self._prelude),

@@ -14,10 +14,11 @@ Integers = NDArray[np.int64]
 OPERATIONS = (
     *("dot", "+", "-", "*", "/", "copy", "neg", "min", "max", "abs", "tanh", "sin", "cos", "exp", "^"),
     *("sign", "floor", "sqrt", "log", "tan", "asin", "acos", "atan", "sinh", "cosh", "softplus", "erf"),
-    "gamma",
+    *("gamma", "gate", "gather"),
 )
+"""`gate` is a product that is 0 where its first factor is, even if the second is not real."""
 DOT, ADD, SUBTRACT, MULTIPLY, DIVIDE, COPY, NEGATE, MIN, MAX, ABS, TANH, SIN, COS, EXP, POWER = range(15)
-SIGN, FLOOR, SQRT, LOG, TAN, ASIN, ACOS, ATAN, SINH, COSH, SOFTPLUS, ERF, GAMMA = range(15, 28)
+SIGN, FLOOR, SQRT, LOG, TAN, ASIN, ACOS, ATAN, SINH, COSH, SOFTPLUS, ERF, GAMMA, GATE, GATHER = range(15, 30)
 
 
 class Program(NamedTuple):
@@ -25,8 +26,10 @@ class Program(NamedTuple):
 
     code: Integers
     """Rows of (operation, target, left, right, length). `dot` multiplies `length` registers, from
-    `left` on, by the coefficients from `right` on."""
+    `left` on, by the coefficients from `right` on. `gather` does so with the registers that are listed in
+    `sources`, from `left` on."""
     coefficients: Floats
+    sources: Integers
     registers: Floats
     """One set of registers, with the constants in place. Copy it to work in."""
     outputs: Integers
@@ -54,7 +57,7 @@ def _tanh(x: float) -> float:
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _apply(operation: int, x: float, y: float) -> float:  # noqa: C901 - one flat switch
+def apply(operation: int, x: float, y: float) -> float:  # noqa: C901 - one flat switch
     if operation == ADD:
         return x + y
     if operation == SUBTRACT:
@@ -83,6 +86,8 @@ def _apply(operation: int, x: float, y: float) -> float:  # noqa: C901 - one fla
         return math.exp(x)
     if operation == POWER:
         return math.pow(x, y)
+    if operation == GATE:
+        return x * y if x else 0.0
     if operation == SIGN:
         return 1.0 if x > 0 else -1.0 if x < 0 else x
     if operation == FLOOR:
@@ -109,14 +114,20 @@ def _apply(operation: int, x: float, y: float) -> float:  # noqa: C901 - one fla
 
 
 @kernel(_nrt=False, forceinline=True)
-def execute(code: Integers, coefficients: Floats, registers: Floats, first: int, last: int) -> None:
+def execute(program: Program, registers: Floats, first: int, last: int) -> None:
     """Run rows `first` to `last` - 1 of a program's code on one set of registers."""
+    code, coefficients = program.code, program.coefficients
     for row in range(np.uint64(first), np.uint64(last)):
         # Unsigned indices spare the test for a negative one.
         operation, target = code[row, 0], np.uint64(code[row, 1])
         left, right, length = np.uint64(code[row, 2]), np.uint64(code[row, 3]), np.uint64(code[row, 4])
-        if operation != DOT:
-            registers[target] = _apply(operation, registers[left], registers[right])
+        if length == 0:
+            registers[target] = apply(operation, registers[left], registers[right])
+        elif operation == GATHER:
+            total = 0.0
+            for j in range(length):
+                total += coefficients[right + j] * registers[np.uint64(program.sources[left + j])]
+            registers[target] = total
         elif length > 8:
             registers[target] = _dot(coefficients[right : right + length], registers[left : left + length])
         else:
@@ -128,16 +139,26 @@ def execute(code: Integers, coefficients: Floats, registers: Floats, first: int,
 
 @kernel(_nrt=False)
 def evaluate_rows(
-    code: Integers, coefficients: Floats, registers: Floats, outputs: Integers, inputs: Floats, out: Floats
+    code: Integers,
+    coefficients: Floats,
+    sources: Integers,
+    registers: Floats,
+    outputs: Integers,
+    inputs: Floats,
+    out: Floats,
 ) -> None:
-    """Run a program once for each row of `inputs`, each in its own row of `registers`."""
+    """Run a program once for each row of `inputs`, each in its own row of `registers`.
+
+    It comes in parts, as numba is slow to accept a named tuple.
+    """
+    program = Program(code, coefficients, sources, registers[0], outputs, 0)
     for row in range(len(inputs)):
         for j in range(inputs.shape[1]):
             registers[row, j] = inputs[row, j]
     # In stretches, so that a large matrix is read from memory once for all the rows.
     for first in range(0, len(code), 64):
         for row in range(len(inputs)):
-            execute(code, coefficients, registers[row], first, min(first + 64, len(code)))
+            execute(program, registers[row], first, min(first + 64, len(code)))
     for row in range(len(inputs)):
         for j in range(len(outputs)):
             out[row, j] = registers[row, outputs[j]]
@@ -151,7 +172,7 @@ class Evaluator:
     def __init__(self, program: Program) -> None:
         self.program = program
         registers = np.tile(program.registers, (self._BATCH, 1))
-        self._machine = (program.code, program.coefficients, registers, program.outputs)
+        self._machine = (program.code, program.coefficients, program.sources, registers, program.outputs)
 
     def __call__(self, inputs: Floats) -> Floats:
         """`inputs` is a C-contiguous matrix of floats."""

@@ -45,7 +45,7 @@ def function_problem(
         moments = tuple(float(exact(moment)) for moment in _listed(breaks))
     except InputError as error:
         raise error.at(key="breaks") from None
-    return dataclasses.replace(problem, breaks=moments, unique_steps=unique)
+    return dataclasses.replace(problem, breaks=moments, hides_pulses=True, unique_steps=unique)
 
 
 def _listed(value: object) -> list[object]:

@@ -17,7 +17,7 @@ from fracverify.simulation.bytecode import Integers
 from fracverify.simulation.collocation import Collocation
 
 
-class Table(NamedTuple):
+class StepTable(NamedTuple):
     """What depends on a step's length alone."""
 
     fading: Floats
@@ -43,17 +43,17 @@ class CaputoMemory:
         integrals = np.array([scheme.integrals(order) for order in distinct])
         self._integrals = np.ascontiguousarray(integrals[index].transpose(1, 2, 0))
         self._inverses = np.ascontiguousarray(np.linalg.inv(integrals)[index].transpose(1, 2, 0))
-        self.table = functools.lru_cache(maxsize=256)(self._table)
+        self.table = functools.lru_cache(maxsize=min(256, 2 + 10**5 // len(orders)))(self._table)
 
-    def known(self, table: Table) -> Floats:
+    def known(self, table: StepTable) -> Floats:
         """The state at the nodes of the next step, were the field 0 on it."""
         return self._base + table.fading @ self._sums
 
-    def field(self, table: Table, change: Floats) -> Floats:
+    def field(self, table: StepTable, change: Floats) -> Floats:
         """The field that moves the state by `change`. Evaluating it would magnify errors in a stiff model."""
         return np.asarray(np.einsum("ija,ja->ia", self._inverses, change) / table.powers)
 
-    def advance(self, table: Table, field: Floats, state: Floats) -> None:
+    def advance(self, table: StepTable, field: Floats, state: Floats) -> None:
         self._sums *= table.fading[-1, :, None]
         self._sums += self._weights * (table.intake @ field)
         if len(self._forgetful):
@@ -67,10 +67,10 @@ class CaputoMemory:
         """Move the lower limit of these states to the present."""
         self._base[which], self._sums[:, which] = state[which], 0
 
-    def _table(self, length: float) -> Table:
+    def _table(self, length: float) -> StepTable:
         exponents, powers = length * self._rates, length**self._orders
         fading = np.exp(np.maximum(-self._scheme.nodes[:, None] * exponents, -100))
-        return Table(
+        return StepTable(
             fading, length * self._scheme.fading_integrals(exponents), powers, self._integrals * powers
         )
 

@@ -35,8 +35,8 @@ class Collocation:
         self.field = Interpolation(self.nodes)
         self.state = Interpolation(np.append(0.0, self.nodes))
         between = (self.nodes[:-1] + self.nodes[1:]) / 2
-        self.probes = np.array([1e-9, between[count // 3], between[2 * count // 3]])
-        """Where the polynomial is held against the field itself."""
+        self.probes = np.array([1e-9, between[count // 3], between[2 * count // 3], 1.0])
+        """Where the polynomial is held against the field itself. The last keeps a step within its domain."""
         self.points = np.concatenate([self.nodes, self.probes])
         self.field_at_probes, self.state_at_probes = self.field.at(self.probes), self.state.at(self.probes)
         self.at_start = self.field.at(np.zeros(1))[0]

@@ -12,13 +12,17 @@ from fracverify.simulation.caputo_memory import CaputoMemory
 from fracverify.simulation.caputo_step import CaputoStep, Trial
 from fracverify.simulation.collocation import collocation
 from fracverify.simulation.pieces import Pieces
-from fracverify.simulation.problem import Problem, Solution, natural_scale
+from fracverify.simulation.problem import Problem, Solution
 from fracverify.simulation.request import Request, check_output_size
+from fracverify.simulation.scales import Scales
 from fracverify.simulation.step_control import StepControl, accurate_times
 
 IMPULSES_AT_ONE_TIME = 10_000
 _STEPS_BETWEEN_REVIEWS = 20_000
 _OVERFLOW = 1e280
+_SCANNED_TIMES = 1024
+"""So that a pulse that lasts a thousandth of the run holds one of them."""
+_REFUSALS_BEFORE_RELAXING = 7
 _LOCAL_SHARE = 0.1
 """The share of the tolerance that one step may use, since errors add up."""
 _ROUNDING = 5e-14
@@ -50,7 +54,11 @@ class _Integrator:
         self._stops = Stops(problem, request.until)
         self._memory = CaputoMemory(scheme, problem.orders, self._state, (shortest, request.until), tol)
         self.pieces = Pieces(problem, scheme)
-        self._step = CaputoStep(problem, scheme, self._memory, self.pieces, tol, natural_scale(self._state))
+        self._scales = Scales(self._state, problem.first_rates() * min(1.0, request.until) ** problem.orders)
+        scan = (
+            np.arange(0.382, _SCANNED_TIMES if problem.hides_pulses else 0) * request.until / _SCANNED_TIMES
+        )
+        self._step = CaputoStep(problem, scheme, self._memory, self.pieces, tol, self._scales, scan)
         self._control = StepControl(
             problem.orders, len(scheme.nodes), accurate_times(problem.delays, request.times)
         )
@@ -58,7 +66,9 @@ class _Integrator:
         self._anchor = self._offset = self._shown_from = self._reviewed = 0.0
         self._aim: float | None = None
         """The length that would end the step on a surface."""
-        self._impulses = 0
+        self._impulses, self._refusals = 0, 0.0
+        self._last = self._state, 1.0
+        """The state before the last step, and that step's length."""
 
     @property
     def _now(self) -> float:
@@ -89,7 +99,9 @@ class _Integrator:
         error = math.inf if trial is None else self._control.lasting_error(trial.errors, offset, length)
         is_rough = trial is not None and error <= 1 and trial.errors.max() > 1
         if trial is None or not error <= 1 or (is_rough and self._step.hides_growth(trial)):
-            self._aim = None
+            self._aim, self._refusals = None, self._refusals + 1
+            if trial is not None and self._refusals >= _REFUSALS_BEFORE_RELAXING:
+                self._scales.relax(trial.errors.max(axis=0) > 1)
             self._control.refuse(math.inf if error <= 1 else error, offset, length, remaining)
             return
         share = self._share_to_surface(trial, length) if self._surface else None
@@ -107,7 +119,9 @@ class _Integrator:
         self._offset += length
         self.pieces.add(start, length, stop.time if stop else self._now, trial.values, self._shown_from)
         self._memory.advance(trial.table, trial.field, trial.values[-1])
-        self._state, self._aim = trial.values[-1], None
+        self._step.rescale(trial)
+        self._last = trial.values[0], length
+        self._state, self._aim, self._refusals = trial.values[-1], None, 0.9 * self._refusals
         if np.abs(self._state).max() > _OVERFLOW:
             raise self._breakdown()
         if fires:
@@ -192,8 +206,11 @@ class _Integrator:
             )
 
     def _breakdown(self) -> SimulationError:
-        now, size = self._now, float(np.abs(self._state).max())
-        if size > 1e3 * max(1.0, float(np.abs(self._start).max())):
+        now, sizes, (before, length) = self._now, np.abs(self._state), self._last
+        # A large state is not yet a blow-up: it must be growing on a time scale far shorter than the run's.
+        is_racing = (sizes - np.abs(before)) * now > 1e4 * length * sizes
+        size = float(sizes.max())
+        if size > _OVERFLOW / 1e30 or np.any(is_racing & (sizes > 1e3 * np.maximum(1, np.abs(self._start)))):
             return SimulationError(
                 f"the solution blows up near t = {now:.9g}, where it reaches {size:.3g}", now
             )

@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fracverify.errors import InputError, SimulationError
+from fracverify.exact.matrices import Floats
 from fracverify.simulation import newton
 from fracverify.simulation.assembler import assemble
 from fracverify.simulation.discrete_kernel import Impulse, Memory, Stretch, march
 from fracverify.simulation.discrete_steps import OverBudget, StepSolver
 from fracverify.simulation.implicit import ImplicitSolver, Step
 from fracverify.simulation.nabla_memory import nabla_modes
-from fracverify.simulation.problem import Problem, Solution, natural_scale
+from fracverify.simulation.problem import Problem, Solution
 from fracverify.simulation.request import Request, check_output_size
+from fracverify.simulation.scales import Scales
 
 STEPS_IN_A_RUN = 10**10
 _NUMBERS_IN_A_STRETCH = 2**16
 _OVERFLOW = 1e300
+_SEARCHED = "No test shows that each implicit step has one solution; a search found no second one."
 
 
 def solve_discrete(
@@ -32,25 +35,27 @@ def solve_discrete(
             f"is past the limit of {STEPS_IN_A_RUN:,} steps", key="until", value=steps, remedy=remedy
         )
     stepper = _Stepper(problem, request, budget)
-    done, failure = 0, None
+    done, count, failure = 0, 64, None
     try:
         while done < steps:
             # Stretches start short, so that little is computed past an early failure.
-            count = min(steps - done, max(64, done), stepper.longest_stretch)
-            stepper.take(done + 1, count)
-            done += count
+            taken = stepper.take(done + 1, min(steps - done, count, stepper.longest_stretch))
+            done, count = done + taken, 2 * taken
             report(done)
     except SimulationError as error:
         done, failure = int(error.time or 1) - 1, None if isinstance(error, OverBudget) else error
     rows, impulses = (times.searchsorted(done, "right") for times in (stepper.time, stepper.impulse_steps))
-    return Solution(stepper.time[:rows], stepper.output[:rows], stepper.impulse_steps[:impulses], failure)
+    notes = () if problem.unique_steps else (stepper.steps.note or _SEARCHED,)
+    return Solution(
+        stepper.time[:rows], stepper.output[:rows], stepper.impulse_steps[:impulses], failure, notes
+    )
 
 
 class _Stepper:
     def __init__(self, problem: Problem, request: Request, budget: float) -> None:
         size, jumps, steps = problem.size, problem.jumps, int(request.until)
         start = problem.before(np.zeros(1))[0]
-        self._problem, self._scale = problem, natural_scale(start)
+        self._problem, self._scales, self._floors = problem, Scales(start), np.empty(size)
         self.longest_stretch = max(1, _NUMBERS_IN_A_STRETCH // (size + len(problem.delays.lag_of)))
         self.impulse_steps: NDArray[Any] = np.rint(jumps.schedule(steps) if jumps else []).astype(np.int64)
         self._allocate(request)
@@ -63,27 +68,42 @@ class _Stepper:
         couplings[1, ..., first_state:] = 0
         self._impulse = Impulse(jump, jump.registers.copy(), first_state, couplings)
         self._couplings = list(couplings)
-        solver = ImplicitSolver(problem, 1, self._scale)
-        self._compiled = solver.compiled or (nothing, newton.workspace(nothing, 1))
-        self._steps = StepSolver(solver, size, self._scale, budget)
+        solver = ImplicitSolver(problem, 1, self._scales.values)
+        self._compiled = solver.compiled or (nothing, newton.workspace(nothing, np.empty(0), 1))
+        self.steps = StepSolver(solver, self._scales.values, budget)
 
-    def take(self, first: int, count: int) -> None:
+    def take(self, first: int, count: int) -> int:
+        """Take up to `count` steps, and say how many. One that left its branch is mended, and is the last."""
         stretch, state, mask = self._stretch(first, count), self._state, self._mask
+        saved = self._memory.sums.copy(), self._memory.start_weights.copy()
+        solved = self._march(stretch)
+        if (stray := self._examine(stretch, solved)) is not None:
+            self._memory.sums[:], self._memory.start_weights[:] = saved
+            count = solved = stray[0] + 1
+            self._march(stretch._replace(impulses=stretch.impulses[:count]), stray[1])
+        if solved < count:
+            raise self._unsolved(stretch, solved)
+        self._scales.grow(np.abs(state[(first + count - 1) & mask]))
+        return count
+
+    def _march(self, stretch: Stretch, last: Floats | None = None) -> int:
+        """Gives the number of steps that were solved. `last` replaces the last one's solution."""
+        state, mask, first, count = self._state, self._mask, stretch.first, len(stretch.impulses)
         fixed = (state, mask, self._memory, stretch, self._impulse, self._problem.delays.state_of)
-        resume = functools.partial(march, *fixed, *self._compiled, self._scale)
+        resume = functools.partial(march, *fixed, *self._compiled, self._floors, self._scales.values)
         row = resume(0)
         while row < count:
-            solution = self._steps.solve(self._step(stretch, row), state[(first + row - 1) & mask])
+            solution = self.steps.solve(self._step(stretch, row), state[(first + row - 1) & mask])
             if solution is None:
                 break
             state[(first + row) & mask] = solution
             row = resume(row + 1)
+        if last is not None:
+            state[(first + count - 1) & mask] = last
         if self.output is not state:
             wanted = slice(*self.time.searchsorted([first, first + row]))
             self.output[wanted] = state[self.time[wanted] & mask]
-        self._examine(stretch, row)
-        if row < count:
-            raise self._unsolved(stretch, row)
+        return row
 
     def _allocate(self, request: Request) -> None:
         """If only some steps are wanted, the others are kept no longer than the lags need them."""
@@ -128,19 +148,28 @@ class _Stepper:
         coupling = self._couplings[int(stretch.impulses[row] > 0)]
         return Step(stretch.inputs[row : row + 1], stretch.known[row : row + 1], coupling, overlap)
 
-    def _examine(self, stretch: Stretch, count: int) -> None:
-        """Raises an error for the first of these rows that overflowed, or that has a second solution."""
+    def _examine(self, stretch: Stretch, count: int) -> tuple[int, Floats] | None:
+        """The first of these rows that left its branch, and the solution that is on it.
+
+        Raises an error for an earlier row that overflowed, or that has two solutions with equal claims.
+        """
         steps = stretch.first + np.arange(count)
         state = self._state[steps & self._mask]
         if count and not np.abs(state).max() < _OVERFLOW:
             row = int(np.argmin(np.abs(state).max(axis=1) < _OVERFLOW))
-            self._examine(stretch, row)
-            raise self._unsolved(stretch, row)
+            if (stray := self._examine(stretch, row)) is None:
+                raise self._unsolved(stretch, row)
+            return stray
         if self._problem.unique_steps:
-            return
+            return None
         rows = np.flatnonzero((stretch.impulses[:count] == 0) | (self._impulse.first_state > 0))
-        for row in rows[self._steps.worth_searching(steps[rows], stretch.known[rows], state[rows])]:
-            self._steps.demand_unique(self._step(stretch, row), state[row])
+        for index in self.steps.worth_searching(steps[rows], stretch.known[rows], state[rows]):
+            row = int(rows[index])
+            previous = self._state[(steps[row] - 1) & self._mask]
+            better = self.steps.on_branch(self._step(stretch, row), previous, state[row])
+            if better is not None:
+                return row, better
+        return None
 
     def _unsolved(self, stretch: Stretch, row: int) -> SimulationError:
         k = stretch.first + row

@@ -10,7 +10,7 @@ from fracverify.simulation.newton import Workspace, newton
 
 ACCURACY = 1e-12
 FLOOR_SHARE = 1e-3
-"""A state is solved for relative to its own size plus this share of the largest."""
+"""A state is solved for relative to its own size plus this share of its scale, or of the largest state."""
 LEAST_FLOOR = 1e-290
 
 
@@ -61,9 +61,18 @@ def _jump(impulse: Impulse, number: int, before: Floats, known: Floats) -> None:
     registers[0] = number
     for a in range(len(before)):
         registers[1 + a] = before[a]
-    execute(program.code, program.coefficients, registers, 0, len(program.code))
+    execute(program, registers, 0, len(program.code))
     for a in range(impulse.first_state, len(before)):
         known[a] = registers[program.outputs[a]]
+
+
+@kernel(_nrt=False, forceinline=True)
+def set_floors(known: Floats, scales: Floats, floors: Floats) -> None:
+    largest = 0.0
+    for a in range(len(known)):
+        largest = max(largest, abs(known[a]))
+    for a in range(len(known)):
+        floors[a] = FLOOR_SHARE * min(largest, max(abs(known[a]), scales[a])) + LEAST_FLOOR
 
 
 @kernel(_nrt=False)
@@ -76,7 +85,8 @@ def march(
     state_of: Integers,
     program: Program,
     space: Workspace,
-    scale: float,
+    floors: Floats,
+    scales: Floats,
     start: int,
 ) -> int:
     """Take the stretch's steps from row `start` on, and give the first row that is not taken.
@@ -92,10 +102,9 @@ def march(
         _recall(memory, last, state[max(k - 2, 0) & mask], k, stretch.known[row])
         if jumps:
             _jump(impulse, stretch.impulses[row], last, stretch.known[row])
-        largest, reads_itself = 0.0, False
+        reads_itself = False
         for a in range(size):
             x[0, a] = stretch.known[row, a] if jumps else last[a]
-            largest = max(largest, abs(stretch.known[row, a]))
         if jumps and impulse.first_state == 0:
             continue
         for d in range(len(state_of)):
@@ -108,9 +117,9 @@ def march(
         if impulse.first_state and (jumps or stretch.impulses[row - 1] or row == 0):
             space.pivots[0] = -1
         inputs, known = stretch.inputs[row : row + 1], stretch.known[row : row + 1]
-        floor = FLOOR_SHARE * largest + LEAST_FLOOR
+        set_floors(known[0], scales, floors)
         if not newton(
-            program, space, inputs, known, impulse.couplings[int(jumps)], x, ACCURACY, floor, scale
+            program, space, inputs, known, impulse.couplings[int(jumps)], x, ACCURACY, floors, scales
         ):
             return row
     return len(stretch.impulses)

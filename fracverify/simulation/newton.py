@@ -1,6 +1,6 @@
 """Damped Newton iteration, compiled, for the implicit equation of one step of a small model.
 
-    x[i] = known[i] + sum_j coupling[i, j] F(inputs[j] with x[j] put in)
+    masses x[i] = known[i] + sum_j coupling[i, j] F(inputs[j] with x[j] put in)
 
 i and j count the step's nodes; a discrete step has one. Products act state by state.
 """
@@ -12,28 +12,37 @@ import numpy as np
 from fracverify.compiled import kernel
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.bytecode import Integers, Program, execute
+from fracverify.simulation.derivatives import propagate
 
-_EVALUATIONS = 200
+ROOT_SHARE = 1e-10
+"""How near to 0, in units of the least scale, the slope of a root is followed."""
+_EVALUATIONS, _FREE_EVALUATIONS = 200, 8
 
 
 class Workspace(NamedTuple):
     registers: Floats
     """A row for each node."""
+    tangents: Floats
+    """The gradient of each register."""
+    masses: Floats
     vectors: Floats
-    """Rows for the residual, the step, the point that the step left, and the field."""
+    """Rows for the residual, the step, the point that the step left, the field, the weight of each
+    equation, and scratch."""
     slopes: Floats
-    """The field's Jacobian at the first node, transposed."""
+    """The field's Jacobian at the first node."""
     factors: Floats
     pivots: Integers
     """The row exchanges of `factors`. The first is negative if there are no factors to reuse."""
 
 
-def workspace(program: Program, nodes: int) -> Workspace:
+def workspace(program: Program, masses: Floats, nodes: int) -> Workspace:
     size = len(program.outputs)
     unknowns = nodes * size
     return Workspace(
         np.tile(program.registers, (nodes, 1)),
-        np.zeros((4, unknowns)),
+        np.eye(len(program.registers), size, -1),
+        masses,
+        np.zeros((6, unknowns)),
         np.zeros((size, size)),
         np.zeros((unknowns, unknowns)),
         np.full(unknowns, -1),
@@ -42,61 +51,72 @@ def workspace(program: Program, nodes: int) -> Workspace:
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 def _residual(program: Program, space: Workspace, known: Floats, coupling: Floats, x: Floats) -> float:
-    """Fills in the field and the residual, and gives the residual's 1-norm."""
+    """Fills in the field and the residual, and gives the residual's weighted 1-norm.
+
+    A weight that is still negative holds minus the state's scale, and is set here.
+    """
     nodes, size = x.shape
     for i in range(nodes):
         for a in range(size):
             space.registers[i, 1 + a] = x[i, a]
-        execute(program.code, program.coefficients, space.registers[i], program.prelude, len(program.code))
+        execute(program, space.registers[i], program.prelude, len(program.code))
         for a in range(size):
             space.vectors[3, i * size + a] = space.registers[i, np.uint64(program.outputs[a])]
     norm = 0.0
     for i in range(nodes):
         for a in range(size):
-            total = known[i, a] - x[i, a]
+            total = known[i, a] - space.masses[a] * x[i, a]
             for j in range(nodes):
                 total += coupling[i, j, a] * space.vectors[3, j * size + a]
-            space.vectors[0, i * size + a] = total
-            norm += abs(total)
+            m = i * size + a
+            if space.vectors[4, m] < 0:
+                space.vectors[4, m] = 1 / (abs(x[i, a]) + min(abs(total), 1.0) - space.vectors[4, m])
+            space.vectors[0, m] = total
+            norm += abs(total) * space.vectors[4, m]
     return norm
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _linearise(program: Program, space: Workspace, coupling: Floats, x: Floats, floor: float) -> None:
-    """Newton's matrix by differences, at the point where the residual was last taken."""
+def _linearise(program: Program, space: Workspace, coupling: Floats, x: Floats, scales: Floats) -> None:
+    """Newton's matrix at the point where the residual was last taken."""
     nodes, size = x.shape
+    least = np.inf
+    for a in range(size):
+        least = min(least, ROOT_SHARE * scales[a])
     for j in range(nodes - 1, -1, -1):
-        registers = space.registers[j]
-        for b in range(size):
-            registers[1 + b] = x[j, b] + 1.5e-8 * (abs(x[j, b]) + floor)
-            shift = registers[1 + b] - x[j, b]
-            execute(program.code, program.coefficients, registers, program.prelude, len(program.code))
-            for a in range(size):
-                slope = (registers[program.outputs[a]] - space.vectors[3, j * size + a]) / shift
-                space.slopes[b, a] = slope if abs(slope) < np.inf else 0.0
-                for i in range(nodes):
-                    space.factors[i * size + a, j * size + b] = -coupling[i, j, a] * space.slopes[b, a]
-            space.factors[j * size + b, j * size + b] += 1
-            registers[1 + b] = x[j, b]
+        propagate(program, space.registers[j], program.prelude, least, space.tangents)
+        for a in range(size):
+            space.vectors[5, j * size + a] = space.vectors[4, j * size + a]
+            for b in range(size):
+                slope = space.tangents[program.outputs[a], b]
+                space.slopes[a, b] = slope if abs(slope) < np.inf else 0.0
+            for i in range(nodes):
+                for b in range(size):
+                    space.factors[i * size + a, j * size + b] = -coupling[i, j, a] * space.slopes[a, b]
+            space.factors[j * size + a, j * size + a] += space.masses[a]
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"contract"})
-def _factorise(matrix: Floats, pivots: Integers) -> None:
-    """LU in place, with the reciprocal of each pivot on the diagonal."""
+def _factorise(matrix: Floats, pivots: Integers, weights: Floats) -> None:
+    """LU in place, with the reciprocal of each pivot on the diagonal.
+
+    Pivots are compared by weight, so that the rounding of a large state stays out of a small one.
+    """
     count = np.uint64(len(matrix))
     for k in range(count):
         best, after = k, np.uint64(k + 1)
         for i in range(after, count):
-            if abs(matrix[i, k]) > abs(matrix[best, k]):
+            if abs(matrix[i, k]) * weights[i] > abs(matrix[best, k]) * weights[best]:
                 best = i
-        pivots[k] = best
+        pivots[k], weights[best] = best, weights[k]
         for j in range(count):
             matrix[k, j], matrix[best, j] = matrix[best, j], matrix[k, j]
         matrix[k, k] = 1 / matrix[k, k]
         for i in range(after, count):
             factor = matrix[i, k] = matrix[i, k] * matrix[k, k]
-            for j in range(after, count):
-                matrix[i, j] -= factor * matrix[k, j]
+            if factor:
+                for j in range(after, count):
+                    matrix[i, j] -= factor * matrix[k, j]
 
 
 @kernel(_nrt=False, fastmath={"contract"}, forceinline=True)
@@ -116,19 +136,26 @@ def back_substitute(factors: Floats, pivots: Integers, vector: Floats) -> None:
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _next_step(space: Workspace, x: Floats, floor: float) -> float:
-    """Fills in Newton's step from x, and gives its largest entry relative to |x| + floor."""
+def _solve(space: Workspace, row: int, floors: Floats) -> float:
+    """Puts Newton's step in this row, and gives its largest entry relative to the point left and `floors`."""
+    step, largest = space.vectors[row], 0.0
+    for m in range(len(step)):
+        step[m] = space.vectors[0, m]
+    back_substitute(space.factors, space.pivots, step)
+    for first in range(0, len(step), len(floors)):
+        for a in range(len(floors)):
+            share = abs(step[first + a]) / (abs(space.vectors[2, first + a]) + floors[a])
+            largest = share if share > largest or share != share else largest
+    return largest
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+def _next_step(space: Workspace, x: Floats, floors: Floats) -> float:
     nodes, size = x.shape
-    for m in range(nodes * size):
-        space.vectors[1, m] = space.vectors[0, m]
-    back_substitute(space.factors, space.pivots, space.vectors[1])
-    largest = 0.0
     for i in range(nodes):
         for a in range(size):
             space.vectors[2, i * size + a] = x[i, a]
-            share = abs(space.vectors[1, i * size + a]) / (abs(x[i, a]) + floor)
-            largest = share if share > largest or share != share else largest
-    return largest
+    return _solve(space, 1, floors)
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
@@ -140,6 +167,38 @@ def _move(space: Workspace, x: Floats, damping: float) -> None:
             x[i, a] = space.vectors[2, i * size + a] + step
 
 
+@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+def _prepare(
+    program: Program,
+    space: Workspace,
+    inputs: Floats,
+    known: Floats,
+    x: Floats,
+    floors: Floats,
+    scales: Floats,
+) -> float:
+    """Runs the prelude, and gives the least ratio of a state's accuracy to its scale."""
+    least = np.inf
+    for i in range(len(x)):
+        for a in range(len(scales)):
+            least = min(least, (floors[a] + abs(x[i, a])) / (scales[a] + abs(x[i, a])))
+            space.vectors[4, i * len(scales) + a] = -scales[a] - abs(known[i, a])
+        for column in range(inputs.shape[1]):
+            space.registers[i, column] = inputs[i, column]
+        execute(program, space.registers[i], 0, program.prelude)
+    return least
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+def _is_rounding(space: Workspace, known: Floats, x: Floats, scales: Floats) -> bool:
+    nodes, size = x.shape
+    for i in range(nodes):
+        for a in range(size):
+            if not abs(space.vectors[0, i * size + a]) < 2e-15 * (scales[a] + abs(known[i, a])):
+                return False
+    return True
+
+
 @kernel(_nrt=False, forceinline=True)
 def newton(
     program: Program,
@@ -149,24 +208,24 @@ def newton(
     coupling: Floats,
     x: Floats,
     accuracy: float,
-    floor: float,
-    scale: float,
+    floors: Floats,
+    scales: Floats,
 ) -> bool:
-    """Improve x in place until it is within accuracy (|x| + floor) of a solution, and say whether it is.
+    """Improve x in place until it is within accuracy (|x| + floors) of a solution, and say whether it is.
 
-    Old factors serve for as long as they shrink the residual quickly. `scale` is a typical size of x.
+    Old factors serve for as long as they shrink the residual quickly. `scales` are the states' typical sizes.
     """
-    for i in range(len(x)):
-        for column in range(inputs.shape[1]):
-            space.registers[i, column] = inputs[i, column]
-        execute(program.code, program.coefficients, space.registers[i], 0, program.prelude)
+    least = _prepare(program, space, inputs, known, x, floors, scales)
     # The more that new factors cost, the slower the progress that is put up with.
     slow = min(0.1, 1e-3 * x.size**2)
     norm, length, damping, fresh = np.inf, 0.0, 0.0, False
-    for _ in range(_EVALUATIONS):
+    for count in range(_EVALUATIONS):
         reached = _residual(program, space, known, coupling, x)
-        if damping and not reached < norm * (1 - 1e-4 * damping):
-            if fresh and (length < 1e3 * accuracy or norm < 1e-15 * scale):
+        is_worse = damping > 0 and not reached < norm * (1 - 1e-4 * damping)
+        # In a stiff equation the residual may rise on the way to the solution, while the steps shrink.
+        is_free = count < _FREE_EVALUATIONS and damping == 1
+        if is_worse and not (is_free and _solve(space, 5, floors) < 0.5 * length):
+            if fresh and (length < 1e3 * accuracy or _is_rounding(space, known, x, scales)):
                 _move(space, x, 0.0)  # Only rounding noise is left.
                 return True
             if fresh and damping < 1e-9:
@@ -180,9 +239,9 @@ def newton(
         contraction = reached / norm if damping == 1 else 1.0
         fresh = space.pivots[0] < 0 or (damping > 0 and contraction > slow)
         if fresh:
-            _linearise(program, space, coupling, x, 0.01 * max(scale, min(reached, 1.0)))
-            _factorise(space.factors, space.pivots)
-        norm, length, damping = reached, _next_step(space, x, floor), 1.0
+            _linearise(program, space, coupling, x, scales)
+            _factorise(space.factors, space.pivots, space.vectors[5])
+        norm, before, length, damping = reached, length, _next_step(space, x, floors), 1.0
         if not length < np.inf:
             space.pivots[0] = -1
             if fresh:
@@ -191,7 +250,7 @@ def newton(
             continue
         _move(space, x, 1.0)
         # Old factors may be far too steep, and make every step look small. The residual must bear them out.
-        is_sure = fresh or contraction <= slow or norm <= 1e4 * accuracy * floor
-        if is_sure and length * min(1.0, 8 * contraction) <= accuracy:
+        is_sure = fresh or contraction <= slow or norm <= 10 * accuracy * least
+        if is_sure and length * min(1.0, 8 * max(contraction, length / (before + 1e-300))) <= accuracy:
             return True
     return False

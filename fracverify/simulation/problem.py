@@ -1,5 +1,6 @@
 """An initial value problem in floats: the one form that both steppers read."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -63,7 +64,7 @@ class Jumps:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """D x = field(t, x, delayed inputs). With a follower y, the state is x and then the error y - x."""
+    """D x = field(t, x, delayed inputs). With a response y, the state is x and then the error y - x."""
 
     time: str
     orders: Floats
@@ -77,6 +78,8 @@ class Problem:
     switches: tuple[Expr, ...] = ()
     """Formulas in t whose whole part changes wherever the field may jump or turn sharply."""
     breaks: tuple[float, ...] = ()
+    hides_pulses: bool = False
+    """Whether the field is to be read on a fine grid as well, for pulses that no stop foresees."""
     unique_steps: bool = False
     """Whether each implicit discrete step is known to have one solution at most."""
     notes: tuple[str, ...] = ()
@@ -84,6 +87,11 @@ class Problem:
     @property
     def size(self) -> int:
         return len(self.orders)
+
+    @functools.cached_property
+    def masses(self) -> Floats:
+        """The factor of each state in its own implicit equation."""
+        return np.ones(self.size)
 
     def before(self, times: Floats) -> Floats:
         """The state at times up to 0."""
@@ -94,6 +102,12 @@ class Problem:
             raise InputError(f"is not a finite number at t = {moment:.6g}", key="initial", remedy=remedy)
         return states
 
+    def first_rates(self) -> Floats:
+        """Roughly the field at time 0, with 0 where it is not finite."""
+        start = self.before(np.zeros(1))[0]
+        rates = self.field(np.concatenate([[1e-30], start, start[self.delays.state_of]])[None, :])[0]
+        return np.where(np.isfinite(rates), rates, 0.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Solution:
@@ -103,8 +117,9 @@ class Solution:
     state: Floats
     impulse_times: Floats
     failure: SimulationError | None = None
+    notes: tuple[str, ...] = ()
 
 
 def natural_scale(start: Floats) -> float:
     """The size under which errors count as absolute: 1, or less if the whole start is smaller."""
-    return min(1.0, float(np.abs(start).max())) or 1.0
+    return min(1.0, float(np.abs(start).max(initial=0))) or 1.0

@@ -1,5 +1,6 @@
 """Runs a problem in its own kind of time, and makes a trajectory of the solution."""
 
+import dataclasses
 import math
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +17,7 @@ from fracverify.simulation.problem import Problem, Solution
 from fracverify.simulation.request import Request, read_request
 from fracverify.simulation.trajectory import Trajectory
 
-_SEARCHED = "No test shows that each implicit step has one solution; a search found no second one."
+_ALWAYS_SCANNED = 64
 
 
 def simulate(
@@ -24,7 +25,9 @@ def simulate(
 ) -> Trajectory:
     """A network or a system with no ranges."""
     request = read_request(model.form.time, until, tol, times)
-    return trajectory(lower(model.form), request, model)
+    problem = lower(model.form)
+    hides_pulses = problem.size <= _ALWAYS_SCANNED or not model.form.is_autonomous
+    return trajectory(dataclasses.replace(problem, hides_pulses=hides_pulses), request, model)
 
 
 def trajectory(problem: Problem, request: Request, model: Model[Any] | None = None) -> Trajectory:
@@ -32,11 +35,9 @@ def trajectory(problem: Problem, request: Request, model: Model[Any] | None = No
         solution = run(problem, request, report)
     if solution.failure is not None:
         raise solution.failure
-    state, notes = solution.state, problem.notes
+    state, notes = solution.state, problem.notes + solution.notes
     if problem.has_follower:
         state[:, problem.size // 2 :] += state[:, : problem.size // 2]
-    if problem.time == "discrete" and not problem.unique_steps:
-        notes += (_SEARCHED,)
     return Trajectory(solution.time, state, problem.names, solution.impulse_times, model, notes)
 
 

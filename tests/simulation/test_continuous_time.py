@@ -229,3 +229,59 @@ def test_a_time_just_after_an_echo_is_accurate(order):
 def test_a_transient_of_extreme_speed():
     run = fv.simulate(scalar("-x^3", 1, 1e15), 2)
     assert run.state[:, 0] == pytest.approx((1e-30 + 2 * run.time) ** -0.5, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("field", "initial", "until", "exact"),
+    [
+        (["0", "x*z^2", "z"], [1, 1, 1], 50, (math.exp(100) + 1) / 2),
+        (["-x", "sqrt(x)*exp(t)"], [2, 1], 80, 1 + math.sqrt(8) * math.expm1(40)),
+        (["-x", "sqrt(x(t - 1))*exp(t)"], ["exp(-t)", 0], 80, 2 * math.exp(0.5) * math.expm1(40)),
+        (["-x", "log(x)"], [1, 0], 200, -20_000),
+        (["-x", "sqrt(x)"], [2, 1], 2000, 1 + math.sqrt(8)),
+        (["-x", "y"], [1, 1e-30], 60, 1e-30 * math.exp(60)),
+        (["-x", "-1e20*y^2"], [1e20, 1e-20], 9, 1e-21),
+        (["x", "y", "x/3*3 - y - z"], [1, 1, 1], 60, math.exp(60)),
+        (["sin(t)^2 + cos(t)^2 - 1", "-y/50"], [1e-25, 1], 50, math.exp(-1)),
+    ],
+)
+def test_states_of_very_different_sizes(field, initial, until, exact):
+    model = fv.System(time="continuous", order=1, states=[*"xyz"][: len(field)], field=field, initial=initial)
+    assert fv.simulate(model, until).state[-1, 1] == pytest.approx(exact, rel=1e-7, abs=0)
+
+
+def test_a_function_with_states_of_very_different_sizes():
+    run = fv.solve(lambda t, x: [0, x[0] * x[2] ** 2, x[2]], 1, [1, 1, 1], 50)
+    assert run.state[-1] == pytest.approx([1, (math.exp(100) + 1) / 2, math.exp(50)], rel=1e-7)
+
+
+def test_robertson_s_stiff_reaction_against_scipy():
+    def rates(t, x):
+        return np.array([[-0.04, 1e4, 0], [0.04, -1e4, -3e7], [0, 0, 3e7]]) @ [x[0], x[1] * x[2], x[1] ** 2]
+
+    field = ["-0.04*x + 1e4*y*z", "0.04*x - 1e4*y*z - 3e7*y^2", "3e7*y^2"]
+    model = fv.System(time="continuous", order=1, states=[*"xyz"], field=field, initial=[1, 0, 0])
+    run = fv.simulate(model, 1e11)
+    peer = solve_ivp(rates, (0, 1e11), [1, 0, 0], "LSODA", rtol=1e-10, atol=1e-18)
+    assert run.state[-1] == pytest.approx(peer.y[:, -1], abs=1e-9)
+    assert len(run.time) < 2000
+
+
+def test_a_large_state_is_not_taken_for_a_blow_up():
+    model = fv.System(time="continuous", order=1, states=["x", "y"], field=["x", "sqrt(20 - t)"], initial=1)
+    with pytest.raises(fv.SimulationError, match="cannot be reached at t = 20"):
+        fv.simulate(model, 30)
+
+
+@pytest.mark.parametrize("order", [0.5, 1])
+@pytest.mark.parametrize("start", [3.3, 50.01, 99.8])
+def test_a_pulse_of_a_thousandth_of_the_run_is_seen_unaided(order, start):
+    run = fv.solve(lambda t, x: [10.0 * (start < t < start + 0.1)], order, [0], 100)
+    exact = 10 * ((100 - start) ** order - (99.9 - start) ** order) / math.gamma(1 + order)
+    assert run.state[-1, 0] == pytest.approx(exact, abs=1e-8)
+
+
+def test_a_pulse_that_a_state_sets_off_is_seen():
+    field = ["1", "exp(-1000*(x - 50)*(x - 50))"]
+    run = fv.simulate(fv.System(time="continuous", order=1, states=["x", "y"], field=field, initial=0), 100)
+    assert run.state[-1, 1] == pytest.approx(math.sqrt(math.pi / 1000), abs=1e-8)

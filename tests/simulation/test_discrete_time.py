@@ -156,7 +156,7 @@ def test_a_unique_step_need_not_be_a_contraction(weights, activation, function):
         fv.Linear(time="discrete", order=0.5, matrix=[[1]]),
         fv.Linear(time="discrete", order=0.5, matrix=[[1]], initial=0),
         fv.Linear(time="discrete", order=0.5, matrix=[[0.7, 0.3], [0.3, 0.7]], initial=[1, 2]),
-        fv.System(time="discrete", order=0.5, states=["x"], field=["-x + x^2/1000"], initial=0.1),
+        fv.System(time="discrete", order=0.5, states=["x"], field=["x^2"], initial=1),
     ],
 )
 def test_a_step_with_several_solutions_or_none_is_reported(model):
@@ -168,10 +168,31 @@ def test_a_step_with_several_solutions_or_none_is_reported(model):
 def test_uniqueness_is_judged_step_by_step():
     keys = {"order": 1, "decay": 1, "weights": [[5]], "initial": 10}
     assert "search" in fv.simulate(net(input=0, **keys), 300).notes[0]
-    with pytest.raises(fv.SimulationError, match="step 151 has no unique solution"):
-        fv.simulate(net(input="-5*step(t - 151)", **keys), 300)
+    assert "step 152 has another" in fv.simulate(net(input="-3*step(t - 151)", **keys), 300).notes[0]
     with pytest.raises(fv.SimulationError, match="step 1 has no unique solution"):
         fv.solve(lambda t, x: -x + 5 * np.tanh(x), 0.5, 1, 10, time="discrete")
+
+
+@pytest.mark.parametrize("rate", [0.1, 2])
+def test_the_branch_from_the_last_state_is_followed(rate):
+    """At rate 2 the other root is the nearer one, and Newton's iteration leads to it."""
+    keys = {"time": "discrete", "order": 0.9, "initial": [0.1, 0.1]}
+    formulas = [f"{rate}*x*(1 - x)", f"{rate}*y*(1 - y)"]
+    first = (rate - 1 + np.sqrt((rate - 1) ** 2 + 0.4 * rate)) / (2 * rate)
+    for run in (
+        fv.simulate(fv.System(states=["x", "y"], field=formulas, **keys), 90),
+        fv.solve(lambda t, x: rate * x * (1 - x), until=3, **keys),
+    ):
+        assert run.state[1] == pytest.approx([first, first], rel=1e-11)
+        assert np.all(np.diff(run.state, axis=0) > 0)
+        assert "follows the branch" in run.notes[0]
+
+
+def test_a_large_state_leaves_a_small_one_its_digits():
+    formulas = ["x/2", "-y^3", "x*y - z"]
+    model = fv.System(time="discrete", order=1, states=["x", "y", "z"], field=formulas, initial=[1e20, 1, 0])
+    alone = reference(lambda k, y, _: -(y**3), 1, [1], 60)
+    assert fv.simulate(model, 60).state[:, 1] == pytest.approx(alone[:, 0], rel=1e-9)
 
 
 def test_overflow_is_reported_with_its_step():
@@ -183,7 +204,7 @@ def test_overflow_is_reported_with_its_step():
 @pytest.mark.parametrize(("lag", "complaint"), [("t/2", "is 0.5 at t = 1"), ("3 - t", "is -1 at t = 4")])
 def test_a_lag_must_be_a_whole_number_of_steps(lag, complaint):
     with pytest.raises(fv.InputError, match=complaint):
-        fv.simulate(net(delays=[{"weights": W, "lag": lag}]), 10)
+        fv.solve(lambda t, x, past: -past[0], 0.5, [1], 10, time="discrete", lags=[lag])
 
 
 def test_chosen_steps_need_no_memory_for_the_others():

@@ -31,10 +31,11 @@ def rest_point(problem: Problem, guess: Floats | None) -> Floats | None:
         return np.zeros(size)
     x = np.zeros((1, size)) if guess is None else guess[None, :]
     overlap = np.ones((1, len(delays.lags), 1)) if delays.lags else None
-    solver, length = ImplicitSolver(problem, 1, 1.0), 1e3
+    ones = np.ones(size)
+    solver, length = ImplicitSolver(problem, 1, ones), 1e3
     for _ in range(60):
         with np.errstate(all="ignore"):
-            found = solver.solve(Step(inputs[:1], x, np.full((1, 1, size), length), overlap), x, 1e-13, 1.0)
+            found = solver.solve(Step(inputs[:1], x, np.full((1, 1, size), length), overlap), x, 1e-13, ones)
         if found is None:
             length /= 30
         elif length >= 1e9 and np.abs(found - x).max() <= 1e-11 * (1 + np.abs(x).max()):
