@@ -39,6 +39,15 @@ class Result(Displayable, Mapping[str, Outcome]):
     outcomes: Mapping[str, Outcome]
     observations: Mapping[str, Observation] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        for claim, outcome in self.outcomes.items():
+            about = outcome.model
+            if outcome.claim != claim or not (about is None or about is self.model or about == self.model):
+                raise InputError(
+                    "the outcome is about another model or claim", key=claim, remedy="Use `certify`."
+                )
+        object.__setattr__(self, "outcomes", dict(self.outcomes))
+
     @property
     def verdict(self) -> Verdict:
         """Of all claims together: `refuted` outranks `unknown`, which outranks `proved`."""
@@ -137,7 +146,11 @@ def _verify_claim(model: Model[Any], claim: str, record: Evidence) -> Outcome:
         demand(
             outcome.envelope.implies(_read_envelope(record.part("envelope"))), "its envelope does not follow"
         )
-    for key in sorted({*stated, *earned} - {"evidence", *(["envelope"] if outcome.envelope else [])}):
+    # Release 0.1.0 did not say where the equilibrium is.
+    unstated = {"equilibrium", "equilibrium_within"} if "equilibrium" not in stated else set()
+    for key in sorted(
+        {*stated, *(earned.keys() - unstated)} - {"evidence", *(["envelope"] if outcome.envelope else [])}
+    ):
         demand(stated.get(key) == earned.get(key), f"its `{key}` is not what the evidence gives")
     return outcome
 

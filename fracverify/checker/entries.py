@@ -8,8 +8,8 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import value_range
-from fracverify.expressions.tree import Expr
-from fracverify.models.matrix import Matrix
+from fracverify.expressions.tree import Expr, number
+from fracverify.models.matrix import Matrix, Position
 
 
 def enclose_matrix(matrix: Matrix, box: Mapping[str, Interval], whole: Collection[str] = ()) -> Bounds:
@@ -21,6 +21,13 @@ def enclose_matrix(matrix: Matrix, box: Mapping[str, Interval], whole: Collectio
     }
     ends = Bounds.of(spans[formula] for formula in matrix.formulas.values())
     return bounds_with(matrix.stored, list(matrix.formulas), ends)
+
+
+def spread(size: int, spans: Mapping[Position, Interval]) -> Bounds:
+    """The square matrix with these entries, and 0 elsewhere."""
+    lo = Matrix.from_entries((size, size), {at: number(span.lower) for at, span in spans.items()})
+    hi = Matrix.from_entries((size, size), {at: number(span.upper) for at, span in spans.items()})
+    return Bounds(enclose_matrix(lo, {}).lo, enclose_matrix(hi, {}).hi)
 
 
 def require_bounded(span: Interval, formula: Expr, what: str) -> Interval:

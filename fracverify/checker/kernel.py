@@ -14,6 +14,7 @@ from typing import Any, Literal
 from fracverify import limits, plugins
 from fracverify.checker.envelope import AnyEnvelope, weakest
 from fracverify.checker.evidence import Evidence, to_json
+from fracverify.checker.features import require_features
 from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rejected, Rule, demand
 from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval, Unbounded
@@ -45,6 +46,8 @@ class Outcome:
     miss: Fraction | None = None
     """For `unknown`, by how much the closest attempt failed."""
     given: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    model: Model[Any] | None = field(default=None, repr=False, compare=False)
+    """What a `proved` or a `refuted` is about."""
     seal: InitVar[object] = None
 
     def __post_init__(self, seal: object) -> None:
@@ -87,6 +90,7 @@ def judge(model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> Outcome
         ledger.constants,
         tuple(ledger.trusts),
         given=evidence,
+        model=model,
         seal=_SEAL,
     )
 
@@ -101,6 +105,21 @@ def parts(model: Model[Any], evidence: Evidence) -> list[tuple[Model[Any], Evide
     return [(model.narrowed({name: half}), evidence.part(side)) for side, half in halves.items()]
 
 
+def require_covered(rule: Rule, model: Model[Any], claim: str) -> None:
+    subject, name = model.about(claim), rule.basis.name
+    demand(isinstance(subject.form, rule.form), f"the {name} rule is not for {model.kind} models")
+    demand(claim in rule.claims, f"the {name} rule does not decide `{claim}`")
+    require_features(subject.derived("features", subject.form.features), rule.covers, f"{name} rule")
+
+
+def covers(rule: Rule, model: Model[Any], claim: str) -> bool:
+    try:
+        require_covered(rule, model, claim)
+    except Rejected:
+        return False
+    return True
+
+
 def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger, depth: int) -> Finding:
     demand(depth <= DEEPEST_CASE, "the cases are nested too deeply")
     name = evidence.text("rule", ("instance", "cases", *plugins.names("checker.rules")))
@@ -109,12 +128,9 @@ def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger
     if name == "cases":
         return _cases(model, claim, evidence, ledger, depth)
     rule: Rule = plugins.load("checker.rules", name).RULE
-    demand(isinstance(model.form, rule.form), f"the rule {name} is not for {model.kind} models")
-    demand(claim in rule.claims, f"the rule {name} does not decide `{claim}`")
-    unheard = model.form.features() - rule.covers
-    demand(not unheard, f"the rule {name} does not cover {', '.join(sorted(unheard))}")
+    require_covered(rule, model, claim)
     ledger.trust(rule.basis)
-    finding = rule.apply(model, claim, evidence, ledger)
+    finding = rule.apply(model.about(claim), claim, evidence, ledger)
     demand(
         finding.verdict == "proved" or not model.ranges or rule.refutes_throughout,
         "a refutation must name a value for each range",

@@ -1,20 +1,45 @@
-"""What a proved claim says, whichever rule proves it, and how a bound stands in a sentence."""
+"""What a proved claim says, built from what the proof assumed, and how a bound stands in a sentence."""
 
 from fractions import Fraction
 
 from fracverify.exact.numbers import decimal_below, decimal_text
+from fracverify.models.dynamics import Dynamics
 
 PROVED = {
     "bounded": "Every solution approaches a ball around 0.",
-    "stable": "There is exactly one rest point, and every solution converges to it.",
+    "stable": "There is exactly one equilibrium, and every solution converges to it.",
     "contracting": "Any two solutions converge to each other.",
-    "synchronizes": "The follower y converges to x, from any two starts.",
+    "synchronizes": "The synchronization error tends to 0, from every start.",
     "almost-periodic": "There is exactly one almost periodic solution, and every solution converges to it.",
 }
-
-
+_FROM_MINUS_INFINITY = (
+    "Every solution converges to one almost periodic function. That function solves the equation with the "
+    "derivative's lower limit at minus infinity, and need not solve it with the lower limit at 0."
+)
 _SHOWN_DIGITS = 7
 """More than `decimal_below` keeps here, so that printing does not round a second time."""
+
+
+def proved_text(form: Dynamics, claim: str, *, has_memory: bool = True) -> str:
+    """`has_memory` is False where the derivative's lower limit at 0 is known to make no difference."""
+    text = _FROM_MINUS_INFINITY if claim == "almost-periodic" and has_memory else PROVED[claim]
+    return text + scope_text(form)
+
+
+def scope_text(form: Dynamics) -> str:
+    """What a reader must know of the solutions that a proof speaks of."""
+    from fracverify.checker.existence import may_jump
+
+    sentences = []
+    if form.classes:
+        sentences.append(
+            f"This holds for every {' and '.join(each.name for each in form.classes)} of the class."
+        )
+    if form.time == "continuous" and may_jump(form):
+        sentences.append("Where the right side jumps, solutions are meant in Filippov's sense.")
+    if form.auxiliary:
+        sentences.append("The state includes the lower derivatives that occur, and a start includes theirs.")
+    return "".join(f" {sentence}" for sentence in sentences)
 
 
 def upper_bound_text(value: Fraction) -> str:

@@ -146,6 +146,17 @@ class Bounds:
         is_point = self.lo is self.hi and entries.lo is entries.hi
         return Bounds(lo, lo if is_point else plus_diagonal(self.hi, entries.hi))
 
+    def __matmul__(self, other: "Bounds") -> "Bounds":
+        """The matrix product. The other factor may be a vector."""
+        if other.lo.ndim == 1 and not self.is_exact:
+            parts = self * other
+            return Bounds(parts.lo.sum(axis=1), parts.hi.sum(axis=1))
+        middle = self.middle @ other.middle
+        radius = abs(self.middle) @ other.radius
+        if not self.is_exact:
+            radius = radius + self.radius @ other.magnitude
+        return Bounds(middle - radius, middle + radius)
+
     @property
     def _distinct_ends(self) -> tuple[Rationals, ...]:
         return (self.lo,) if self.lo is self.hi else (self.lo, self.hi)

@@ -9,7 +9,8 @@ from fracverify.expressions.enclosure import Box, prepared
 from fracverify.expressions.phases import frequency
 from fracverify.expressions.pieces import JUMPS, Piece, Workspace, may_jump
 from fracverify.expressions.ranges import Undefined, require_real, value_range
-from fracverify.expressions.tree import Call, Expr, Number, number
+from fracverify.expressions.summands import factors, product
+from fracverify.expressions.tree import Call, Expr, Number, number, rewrite
 
 
 def is_continuous(expr: Expr, variable: str, box: Box | None = None) -> bool:
@@ -18,7 +19,26 @@ def is_continuous(expr: Expr, variable: str, box: Box | None = None) -> bool:
     if box is not None and may_jump(formula, variable):
         with contextlib.suppress(Undefined):
             formula = Piece(box, Workspace()).resolved(formula)
-    return not may_jump(formula, variable)
+    return not may_jump(formula, variable) or not may_jump(
+        prepared(rewrite(expr, _without_damped_signs), frozenset()), variable
+    )
+
+
+def _without_damped_signs(node: Call) -> Expr:
+    """sign(u) times a factor that is 0 where u is, such as |u|^p, jumps only where u or the factor does."""
+    parts = factors(node) if node.function == "*" else []
+    for sign in (part for part in parts if isinstance(part, Call) and part.function == "sign"):
+        if any(_vanishes_with(part, sign.args[0]) for part in parts):
+            return product([part for part in parts if part is not sign])
+    return node
+
+
+def _vanishes_with(expr: Expr, argument: Expr) -> bool:
+    if expr == argument or not isinstance(expr, Call) or not expr.args:
+        return expr == argument
+    first, last = expr.args[0], expr.args[-1]
+    is_power = expr.function == "^" and isinstance(last, Number) and last.value > 0
+    return (is_power or expr.function in ("abs", "sqrt", "tanh", "sin")) and _vanishes_with(first, argument)
 
 
 def is_positive(expr: Expr, box: Box) -> bool:

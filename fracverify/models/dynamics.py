@@ -1,60 +1,89 @@
-"""What networks and general systems share: the kind of time, the orders and the impulses."""
+"""The one form that all dynamics are lowered to, however they were typed."""
 
+import dataclasses
+import functools
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from fracverify.errors import InputError
-from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
-from fracverify.expressions.elementary import NONNEGATIVE
-from fracverify.expressions.functions import expand
+from fracverify.exact.intervals import ZERO, Interval
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.printing import to_text
-from fracverify.expressions.ranges import Undefined, slope_range, value_range
-from fracverify.expressions.tree import Call, Expr, Name, calls, rewrite, substitute
-from fracverify.expressions.wholeness import is_whole
+from fracverify.expressions.ranges import Undefined, value_range
+from fracverify.expressions.summands import scaled
+from fracverify.expressions.tree import Call, Expr, Name, calls, is_zero, number, rewrite, substitute, total
 from fracverify.models.form import Form
+from fracverify.models.impulses import Impulses
 from fracverify.models.matrix import Matrix
-from fracverify.models.table import Table
+from fracverify.models.terms import (
+    Combination,
+    DelayedState,
+    Distributed,
+    FunctionClass,
+    Kernel,
+    Neutral,
+    Term,
+    products,
+)
 
 Time = Literal["discrete", "continuous"]
-_SCHEDULES = ("every", "times", "min_gap", "surface")
-IMPULSE_KEYS = (*_SCHEDULES, "first", "max_gap", "gain", "memory")
+STARTS = ("initial", "controller.initial")
+LAGS = ("terms.read", "delayed.lag")
 
 
 @dataclass(frozen=True)
-class Impulses(Form):
-    """Impulse k = 1, 2, ... multiplies the state by `gain`. Exactly one schedule is present."""
+class Controller(Form):
+    """A response y: a copy of the drive x, with -feedback (y - x) added outside any amplification."""
 
-    gain: Matrix
-    memory: Literal["keep", "restart"]
-    every: Expr | None = None
-    first: Expr | None = None
-    times: tuple[Expr, ...] = ()
-    min_gap: Expr | None = None
-    max_gap: Expr | None = None
-    surface: Expr | None = None
-    """The time of impulse k, in `k`, the state's Euclidean `norm`, and its entries `x1`, `x2`, ..."""
-
-    @property
-    def state_names(self) -> list[str]:
-        """The names in `surface` that stand for the state."""
-        names = self.surface.names if self.surface else ()
-        return sorted(name for name in names if name == "norm" or (name[0] == "x" and name[1:].isdigit()))
-
-    @property
-    def depend_on_state(self) -> bool:
-        return bool(self.state_names)
+    feedback: Matrix
+    impulses: bool
+    """Whether impulses multiply y - x and leave the value of x alone. Otherwise they multiply x and y."""
+    initial: tuple[Expr, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dynamics(Form):
+    """D^orders (x - neutral) = amplification(x) [linear x - behaviour(t, x) + terms + remainder + input]."""
+
+    CHOICES = ("time",)
+    RESTATED = ("typed",)
+
     time: Time
     orders: tuple[Expr, ...]
+    states: tuple[str, ...]
     initial: tuple[Expr, ...]
     """The start, and the history before it as a formula in t."""
-    impulses: Impulses | None
+    linear: Matrix
+    terms: tuple[Term, ...] = ()
+    input: tuple[Expr, ...]
+    amplification: tuple[Expr, ...] = ()
+    """Like `behaviour`, a formula for each state, in which x is that state."""
+    behaviour: tuple[Expr, ...] = ()
+    remainder: tuple[Expr, ...] = ()
+    """All the rest, in t and the names of the states, of `delayed` and of `distributed`."""
+    delayed: tuple[DelayedState, ...] = ()
+    distributed: tuple[Distributed, ...] = ()
+    neutral: tuple[Neutral, ...] = ()
+    classes: tuple[FunctionClass, ...] = ()
+    impulses: Impulses | None = None
+    auxiliary: int = 0
+    """How many of the last states are only links of a chain that stands for a higher order."""
+    error: Matrix | None = None
+    """Synchronization is about this matrix times the state."""
+    region: tuple[Expr, ...] = ()
+    """Conditions on the states, which all hold inside the region."""
+    lyapunov: Expr | None = None
+    typed: Combination | None = None
+    """The right side as it was typed, if the parts above were recognised in it."""
+    controller: Controller | None = None
+    """No rule covers this. `Model.about` lowers it."""
+
+    @staticmethod
+    def as_typed(*, typed: Combination, **parts: Any) -> "Dynamics":
+        """With nothing recognised yet."""
+        size = typed.weights.shape[0]
+        return Dynamics(typed=typed, linear=Matrix.zeros(size, size), input=(number(0),) * size, **parts)
 
     @property
     def size(self) -> int:
@@ -67,150 +96,153 @@ class Dynamics(Form):
 
     @property
     def is_autonomous(self) -> bool:
-        return "t" not in self.names(ignoring=("initial", "controller.initial"))
+        return "t" not in self.names(ignoring=STARTS)
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether t enters the right side through the lags at most."""
+        return "t" not in self.names(ignoring=(*STARTS, *LAGS))
 
-def enclosure(table: Table, entry: Expr) -> Interval:
-    """The values that a constant entry can take."""
-    try:
-        return value_range(entry, table.scope.ranges)
-    except Undefined:
-        return REAL_LINE
+    @property
+    def has_delays(self) -> bool:
+        return bool(any(term.read for term in self.terms) or self.delayed or self.distributed or self.neutral)
 
+    @property
+    def lags(self) -> list[Expr]:
+        """Each once, where every read is at a lag."""
+        found = [*(past.lag for past in self.delayed), *(term.lag for term in self.terms)]
+        return [lag for lag in dict.fromkeys(found) if lag is not None]
 
-def read_time(table: Table) -> Time:
-    return "discrete" if table.choice("time", ("discrete", "continuous")) == "discrete" else "continuous"
-
-
-def read_orders(table: Table, size: int) -> tuple[Expr, ...]:
-    """Also gives `alpha` its meaning, so entries that are read later may use it."""
-    orders = table.vector("order", size)
-    for order in set(orders):
-        span = enclosure(table, order)
-        if not 0 < span.lo <= span.hi <= 1:
-            table.fail("order", "is outside (0, 1]", "Give an order with 0 < order <= 1.")
-    table.scope.order = orders[0] if len(set(orders)) == 1 else None
-    return orders
-
-
-def read_initial(table: Table, size: int) -> tuple[Expr, ...]:
-    return table.vector("initial", size, ("t",), default=1)
-
-
-def check_duration(table: Table, key: str, duration: Expr, time: Time, *, may_be_zero: bool = False) -> Expr:
-    """A constant length of time: positive, and a whole number of steps in discrete time."""
-    span = enclosure(table, duration)
-    if not span.is_finite or span.lo < 0 or (span.lo == 0 and not may_be_zero):
-        table.fail(key, "is not a positive length of time", "Give a value above 0.")
-    if time == "discrete":
-        if isinstance(duration, Name) and not (span.lower % 1 or span.upper % 1):
-            table.scope.whole.add(duration.name)
-        if not is_whole(duration, table.scope.whole):
-            table.fail(key, "is not a whole number of steps", "Discrete time counts in whole steps.")
-    return duration
-
-
-def over_time(table: Table, entry: Expr, time: Time) -> Interval:
-    """The values that an entry in t can take from t = 0 on."""
-    try:
-        box = {**table.scope.ranges, "t": NONNEGATIVE}
-        return value_range(entry, box, {*table.scope.whole, "t"} if time == "discrete" else ())
-    except Undefined:
-        return REAL_LINE
-
-
-def _grows_from_zero(table: Table, lag: Expr) -> bool:
-    """Whether the lag starts at 0 or above and never falls, with each floor(u) as u - some part of 1.
-
-    That proves the lag of sampled data, t - h floor(t/h), whose two terms are unbounded.
-    """
-    box = {**table.scope.ranges, "t": NONNEGATIVE}
-
-    def unfloor(node: Call) -> Expr:
-        if node.function != "floor":
-            return node
-        box[part := f"the fractional part of {to_text(node.args[0])}"] = Interval(Fraction(0), Fraction(1))
-        return node.args[0] - Name(part)
-
-    smooth = rewrite(expand(lag), unfloor)
-    try:
-        return value_range(smooth, {**box, "t": ZERO}).lo >= 0 and slope_range(smooth, "t", box).lo >= 0
-    except Undefined:
-        return False
-
-
-def check_lag(table: Table, key: str, lag: Expr, time: Time, remedy: str) -> None:
-    if "t" not in lag.names:
-        check_duration(table, key, lag, time, may_be_zero=True)
-    elif over_time(table, lag, time).lo < 0 and not _grows_from_zero(table, lag):
-        table.fail(key, f"the lag {to_text(lag)} is not proved to be at least 0 for all t >= 0", remedy)
-
-
-def read_impulses(model: Table, size: int, time: Time, states: tuple[str, ...] = ()) -> Impulses | None:
-    table = model.table("impulses", IMPULSE_KEYS)
-    if table is None:
-        return None
-    given = [key for key in _SCHEDULES if key in table]
-    if len(given) != 1:
-        model.fail("impulses", "needs exactly one schedule", f"Give one of: {', '.join(_SCHEDULES)}.")
-    for key, partner in (("first", "every"), ("max_gap", "min_gap")):
-        if key in table and partner not in table:
-            table.fail(key, f"has no meaning without `{partner}`", f"Add `{partner}`, or remove `{key}`.")
-    gain, memory = table.multiplier("gain", size, ("k",)), _read_memory(table, time)
-    if "times" in table:
-        times = _read_times(table, time)
-        return Impulses(gain, memory, times=times) if times else None
-    if "surface" in table:
-        if time == "discrete":
-            table.fail("surface", "needs continuous time", "Use `every`, `times` or `min_gap`.")
-        return Impulses(gain, memory, surface=_read_surface(table, size, states))
-    every, first, min_gap, max_gap = (
-        check_duration(table, key, table.scalar(key), time) if key in table else None
-        for key in ("every", "first", "min_gap", "max_gap")
-    )
-    if min_gap and max_gap and min_gap != max_gap and enclosure(table, max_gap - min_gap).lo < 0:
-        table.fail("max_gap", "is below `min_gap`", "No schedule fits; raise it.")
-    return Impulses(gain, memory, every=every, first=first or every, min_gap=min_gap, max_gap=max_gap)
-
-
-def _read_memory(table: Table, time: Time) -> Literal["keep", "restart"]:
-    if time == "continuous" and "memory" not in table:
-        table.fail(
-            "memory",
-            "is missing, and its two meanings give different trajectories",
-            'Write "restart" if the lower limit moves to each impulse, or "keep" if it stays at 0.',
+    @functools.cached_property
+    def written_out(self) -> "Dynamics":
+        """The same dynamics with all of the right side in `remainder`, which suits small models only."""
+        delayed, distributed = list(self.delayed), list(self.distributed)
+        if self.typed is not None:
+            rows = products(self.typed.weights, self.typed.atoms)
+        else:
+            states = [Name(state) for state in self.states]
+            columns = [products(self.linear, states), self.input, self.remainder]
+            columns.append([-own for own in each_at(self.behaviour, states)])
+            for index, term in enumerate(self.terms):
+                columns.append(products(term.weights, self._outputs(term, index, delayed, distributed)))
+            rows = [total(list(row)) for row in zip(*filter(None, columns), strict=True)]
+            if self.amplification:
+                rows = list(map(scaled, each_at(self.amplification, states), rows))
+        return dataclasses.replace(
+            self,
+            **dict.fromkeys(("terms", "amplification", "behaviour"), ()),  # type: ignore[arg-type]
+            linear=Matrix.zeros(self.size, self.size),
+            input=(number(0),) * self.size,
+            remainder=tuple(rows),
+            delayed=tuple(delayed),
+            distributed=tuple(distributed),
+            typed=Combination(Matrix.identity(self.size), tuple(rows)),
         )
-    if table.choice("memory", ("keep", "restart"), "keep") == "keep":
-        return "keep"
-    if time == "discrete":
-        table.fail("memory", "discrete time always keeps its memory", "Remove the key.")
-    return "restart"
+
+    @property
+    def field(self) -> tuple[Expr, ...]:
+        """The right side as a formula for each state, in the names that `reads` explains."""
+        return self.written_out.remainder
+
+    @property
+    def reads(self) -> tuple[DelayedState, ...]:
+        return self.written_out.delayed
+
+    @functools.cached_property
+    def steady_remainder(self) -> tuple[Expr, ...]:
+        """The remainder where the past equals the present."""
+        if any(past.name in entry.names for past in self.distributed for entry in self.remainder):
+            raise InputError("a distributed delay is covered only as a term of its own")
+        present = {past.name: Name(self.states[past.state]) for past in self.delayed}
+        return tuple(substitute(entry, present) for entry in self.remainder)
+
+    @functools.cached_property
+    def bracket_at_zero(self) -> tuple[Expr, ...]:
+        """The square bracket where the state, and its past, are 0."""
+        summands = [[entry] for entry in self.input]
+        origin = dict.fromkeys(self.states, number(0))
+        for row, behaviour in zip(summands, self.behaviour, strict=False):
+            row.append(-_at_zero(behaviour))
+        for row, entry in zip(summands, self.steady_remainder, strict=False):
+            row.append(substitute(self.require_no_class(entry), origin))
+        for term in self.terms:
+            outputs = list(map(self.at_zero, term.activation))
+            for output in (output for output in dict.fromkeys(outputs) if not is_zero(output)):
+                if isinstance(term.read, Kernel):
+                    raise InputError("under a distributed delay the activation must be 0 at 0")
+                weights = term.weights.row_sums([j for j, other in enumerate(outputs) if other == output])
+                for row, weight in zip(summands, weights, strict=True):
+                    row.append(weight * output)
+        return tuple(map(total, summands))
+
+    def rests_at_zero(self, box: Mapping[str, Interval], whole: Collection[str] = ()) -> bool:
+        """Whether the right side is proved to vanish at 0, for every value in `box`."""
+        try:
+            return all(value_range(entry, box, whole) == ZERO for entry in self.bracket_at_zero)
+        except (Undefined, InputError):
+            return False
+
+    def class_of(self, function: Expr) -> FunctionClass | None:
+        """The class, if the formula in x is nothing but a member of one."""
+        return next((each for each in self.classes if function == Call(OWN + each.name, (Name("x"),))), None)
+
+    def with_members(self) -> "Dynamics":
+        """With one function in the place of each class."""
+        members = {OWN + each.name: each.member for each in self.classes}
+
+        def choose(node: Call) -> Expr:
+            member = members.get(node.function)
+            return node if member is None else substitute(member, {"x": node.args[0]})
+
+        return dataclasses.replace(self, classes=()).mapped(lambda formula: rewrite(formula, choose))
+
+    def at_zero(self, function: Expr) -> Expr:
+        """The value of a formula in x at 0."""
+        if (found := self.class_of(function)) is None:
+            self.require_no_class(function)
+            return _at_zero(function)
+        if found.at_zero is None:
+            raise InputError(f"the class of {found.name} does not give `at_zero`")
+        return found.at_zero
+
+    def require_no_class(self, formula: Expr) -> Expr:
+        if self.classes and any(node.function.startswith(OWN) for node in calls(formula)):
+            raise InputError(f"a class is covered only as an activation, and not within {to_text(formula)}")
+        return formula
+
+    def _outputs(
+        self, term: Term, index: int, delayed: list[DelayedState], distributed: list[Distributed]
+    ) -> list[Expr]:
+        """Names what the term reads, in one of the two lists."""
+        now = [Name(state) for state in self.states]
+        if isinstance(term.read, Kernel):
+            outputs = enumerate(term.outputs(now))
+            named = [Distributed(f"integral {index}, {j}", output, term.read) for j, output in outputs]
+            distributed += named
+            return [Name(each.name) for each in named]
+        if term.lag is None:
+            return term.outputs(now)
+        past = [DelayedState(f"{state}, delay {index}", i, term.lag) for i, state in enumerate(self.states)]
+        delayed += past
+        return term.outputs([Name(each.name) for each in past])
 
 
-def _read_times(table: Table, time: Time) -> tuple[Expr, ...]:
-    times = tuple(check_duration(table, "times", entry, time) for entry in table.vector("times", None))
-    if any(enclosure(table, later - earlier).lo <= 0 for earlier, later in pairwise(times)):
-        table.fail("times", "must rise strictly", "Sort them, and give each once.")
-    return times
+def numbered(letter: str, count: int, taken: Collection[str]) -> tuple[str, ...]:
+    """Names for states, such as x1 and x2, none of which is taken."""
+    names = tuple(f"{letter}{i + 1}" for i in range(count))
+    return names if set(taken).isdisjoint(names) else numbered(f"{letter}_", count, taken)
 
 
-def _read_surface(table: Table, size: int, states: tuple[str, ...]) -> Expr:
-    meanings: dict[str, Expr] = {
-        f"x{gap}{i + 1}": Name(f"x{i + 1}") for i in range(size) for gap in ("", "_")
-    }
-    meanings |= {state: Name(f"x{i + 1}") for i, state in enumerate(states) if state != "k"}
-    if size == 1:
-        meanings.setdefault("x", Name("x1"))
-    written = table.raw("surface")
-    surface = table.scope.entry(written, "impulses.surface", ("k", "x", *meanings), {"norm": (1,)})
-    if any(node.function == OWN + "norm" and node.args != (Name("x"),) for node in calls(surface)):
-        table.fail("surface", "`norm` takes the whole state", "Write norm(x).")
+def each_at(functions: Sequence[Expr], arguments: Sequence[Expr]) -> list[Expr]:
+    """Formulas in x, each at its own argument."""
+    return [substitute(function, {"x": x}) for function, x in zip(functions, arguments, strict=False)]
 
-    def name_the_norm(node: Call) -> Expr:
-        return Name("norm") if node.function == OWN + "norm" else node
 
-    surface = rewrite(substitute(surface, meanings), name_the_norm)
-    if "x" in surface.names or "k" not in surface.names:
-        remedy = 'Use k with norm(x) or x1, x2, ..., as in "norm(x) + k".'
-        raise InputError("is not a surface for each k", key="impulses.surface", value=written, remedy=remedy)
-    return surface
+@functools.lru_cache(maxsize=1024)
+def _at_zero(function: Expr) -> Expr:
+    value = substitute(function, {"x": number(0)})
+    try:
+        span = None if value.names else value_range(value, {})
+    except Undefined:
+        return value
+    return number(span.lower) if span and span.is_point else value

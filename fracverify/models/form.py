@@ -1,8 +1,8 @@
 """A model's mathematics, as frozen dataclasses that hold formulas and matrices."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, Self
 
 from fracverify.expressions.tree import Call, Expr, Name, substitute
 from fracverify.models.matrix import Matrix
@@ -10,47 +10,73 @@ from fracverify.models.matrix import Matrix
 
 @dataclasses.dataclass(frozen=True)
 class Form:
-    """A field is absent when it is None, False or an empty tuple."""
+    """A field is absent when it is None, False, 0 or an empty tuple."""
+
+    VARIANT: ClassVar[str] = ""
+    """Set by each of several classes that may stand in one field. It becomes part of the feature."""
+    CHOICES: ClassVar[tuple[str, ...]] = ()
+    """The fields whose value, a word, becomes part of the feature."""
+    RESTATED: ClassVar[tuple[str, ...]] = ()
+    """The fields that only say again what the others say. They are no features."""
 
     def features(self) -> frozenset[str]:
-        """The dotted names of the fields that are present. A rule must cover each, or it does not apply."""
-        return frozenset(name for name, _ in self._walk())
+        """Each field that is present, as "terms.weights" or "time=discrete". A rule must cover them all."""
+        found = set()
+        for name, value in self._present():
+            if name in self.CHOICES or (isinstance(value, Form) and value.VARIANT):
+                found.add(f"{name}={value.VARIANT if isinstance(value, Form) else value}")
+            elif name not in self.RESTATED:
+                found.add(name)
+                inner = value.features() if isinstance(value, Form) else ()
+                found.update(f"{name}.{feature}" for feature in inner)
+        return frozenset(found)
 
     def names(self, *, ignoring: tuple[str, ...] = ()) -> frozenset[str]:
-        """The variables and ranges that the formulas use, outside the ignored features."""
-        return frozenset().union(
-            *(
-                value.names
-                for name, value in self._walk()
-                if isinstance(value, Name | Call | Matrix) and name not in ignoring
-            )
-        )
+        """The variables and ranges that the formulas use, outside ignored fields such as "terms.read"."""
+        found: set[str] = set()
+        for name, value in self._present():
+            if name not in ignoring and isinstance(value, Name | Call | Matrix):
+                found |= value.names
+            elif name not in ignoring and isinstance(value, Form):
+                inner = (path.removeprefix(f"{name}.") for path in ignoring if path.startswith(f"{name}."))
+                found |= value.names(ignoring=tuple(inner))
+        return frozenset(found)
 
     def substituted(self, values: Mapping[str, Expr]) -> Self:
-        fields = dataclasses.fields(self)
-        return type(self)(**{field.name: _substituted(getattr(self, field.name), values) for field in fields})
+        return self._rebuilt(lambda leaf: _substituted(leaf, values))
 
-    def _walk(self, prefix: str = "") -> Iterator[tuple[str, object]]:
+    def mapped(self, change: Callable[[Expr], Expr]) -> Self:
+        """With each formula outside the matrices changed."""
+
+        def changed(leaf: object) -> object:
+            if isinstance(leaf, Name | Call):
+                return change(leaf)
+            return leaf.mapped(change) if isinstance(leaf, Form) else leaf
+
+        return self._rebuilt(changed)
+
+    def _rebuilt(self, change: Callable[[object], object]) -> Self:
+        def each(value: object) -> Any:
+            return tuple(map(each, value)) if isinstance(value, tuple) else change(value)
+
+        return type(self)(
+            **{field.name: each(getattr(self, field.name)) for field in dataclasses.fields(self)}
+        )
+
+    def _present(self) -> Iterator[tuple[str, object]]:
         for field in dataclasses.fields(self):
-            for value in _leaves(getattr(self, field.name)):
-                yield prefix + field.name, value
-                if isinstance(value, Form):
-                    yield from value._walk(f"{prefix}{field.name}.")
+            yield from ((field.name, value) for value in _leaves(getattr(self, field.name)))
 
 
 def _leaves(value: object) -> Iterator[object]:
     if isinstance(value, tuple):
         for item in value:
             yield from _leaves(item)
-    elif value is not None and value is not False:
+    elif value is not None and not (isinstance(value, int) and not value):
         yield value
 
 
-def _substituted(value: Any, values: Mapping[str, Expr]) -> Any:
-    if isinstance(value, Name | Call):
-        return substitute(value, values)
-    if isinstance(value, Form | Matrix):
-        return value.substituted(values)
-    if isinstance(value, tuple):
-        return tuple(_substituted(item, values) for item in value)
-    return value
+def _substituted(leaf: object, values: Mapping[str, Expr]) -> object:
+    if isinstance(leaf, Name | Call):
+        return substitute(leaf, values)
+    return leaf.substituted(values) if isinstance(leaf, Form | Matrix) else leaf

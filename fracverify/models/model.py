@@ -184,6 +184,19 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
             {name: Interval.point(value) for name, value in {**middles, **(values or {})}.items()}
         )
 
+    def about(self, claim: str) -> Self:
+        """The model whose form the claim speaks of. Rules see no other."""
+        return self
+
+    def preferred_rule(self, claim: str) -> str | None:
+        """The rule to try first, as its kind of answer is what users expect here. It changes no verdict."""
+        return None
+
+    def _with_form(self, form: Form) -> Self:
+        model = copy.copy(self)
+        model.__dict__.update(form=form, _derived={})
+        return model
+
     def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Work that depends on the model and `key` alone, done once."""
         if key not in self._derived:

@@ -7,7 +7,6 @@ from typing import Any
 from fracverify import plugins
 from fracverify.checker.certificate import Result
 from fracverify.models.model import Model
-from fracverify.models.network import Network
 from fracverify.reports.document import Block, Text
 
 
@@ -24,7 +23,7 @@ class Wording:
 def wording_for(model: Model[Any]) -> Wording:
     if own := plugins.part(model.kind, "report", Wording):
         return own
-    if not isinstance(model.form, Network):
+    if model.form.typed is not None:
         from fracverify.reports import systems
 
         return Wording(systems.equation)

@@ -5,7 +5,8 @@ from itertools import groupby
 
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, number, substitute
-from fracverify.models.dynamics import Dynamics, Impulses, Time
+from fracverify.models.dynamics import Dynamics, Time
+from fracverify.models.impulses import Impulses
 from fracverify.models.matrix import Matrix
 from fracverify.reports.document import Block, Equations, Paragraph, Text
 from fracverify.reports.mathtree import Math, Script

@@ -6,7 +6,7 @@ import numpy as np
 
 from fracverify.checker.certificate import Result
 from fracverify.expressions.numeric import float_of
-from fracverify.models.network import Network
+from fracverify.models.dynamics import Dynamics
 from fracverify.reports.document import Block, Details, Figure
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def explain(result: Result, claim: str) -> list[Block]:
     """The plot goes under the first claim, and under `synchronizes`, whose matrix has the feedback in it."""
-    form = result.model.form if claim == "synchronizes" else result.model.form.drive
+    form = result.model.about(claim).form
     if form.impulses or form.terms or form.amplification:
         return []
     if claim != "synchronizes" and claim != next(iter(result)):
@@ -25,7 +25,7 @@ def explain(result: Result, claim: str) -> list[Block]:
 
 def _spectrum(result: Result, claim: str) -> list[Block]:
     values = result[claim].figures.get("at")
-    form: Network = result.model.at(values).form
+    form: Dynamics = result.model.at(values).form
     matrix = (
         form.linear - form.controller.feedback if claim == "synchronizes" and form.controller else form.linear
     )

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from fracverify.expressions.tree import Call, Expr, Name, is_zero
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.models.network import Network, Term
+from fracverify.models.terms import Term
 from fracverify.reports.document import Block, Equations, Paragraph
 from fracverify.reports.dynamics import (
     definition,
@@ -24,7 +25,7 @@ _Part = tuple[Math, list[list[Math]]]
 """A summand of the right side, and the definitions of its symbols."""
 
 
-def equation(model: Model[Network]) -> list[Block]:
+def equation(model: Model[Dynamics]) -> list[Block]:
     network = model.form
     (first, *others), definitions = zip(*_parts(network), strict=True)
     right: Math = Row((first, *(math("{} + #", summand) for summand in others)))
@@ -40,7 +41,7 @@ def equation(model: Model[Network]) -> list[Block]:
     ]
 
 
-def _parts(network: Network) -> Iterator[_Part]:
+def _parts(network: Dynamics) -> Iterator[_Part]:
     if network.behaviour:
         yield math("-b_i(t, x_i(t))"), [functions("b", network.behaviour, "t, x")]
     elif network.linear.is_diagonal and network.terms and network.terms[0].lag is None:
@@ -73,11 +74,11 @@ def _negated(entry: Expr) -> Expr:
     return entry.args[0] if isinstance(entry, Call) and entry.function == "neg" else -entry
 
 
-def _on_error(network: Network) -> bool:
+def _on_error(network: Dynamics) -> bool:
     return network.controller is not None and network.controller.impulses
 
 
-def _controller(network: Network) -> list[Block]:
+def _controller(network: Dynamics) -> list[Block]:
     if network.controller is None:
         return []
     feedback = network.controller.feedback

@@ -1,6 +1,6 @@
 """General systems."""
 
-from fracverify.models.kinds.system import Equations as System
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.reports.document import Block, Equations, Paragraph, joined
 from fracverify.reports.dynamics import derivative, impulses, orders
@@ -11,7 +11,7 @@ from fracverify.reports.values import symbol, typeset
 _MOST_EQUATIONS = 24
 
 
-def equation(model: Model[System]) -> list[Block]:
+def equation(model: Model[Dynamics]) -> list[Block]:
     form = model.form
     blocks: list[Block] = [
         Equations([math("# # = #", _operator(form, i), symbol(form.states[i]), form.field[i])])
@@ -35,5 +35,5 @@ def equation(model: Model[System]) -> list[Block]:
     return blocks
 
 
-def _operator(form: System, i: int) -> Math:
+def _operator(form: Dynamics, i: int) -> Math:
     return derivative(form.time, form.order or math(r"\alpha_#", i + 1))

@@ -26,11 +26,8 @@ class Search:
 
 
 def search_for(model: Model[Any]) -> Search:
-    return plugins.part(model.kind, "search", Search) or _for_dynamics(model)
+    if own := plugins.part(model.kind, "search", Search):
+        return own
+    from fracverify.search import dynamics, refutations
 
-
-def _for_dynamics(model: Model[Any]) -> Search:
-    from fracverify.search.refutations import refute, refute_throughout
-
-    dynamics = plugins.load("search.kinds", model.kind)
-    return Search(dynamics.decide, dynamics.prove, refute, refute_throughout)
+    return Search(dynamics.decide, dynamics.prove, refutations.refute, refutations.refute_throughout)

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fracverify.checker.rest.fields import undelayed
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.tree import Expr
 from fracverify.models.dynamics import Dynamics
-from fracverify.models.kinds.system import Equations
-from fracverify.models.network import Network
 
 MOMENT = {"t": 1.0, "k": 1.0}
-"""A rest point is at rest at every moment, so any one will do to look for it."""
+"""An equilibrium is at rest at every moment, so any one will do to look for it."""
 _STEP = 2.0**-20
 _NUDGES = np.array([0.0, _STEP, -_STEP])[:, None, None]
 
@@ -51,75 +48,81 @@ class _Functions:
 
 
 class _Bracket(FloatField):
-    def __init__(self, network: Network) -> None:
-        self.size, self.linear = network.size, network.linear.evaluated(MOMENT)
-        self.input = _Functions(network.input)(np.zeros(self.size))
-        self.terms = [(term.weights.evaluated(MOMENT), _Functions(term.activation)) for term in network.terms]
-        if network.behaviour:
-            self.terms.append((-np.eye(self.size), _Functions(network.behaviour)))
-        self.amplification = _Functions(network.amplification) if network.amplification else np.ones_like
+    def __init__(self, form: Dynamics) -> None:
+        self.size, self.linear = form.size, form.linear.evaluated(MOMENT)
+        self.input = _Functions(form.input)(np.zeros(self.size))
+        self.terms = [
+            (
+                term.weights.evaluated(MOMENT),
+                _Functions(term.activation),
+                term.argument.evaluated(MOMENT) if term.argument else None,
+            )
+            for term in form.terms
+        ]
+        if form.behaviour:
+            self.terms.append((-np.eye(self.size), _Functions(form.behaviour), None))
+        self.amplification = _Functions(form.amplification) if form.amplification else np.ones_like
+        columns = {name: column for column, name in enumerate(form.states)}
+        self.remainder = [
+            (formula, {name: columns[name] for name in sorted(formula.names & columns.keys())})
+            for formula in form.steady_remainder
+        ]
 
     def values(self, states: Floats) -> Floats:
-        return sum(
-            (outputs(states) @ weights.T for weights, outputs in self.terms),
-            states @ self.linear.T + self.input,
-        )
+        values = states @ self.linear.T + self.input
+        for weights, outputs, argument in self.terms:
+            values += outputs(states if argument is None else states @ argument.T) @ weights.T
+        for row, (formula, used) in enumerate(self.remainder):
+            values[:, row] += evaluate(
+                formula, {**MOMENT, **{name: states[:, j] for name, j in used.items()}}
+            )
+        return np.asarray(values)
 
     def expansion(self, states: Floats) -> tuple[Floats, Floats]:
         values, jacobians = (
             states @ self.linear.T + self.input,
             np.repeat(self.linear[None], len(states), axis=0),
         )
-        scale = 1 + abs(states)
-        for weights, outputs in self.terms:
-            here, above, below = outputs(states + _NUDGES * scale)
+        for weights, outputs, argument in self.terms:
+            inner = states if argument is None else states @ argument.T
+            scale = 1 + abs(inner)
+            here, above, below = outputs(inner + _NUDGES * scale)
             values += here @ weights.T
-            jacobians += weights * ((above - below) / (2 * _STEP * scale))[:, None, :]
-        return values, jacobians
-
-    def jacobian(self, rest: Floats) -> Floats:
-        return np.asarray(self.amplification(rest)[:, None] * super().jacobian(rest))
-
-
-class _Formulas(FloatField):
-    def __init__(self, equations: Equations) -> None:
-        self.size, columns = equations.size, {name: column for column, name in enumerate(equations.states)}
-        self.rows = [
-            (formula, {name: columns[name] for name in sorted(formula.names & columns.keys())})
-            for formula in undelayed(equations)
-        ]
-
-    def expansion(self, states: Floats) -> tuple[Floats, Floats]:
-        values, jacobians = np.empty_like(states), np.zeros((*states.shape, self.size))
-        for row, (formula, used) in enumerate(self.rows):
+            slopes = weights * ((above - below) / (2 * _STEP * scale))[:, None, :]
+            jacobians += slopes if argument is None else slopes @ argument
+        for row, (formula, used) in enumerate(self.remainder):
             columns, count = list(used.values()), len(used)
             steps = _STEP * (1 + abs(states[:, columns]))
             signs = np.vstack([np.zeros(count), np.eye(count), -np.eye(count)])[:, None, :]
             nudged = states[:, columns] + signs * steps
             named = {name: nudged[..., index] for index, name in enumerate(used)}
             found = np.broadcast_to(evaluate(formula, {**MOMENT, **named}), nudged.shape[:2])
-            values[:, row] = found[0]
-            jacobians[:, row, columns] = (found[1 : count + 1] - found[count + 1 :]).T / (2 * steps)
+            values[:, row] += found[0]
+            jacobians[:, row, columns] += (found[1 : count + 1] - found[count + 1 :]).T / (2 * steps)
         return values, jacobians
 
+    def jacobian(self, rest: Floats) -> Floats:
+        return np.asarray(self.amplification(rest)[:, None] * super().jacobian(rest))
 
-class Follower(FloatField):
-    """The field of y under feedback, while x rests at `leader`."""
 
-    def __init__(self, field: FloatField, feedback: Floats, leader: Floats) -> None:
-        self.size, self.field, self.feedback, self.leader = field.size, field, feedback, leader
+class Restricted(FloatField):
+    """The rows of some states, which move while the others stay as in `rest`."""
+
+    def __init__(self, field: FloatField, moving: list[int], rest: Floats) -> None:
+        self.size, self.field, self.moving, self.rest = len(moving), field, moving, rest
 
     def values(self, states: Floats) -> Floats:
-        return self.field.values(states) - (states - self.leader) @ self.feedback.T
+        return self.field.values(self._whole(states))[:, self.moving]
 
     def expansion(self, states: Floats) -> tuple[Floats, Floats]:
-        values, jacobians = self.field.expansion(states)
-        return values - (states - self.leader) @ self.feedback.T, jacobians - self.feedback
+        values, jacobians = self.field.expansion(self._whole(states))
+        return values[:, self.moving], jacobians[:, self.moving][:, :, self.moving]
+
+    def _whole(self, states: Floats) -> Floats:
+        whole = np.repeat(self.rest[None], len(states), axis=0)
+        whole[:, self.moving] = states
+        return whole
 
 
 def float_field(form: Dynamics) -> FloatField:
-    if isinstance(form, Network):
-        return _Bracket(form)
-    if isinstance(form, Equations):
-        return _Formulas(form)
-    raise TypeError(f"a {type(form).__name__} has no field")
+    return _Bracket(form)

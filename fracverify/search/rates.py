@@ -14,7 +14,7 @@ from fracverify.checker.rule import Rejected
 from fracverify.exact.intervals import Unbounded
 from fracverify.exact.numbers import decimal_below, round_down
 from fracverify.search.profiles import age_profile, phase_profile
-from fracverify.search.rehearsal import Rehearsal
+from fracverify.search.trials import TrialLedger
 from fracverify.search.usefulness import Curve
 
 _PROFILES = {"phases": phase_profile, "ages": age_profile}
@@ -143,7 +143,7 @@ def _attempt(shape: dict[str, Any], given: Inequality, timing: Timing, rate: Fra
     rule, evidence = shape["rule"], {**shape, "rate": rate}
     try:
         if rule in _PROFILES:
-            evidence["profile"] = _PROFILES[rule](Attempt(given, timing, rate, Evidence({}), Rehearsal()))
-        return Choice(evidence, *decay_of(given, timing, Evidence(evidence), Rehearsal(), slow=True))
+            evidence["profile"] = _PROFILES[rule](Attempt(given, timing, rate, Evidence({}), TrialLedger()))
+        return Choice(evidence, *decay_of(given, timing, Evidence(evidence), TrialLedger(), slow=True))
     except (Unbounded, OverflowError):
         raise Rejected("the bound would be too large to write down") from None

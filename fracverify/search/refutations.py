@@ -1,4 +1,4 @@
-"""Looks for a counterexample: an unstable eigenvalue, two rest points, or an unstable rest point."""
+"""Looks for a counterexample: an unstable eigenvalue, two equilibria, or an unstable equilibrium."""
 
 import contextlib
 import functools
@@ -8,26 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from fracverify.checker.kernel import Outcome, judge
-from fracverify.checker.rest.fields import field_of
-from fracverify.checker.rest.points import (
-    DELAY_FEATURES,
-    LINEAR_FEATURES,
+from fracverify.checker.equilibria.points import (
     Point,
-    follower_point,
+    drive_equilibrium,
+    equilibrium,
     has_one_jacobian,
-    rest_point,
-    subject_of,
+    response_equilibrium,
 )
+from fracverify.checker.equilibria.steady import steady_field
+from fracverify.checker.error_system import ErrorSystem, error_system
+from fracverify.checker.kernel import Outcome, covers, judge
+from fracverify.checker.rule import demand
 from fracverify.checker.rules import spectrum, two_rest_points, unstable_rest_point
 from fracverify.checker.spectra.discs import LARGEST_DISCS
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.search.dead_ends import DEAD_ENDS
-from fracverify.search.float_fields import MOMENT, FloatField, Follower, float_field
-from fracverify.search.rest_points import evidence_of, guessed, has_one_rest_point, verified, zeros_of
+from fracverify.search.declines import FAILED_ATTEMPT
+from fracverify.search.equilibria import evidence_of, guessed, has_one_equilibrium, verified, zeros_of
+from fracverify.search.float_fields import MOMENT, FloatField, Restricted, float_field
 from fracverify.search.sampling import Sampler
 
 _Evidence = Mapping[str, Any]
@@ -39,16 +39,18 @@ _NEAR_EDGE = -1e-4
 
 
 def refute(model: Model[Any], claim: str, *, thorough: bool = True) -> Outcome | None:
-    """For networks and `system` models. With ranges, it tries their middle, corners and inner values.
+    """With ranges, it tries their middle, corners and inner values.
 
-    If `thorough`, the result lists the rest points that were found, each with its critical order.
+    If `thorough`, the result lists the equilibria that were found, each with its critical order.
     """
     if not model.ranges:
         return _refute_as_it_is(model, claim, thorough)
-    budget = _LINEAR_TRIES if model.form.features() <= LINEAR_FEATURES else _TRIES
+    budget = (
+        _LINEAR_TRIES if not (model.form.terms or model.form.remainder or model.form.behaviour) else _TRIES
+    )
     sampler = Sampler(model, max(3, budget * 100 // max(100, model.form.size**2)))
     for values in sampler:
-        with contextlib.suppress(*DEAD_ENDS), np.errstate(all="ignore"):
+        with contextlib.suppress(*FAILED_ATTEMPT), np.errstate(all="ignore"):
             attempt = _Attempt(model.at(values), claim, thorough)
             named = (
                 {"rule": "instance", "values": values, "evidence": found} for found in attempt.proposals()
@@ -65,7 +67,7 @@ def refute_throughout(model: Model[Any], claim: str) -> Outcome | None:
 
 
 def _refute_as_it_is(model: Model[Any], claim: str, thorough: bool) -> Outcome | None:
-    with contextlib.suppress(*DEAD_ENDS), np.errstate(all="ignore"):
+    with contextlib.suppress(*FAILED_ATTEMPT), np.errstate(all="ignore"):
         return _first_refutation(model, claim, _Attempt(model, claim, thorough).proposals())
     return None
 
@@ -80,35 +82,45 @@ class _Attempt:
 
     def __init__(self, model: Model[Any], claim: str, thorough: bool) -> None:
         self.thorough = thorough
-        middle = model.at() if model.ranges else model
-        self.model, self.claim, self.form, self.danger = model, claim, subject_of(middle, claim), -np.inf
-        self.feedback = middle.form.controller.feedback.evaluated(MOMENT) if claim == "synchronizes" else None
-        features = model.form.features()
-        self.rules = [rule for rule in _RULES if claim in rule.claims and features <= rule.covers]
-        self.has_spectrum = self.form.impulses is None and features.isdisjoint(DELAY_FEATURES)
+        self.model, self.claim, self.danger = model.about(claim), claim, -np.inf
+        middle = (model.at() if model.ranges else model).about(claim)
+        self.rules = [rule for rule in _RULES if covers(rule, model, claim)]
+        demand(bool(self.rules), "no rule refutes such a model")
+        self.system = error_system(middle) if claim == "synchronizes" else None
+        self.whole = middle.form
+        self.form = self.system.increments if self.system else self.whole
+        self.has_spectrum = self.whole.impulses is None and not self.whole.has_delays
+        self.size = len(self.system.drives) if self.system else self.form.size
+        """Of an equilibrium, which for a stated error is the drive's."""
+
+    @functools.cached_property
+    def whole_field(self) -> FloatField:
+        return float_field(self.whole)
 
     @functools.cached_property
     def field(self) -> FloatField:
-        return float_field(self.form)
+        if self.system is None:
+            return self.whole_field
+        return Restricted(self.whole_field, self.system.drives, np.zeros(self.whole.size))
 
     def proposals(self) -> Iterator[_Evidence]:
         if self._is_linear():
-            if self._looks_unstable(np.zeros(self.form.size)):
+            if self._looks_unstable(np.zeros(self.size)):
                 yield {"rule": "spectrum"}
             return
         if self.rules in ([], [spectrum.RULE]) or self._impulses_fix_only_zero():
             return
         may_be_unstable = self.has_spectrum and unstable_rest_point.RULE in self.rules
         if may_be_unstable and not self.thorough:
-            origin = np.zeros((1, self.form.size))
+            origin = np.zeros((1, self.size))
             if not self.field.values(origin).any():
                 yield from self._unstable(origin)
-                # Rest points that move with the ranges are harder to hold than the origin, which does not.
+                # Equilibria that move with the ranges are harder to hold than the origin, which does not.
                 if self.model.ranges and self.danger > 0:
                     return
         states = self.model.derived((zeros_of, self.thorough), self._rest_states)
-        if self.feedback is not None:
-            yield from self._followers(states, self.feedback)
+        if self.system is not None:
+            yield from self._responses(states, self.system)
         elif len(states) > 1 and two_rest_points.RULE in self.rules:
             yield from self._pairs(states)
         if may_be_unstable:
@@ -116,14 +128,16 @@ class _Attempt:
 
     def _rest_states(self) -> list[Floats]:
         enough = np.inf if self.thorough or self.form.impulses else _MOST_GUESSES
-        return zeros_of(self.field, at_most_one=has_one_rest_point(self.model), enough=enough)
+        return zeros_of(
+            self.field, at_most_one=not self.system and has_one_equilibrium(self.model), enough=enough
+        )
 
     def _is_linear(self) -> bool:
-        """Whether the eigenvalues say all that the rest points could."""
-        if spectrum.RULE not in self.rules or not self.has_spectrum or "region" in self.form.features():
+        """Whether the eigenvalues say all that the equilibria could."""
+        if spectrum.RULE not in self.rules or not self.has_spectrum or self.whole.region:
             return False
-        field = field_of(self.model)
-        return field.is_affine and has_one_jacobian(self.form, field)
+        field = steady_field(self.model)
+        return field.is_affine and (has_one_jacobian(field) or self.system is not None)
 
     def _unstable(self, states: Iterable[Floats]) -> Iterator[_Evidence]:
         for point in self._located(filter(self._looks_unstable, states)):
@@ -132,7 +146,7 @@ class _Attempt:
     def _pairs(self, states: list[Floats]) -> Iterator[_Evidence]:
         described = self.thorough and self.form.size <= two_rest_points.LARGEST_DESCRIBED
         if not described:
-            # The farthest rest points are the likeliest to be saturated, and so to move little.
+            # The farthest equilibria are the likeliest to be saturated, and so to move little.
             guesses = (guessed(state, self.field, self.model) for state in states[::-1][:_MOST_GUESSES])
             pair = itertools.islice(filter(None, guesses), 2)
             yield {"rule": "two-rest-points", "points": list(map(evidence_of, pair))}
@@ -142,33 +156,44 @@ class _Attempt:
 
     def _located(self, states: Iterable[Floats]) -> Iterator[Point]:
         seen: list[Point] = []
-        verify = functools.partial(rest_point, self.model)
+        verify = functools.partial(drive_equilibrium if self.system else equilibrium, self.model)
         for state in itertools.islice(states, _MOST_CANDIDATES):
-            point = guessed(state, self.field, self.model) if self.model.ranges else verified(state, verify)
+            moves = self.model.ranges and not self.system
+            point = guessed(state, self.field, self.model) if moves else verified(state, verify)
             if point and all(point.is_apart_from(other) for other in seen):
                 seen.append(point)
                 yield point
 
-    def _followers(self, states: list[Floats], feedback: Floats) -> Iterator[_Evidence]:
+    def _responses(self, states: list[Floats], system: ErrorSystem) -> Iterator[_Evidence]:
         for state in states[:_MOST_GUESSES]:
-            zeros = zeros_of(Follower(self.field, feedback, state))
-            others = [other for other in zeros if not np.allclose(other, state, 1e-6, 1e-11)]
-            for leader in self._located([state] if others else []):
-                verify = functools.partial(follower_point, self.model, leader)
+            agreeing = system.along_drives.evaluated(MOMENT) @ state
+            zeros = zeros_of(Restricted(self.whole_field, system.responses, agreeing))
+            others = [
+                other for other in zeros if not np.allclose(other, agreeing[system.responses], 1e-6, 1e-11)
+            ]
+            for drive in self._located([state] if others else []):
+                verify = functools.partial(response_equilibrium, self.model, drive)
                 for point in filter(None, (verified(other, verify) for other in others[:_MOST_CANDIDATES])):
-                    yield {"rule": "two-rest-points", "x": evidence_of(leader), "y": evidence_of(point)}
+                    yield {"rule": "two-rest-points", "x": evidence_of(drive), "y": evidence_of(point)}
 
     def _impulses_fix_only_zero(self) -> bool:
         impulses, size = self.form.impulses, self.form.size
         return (
             impulses is not None
+            and not impulses.add
             and np.linalg.matrix_rank(impulses.gain.evaluated(MOMENT) - np.eye(size)) == size
         )
 
     def _looks_unstable(self, rest: Floats) -> bool:
         if self.form.size > LARGEST_DISCS:
             return False
-        jacobian = self.field.jacobian(rest) - (0 if self.feedback is None else self.feedback)
+        if (system := self.system) is None:
+            jacobian = self.field.jacobian(rest)
+        else:
+            error, along, across = (
+                m.evaluated(MOMENT) for m in (system.error, system.along_error, system.along_drives)
+            )
+            jacobian = error @ self.whole_field.jacobian(across @ rest) @ along
         if not np.isfinite(jacobian).all():
             return False
         danger = _danger(np.linalg.eigvals(jacobian).astype(complex), self.form)

@@ -10,7 +10,7 @@ from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of, floats_of
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Expr, Number
-from fracverify.models.dynamics import Impulses
+from fracverify.models.impulses import Impulses
 from fracverify.simulation.assembler import Assembler
 from fracverify.simulation.bytecode import Evaluator
 from fracverify.simulation.problem import Jumps

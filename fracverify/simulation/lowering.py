@@ -8,8 +8,6 @@ import numpy as np
 from fracverify.expressions.numeric import floats_of
 from fracverify.expressions.tree import Expr
 from fracverify.models.dynamics import Dynamics
-from fracverify.models.kinds.system import Equations
-from fracverify.models.network import Network
 from fracverify.simulation.assembler import Assembler, assemble
 from fracverify.simulation.breakpoints import switches_in
 from fracverify.simulation.bytecode import Evaluator
@@ -20,9 +18,9 @@ from fracverify.simulation.uniqueness import steps_are_unique
 _TIME = {"t": 0}
 
 
-def lower(form: Network | Equations, *, assume_unique: bool = False) -> Problem:
+def lower(form: Dynamics, *, assume_unique: bool = False) -> Problem:
     """`assume_unique` spares the test, and any search, for a second solution of a discrete step."""
-    problem = _lower_network(form) if isinstance(form, Network) else _lower_system(form)
+    problem = _lower_network(form) if form.typed is None else _lower_system(form)
     unique = form.time == "discrete" and (assume_unique or steps_are_unique(form))
     return dataclasses.replace(problem, unique_steps=unique)
 
@@ -47,7 +45,7 @@ def whole_state_delays(lags: Sequence[Expr], size: int) -> Delays:
     return Delays(tuple(lags), np.repeat(np.arange(len(lags)), size), np.tile(np.arange(size), len(lags)))
 
 
-def _lower_system(system: Equations) -> Problem:
+def _lower_system(system: Dynamics) -> Problem:
     lags = tuple(dict.fromkeys(delayed.lag for delayed in system.delayed))
     delays = Delays(
         lags,
@@ -62,7 +60,7 @@ def _lower_system(system: Equations) -> Problem:
     )
 
 
-def _lower_network(network: Network) -> Problem:
+def _lower_network(network: Dynamics) -> Problem:
     size, controller = network.size, network.controller
     width = 2 * size if controller else size
     lags = tuple(dict.fromkeys(term.lag for term in network.terms if term.lag is not None))
@@ -92,7 +90,7 @@ def _lower_network(network: Network) -> Problem:
     )
 
 
-def _network_field(assembler: Assembler, network: Network, state: dict[Expr | None, list[int]]) -> list[int]:
+def _network_field(assembler: Assembler, network: Dynamics, state: dict[Expr | None, list[int]]) -> list[int]:
     """`state` gives the registers of the state at each lag."""
 
     def applied(functions: Sequence[Expr], arguments: Sequence[int]) -> list[int]:
@@ -112,7 +110,7 @@ def _network_field(assembler: Assembler, network: Network, state: dict[Expr | No
     return bracket
 
 
-def _formulas_in_time(network: Network) -> Iterable[Expr]:
+def _formulas_in_time(network: Dynamics) -> Iterable[Expr]:
     yield from (*network.input, *network.behaviour)
     feedback = [network.controller.feedback] if network.controller else []
     for matrix in (network.linear, *(term.weights for term in network.terms), *feedback):

@@ -16,9 +16,8 @@ from fracverify.exact.intervals import REAL_LINE, at_least
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.ranges import Undefined, slope_range, value_range
 from fracverify.expressions.tree import Expr
-from fracverify.models.kinds.system import Equations
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
-from fracverify.models.network import Network
 
 _MARGIN = 1e-10
 _NEURONS_FOR_VERTICES = 10
@@ -26,14 +25,12 @@ _HUGE = 1e120
 """Stands for an infinite end, which would turn products with 0 into NaN."""
 
 
-def steps_are_unique(form: Network | Equations) -> bool:
+def steps_are_unique(form: Dynamics) -> bool:
     with np.errstate(all="ignore"):
-        return (
-            _network_steps_are_unique(form) if isinstance(form, Network) else _system_steps_are_unique(form)
-        )
+        return _network_steps_are_unique(form) if form.typed is None else _system_steps_are_unique(form)
 
 
-def _network_steps_are_unique(network: Network) -> bool:
+def _network_steps_are_unique(network: Dynamics) -> bool:
     present = [term for term in network.terms if term.lag is None or _may_vanish(term.lag)]
     weights = [_entry_ends(term.weights) for term in present]
     slopes = [
@@ -44,7 +41,7 @@ def _network_steps_are_unique(network: Network) -> bool:
     return all(_network_is_regular(part, weights, slopes) for part in parts)
 
 
-def _system_steps_are_unique(system: Equations) -> bool:
+def _system_steps_are_unique(system: Dynamics) -> bool:
     slopes = np.zeros((2, system.size, system.size))
     reads: dict[str, tuple[int, Expr | None]] = {state: (j, None) for j, state in enumerate(system.states)}
     reads |= {past.name: (past.state, past.lag) for past in system.delayed if _may_vanish(past.lag)}

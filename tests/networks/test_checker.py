@@ -18,7 +18,7 @@ from fracverify.checker.kernel import judge
 from fracverify.checker.network.encoding import witness_obligations
 from fracverify.checker.network.field import field_of
 from fracverify.exact.matrices import rationals
-from fracverify.models.network import Network
+from fracverify.models.dynamics import Dynamics
 
 TINY = Fraction(1, 10**25)
 ONES = {"norm": "max", "p": [1, 1]}
@@ -154,12 +154,12 @@ def test_keep_needs_diagonal_gains_from_zero_to_one(gain):
 
 def test_a_field_that_the_rule_has_not_heard_of_gives_unknown():
     @dataclasses.dataclass(frozen=True)
-    class Noisy(Network):
+    class Noisy(Dynamics):
         noise: int = 1
 
     model = network()
     model.__dict__["form"] = Noisy(
-        **{field.name: getattr(model.form, field.name) for field in dataclasses.fields(Network)}
+        **{field.name: getattr(model.form, field.name) for field in dataclasses.fields(Dynamics)}
     )
     assert "noise" in verdict(model, ONES, 1).statement
 

@@ -206,20 +206,28 @@ def test_a_rule_decides_only_its_own_claims_about_its_own_kind():
     model = fv.Linear(time="continuous", order=0.5, matrix=[[-1]])
     assert judge(model, "stable", {"rule": "spectrum"}).verdict == "proved"
     assert "does not decide" in judge(model, "recalls", evidence()).statement
-    assert "is not for" in judge(model, "stable", {"rule": "lyapunov"}).statement
+    assert "is not for" in judge(model, "stable", {"rule": "sylvester"}).statement
 
 
 def test_the_verdict_on_several_claims():
-    model = fv.Linear(time="continuous", order=0.5, matrix=[[1]])
-    proved, open_ = judge(network(), "stable", evidence()), unknown("bounded", "")
-    refuted = judge(model, "stable", {"rule": "spectrum"})
+    model = fv.Hopfield(time="continuous", order=0.5, decay=1, weights=[[2]], activation="tanh")
+    (proved, refuted), open_ = fv.certify(model, cross_check=False).values(), unknown("contracting", "")
     for outcomes, verdict in (
         ([proved], "proved"),
         ([proved, open_], "unknown"),
         ([proved, open_, refuted], "refuted"),
         ([], "unknown"),
     ):
-        assert fv.Result(model, dict(enumerate(outcomes))).verdict == verdict
+        assert fv.Result(model, {outcome.claim: outcome for outcome in outcomes}).verdict == verdict
+
+
+def test_a_result_takes_no_outcome_of_another_model_or_claim():
+    stable, unstable = (fv.Linear(time="continuous", order=0.5, matrix=[[entry]]) for entry in (-1, 1))
+    outcomes = fv.certify(stable, cross_check=False).outcomes
+    assert fv.Result(stable, outcomes).verdict == "proved"
+    for model, given in ((unstable, outcomes), (stable, {"bounded": outcomes["stable"]})):
+        with pytest.raises(fv.InputError, match="another model or claim"):
+            fv.Result(model, given)
 
 
 def certificate():

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fracverify as fv
-from fracverify.search.networks import prove
+from fracverify.search.norms import prove
 from tests.networks import reference
 
 ACTIVATIONS = {

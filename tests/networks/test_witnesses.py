@@ -14,10 +14,10 @@ from fracverify.checker.definite import is_semidefinite
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.network.field import field_of
 from fracverify.checker.network.vertices import vertices
-from fracverify.checker.network.witness import Error
 from fracverify.checker.rule import Ledger, Rejected
 from fracverify.checker.rules.network import witness_of
 from fracverify.exact.matrices import rationals
+from fracverify.models.claims import Error
 
 SLOPED = "max(-3*x, x) + 2"
 """Its slopes fill [-3, 1], and it is 2 at 0."""
@@ -71,7 +71,7 @@ def test_the_max_norm():
     assert found.inequality == Inequality(22, F(9, 8), 0, F(3, 4))
     assert (found.least, found.most) == (pytest.approx(29**-0.5), F(1, 2))
     assert (found.floor, found.reach) == (F(15, 2) / F(167, 8), None)
-    assert witness(hopfield(), "max", Error.FROM_REST).floor == 0
+    assert witness(hopfield(), "max", Error.FROM_EQUILIBRIUM).floor == 0
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_there_is_no_invariant_box_if_a_neuron_does_not_decay_or_a_jump_may_leav
 
 def test_each_amplification_is_taken_at_its_worse_end():
     assert witness(amplified(), "max").inequality == Inequality(F(45, 8) + 2 * F(167, 8), F(45, 8))
-    growing = witness(amplified(behaviour=["18*x", "30*x"]), "max", Error.FROM_REST)
+    growing = witness(amplified(behaviour=["18*x", "30*x"]), "max", Error.FROM_EQUILIBRIUM)
     assert growing.inequality == Inequality(F(45, 8) - 5 * F(9, 8), F(45, 8))
 
 
@@ -109,7 +109,7 @@ def test_the_keep_norm_doubles_what_a_neuron_receives():
     found = witness(model, "keep")
     assert found.inequality == Inequality(F(451, 4) + F(45, 4), F(45, 4))
     assert (found.least, found.most, found.floor) == (pytest.approx(29**-0.5), F(1, 2), 75 / F(451, 4))
-    assert witness(model, "keep", Error.FROM_REST).floor == 0
+    assert witness(model, "keep", Error.FROM_EQUILIBRIUM).floor == 0
     assert not accepts(model, "keep", Error.PAIR)
 
 
@@ -146,18 +146,21 @@ def test_a_gain_is_enclosed_over_the_impulses_that_occur():
 def test_a_zero_lag_and_the_feedback_belong_to_the_linear_part():
     delays = [{"weights": [[2, 0], [0, 0]], "lag": 0}]
     model = hopfield(delays=delays, controller={"feedback": [[1, 2], [3, 4]]})
-    assert ends(field_of(model).base) == ([[-46, 0], [0, -30]], [[-38, 0], [0, -30]])
-    assert ends(field_of(model, follower=True).base) == ([[-47, -2], [-3, -34]], [[-39, -2], [-3, -34]])
+    assert ends(field_of(model.about("stable")).base) == ([[-46, 0], [0, -30]], [[-38, 0], [0, -30]])
+    assert ends(field_of(model.about("synchronizes"), stated=True).base) == (
+        [[-47, -2], [-3, -34]],
+        [[-39, -2], [-3, -34]],
+    )
 
 
 def test_a_constant_amplification_multiplies_all_but_the_feedback():
     model = amplified(amplification=[2, 3], behaviour="max(4*x, 5*x)", controller={"feedback": 1})
-    field = field_of(model, follower=True)
+    field = field_of(model.about("synchronizes"), stated=True)
     assert ends(field.base) == ([[-11, 0], [0, -16]], [[-9, 0], [0, -13]])
-    assert ends(field.offset) == ([-30, 21], [2, 21])
+    assert ends(field_of(model.about("bounded")).offset) == ([-30, 21], [2, 21])
     assert field.main.weights.lo[0].tolist() == [-2, -4]
-    with pytest.raises(Rejected):
-        field_of(amplified(amplification=[2, "2 + sin(x)"], controller={"feedback": 1}), follower=True)
+    varying = amplified(amplification=[2, "2 + sin(x)"], controller={"feedback": 1})
+    assert "no finite bound" in fv.certify(varying, cross_check=False)["synchronizes"].statement
 
 
 def test_only_a_bounded_continuous_activation_counts_as_an_input():

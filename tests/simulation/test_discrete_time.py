@@ -201,7 +201,9 @@ def test_overflow_is_reported_with_its_step():
     assert caught.value.time in (300, 301)
 
 
-@pytest.mark.parametrize(("lag", "complaint"), [("t/2", "is 0.5 at t = 1"), ("3 - t", "is -1 at t = 4")])
+@pytest.mark.parametrize(
+    ("lag", "complaint"), [("t/2", "is 0.5 at t = 1"), ("3 - t", "not proved to be at least 0")]
+)
 def test_a_lag_must_be_a_whole_number_of_steps(lag, complaint):
     with pytest.raises(fv.InputError, match=complaint):
         fv.solve(lambda t, x, past: -past[0], 0.5, [1], 10, time="discrete", lags=[lag])

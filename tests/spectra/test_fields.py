@@ -5,9 +5,9 @@ from fractions import Fraction
 import pytest
 
 import fracverify as fv
-from fracverify.checker.rest.fields import field_of, vanishes
-from fracverify.checker.rest.points import Point
-from fracverify.checker.rest.zeros import require_zero
+from fracverify.checker.equilibria.points import Point
+from fracverify.checker.equilibria.steady import steady_field, vanishes
+from fracverify.checker.equilibria.zeros import require_zero
 from fracverify.checker.rule import Ledger, Rejected
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
@@ -28,7 +28,7 @@ def listed(bounds):
 
 @pytest.mark.parametrize(("entry", "first"), [(-2, (-2, 1)), ("-3 .. -2", (-6, 1))])
 def test_the_values_of_a_linear_network(entry, first):
-    field = field_of(fv.Linear(time="continuous", order=1, matrix=[[1, entry], [5, 0]], input=[5, -1]))
+    field = steady_field(fv.Linear(time="continuous", order=1, matrix=[[1, entry], [5, 0]], input=[5, -1]))
     assert listed(field.values(spans((1, 2), (3, 4)))) == [first, (4, 9)]
 
 
@@ -36,7 +36,7 @@ def test_the_jacobian_of_a_cohen_grossberg_network():
     model = fv.CohenGrossberg(
         order=1, amplification="x + 1", behaviour="x^2", weights=[[0, 3], [1, 0]], activation="2*x", input=1
     )
-    field, box = field_of(model), spans((1, 2), (3, 4))
+    field, box = steady_field(model), spans((1, 2), (3, 4))
     assert listed(field.values(box)) == [(15, 24), (-13, -4)]
     assert listed(field.jacobian(box)) == [(-12, -4), (12, 18), (8, 10), (-40, -24)]
 
@@ -55,7 +55,7 @@ def test_the_jacobian_of_a_cohen_grossberg_network():
     ],
 )
 def test_where_a_field_is_smooth(formula, smooth, kinked):
-    field = field_of(fv.System(time="continuous", order=1, states=["x"], field=[formula]))
+    field = steady_field(fv.System(time="continuous", order=1, states=["x"], field=[formula]))
     assert [field.is_smooth(spans(ends)) for ends in (smooth, kinked)] == [True, False]
 
 

@@ -21,7 +21,8 @@ def test_a_margin_reaches_the_edge_and_names_a_refuted_value(cli, write, tmp_pat
         "margin", write(scalar(time="continuous").to_toml()), "g", "--json", "--out", tmp_path / "out.json"
     )
     assert ran.status == 0
-    assert -1 < Fraction(ran.json["low"]) < -0.99
+    # The least of sin(x)/x is -0.217234, so further equilibria appear at g = -4.6033.
+    assert -4.6034 < Fraction(ran.json["low"]) < -4.55
     assert 0.99 < Fraction(ran.json["high"]) < 1 < Fraction(ran.json["refuted_above"]) < 1.01
     checked = fv.check(tmp_path / "out.json")
     assert checked.verdict == "proved"

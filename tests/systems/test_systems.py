@@ -7,8 +7,8 @@ import fracverify as fv
 from fracverify.errors import InputError
 from fracverify.expressions.numeric import evaluate
 from fracverify.models.kinds.system import System
-from fracverify.search.kinds.system import prove
 from fracverify.search.lyapunov import constants
+from fracverify.search.lyapunov.strategy import prove
 
 LORENZ = ("10*(y - x)", "r*x - y - x*z", "x*y - 8/3*z")
 
@@ -135,7 +135,7 @@ def test_a_narrow_steep_spot_far_away_is_seen():
 
 def test_the_solver_limit_gives_unknown(monkeypatch):
     monkeypatch.setattr(constants, "_EFFORT", 1)
-    outcome = decide(system("-x + x^2 - x^3"), "contracting")
+    outcome = decide(system("-x + x^2 - x^3", lyapunov="x^2"), "contracting")
     assert outcome.verdict == "unknown" and "limit" in outcome.statement
 
 

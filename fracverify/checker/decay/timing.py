@@ -14,17 +14,10 @@ from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval, at_l
 from fracverify.expressions.ranges import require_real, slope_range, value_range
 from fracverify.expressions.tree import Expr, Name, number, substitute
 from fracverify.expressions.wholeness import is_whole
-from fracverify.models.dynamics import Dynamics, Impulses, Time
+from fracverify.models.dynamics import Dynamics, Time
+from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
 from fracverify.special.enclosures import decay_enclosure
-
-TIMING_FEATURES = frozenset(
-    {"time", "orders", "initial", "impulses"}
-    | {
-        f"impulses.{key}"
-        for key in ("gain", "memory", "every", "first", "times", "min_gap", "max_gap", "surface")
-    }
-)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import enclose, value_range
 from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, substitute, total
-from fracverify.models.kinds.system import Equations
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 
@@ -34,7 +34,7 @@ class Sublevel:
 class Argument:
     """V is a function of the error e = x - centre, whose entries bear the names of the states."""
 
-    model: Model[Equations]
+    model: Model[Dynamics]
     function: Expr
     centre: Sequence[Interval]
     style: str
@@ -125,7 +125,7 @@ class Argument:
         # x - middle is e plus the centre's own offset, and the root of a quadratic V is a norm.
         offsets = {state: Interval(-c.radius, c.radius) for state, c in zip(states, self.centre, strict=True)}
         if any(span.radius for span in self.centre):
-            demand(self.is_quadratic, "a local proof about an inexact rest point needs a quadratic V")
+            demand(self.is_quadratic, "a local proof about an inexact equilibrium needs a quadratic V")
             root = sqrt_up(local.level) + sqrt_up(enclose(self.function, offsets).upper)
             inside = [call("<=", self.function, round_up(root**2))]
         shift = {state: Name(state) + span.middle for state, span in zip(states, self.centre, strict=True)}

@@ -6,12 +6,12 @@ from fractions import Fraction
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.decay.rules import decay_of
 from fracverify.checker.decay.timing import Timing
+from fracverify.checker.equilibria.points import Point
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.lyapunov.argument import Argument
-from fracverify.checker.rest.points import Point
 from fracverify.checker.rule import Ledger, demand
-from fracverify.checker.sentences import PROVED
-from fracverify.exact.numbers import decimal_text, exact_text, round_up, sqrt_up
+from fracverify.checker.sentences import lower_bound_text, proved_text, scope_text
+from fracverify.exact.numbers import exact_text, round_up, sqrt_up
 
 
 @dataclass(frozen=True)
@@ -57,20 +57,12 @@ def statement_of(argument: Argument, claim: str, bound: Bound, starts: Fraction 
     """`in_v` says that no envelope is known for the norm, so that the bound is given for V."""
     centre = argument.centre
     point = Point(tuple(span.middle for span in centre), Fraction(0)) if centre[0].is_finite else None
-    near = "" if point is None or centre[0].is_point else "near "
-    rest = (
-        "There is exactly one rest point"
-        if point is None
-        else f"There is a rest point {near or 'at '}{point}"
-    )
-    those = (
-        "every solution"
-        if starts is None
-        else f"every solution that starts within {decimal_text(starts)} of it"
-    )
-    text = f"{rest}, and {those} converges to it." if claim == "stable" else PROVED[claim]
+    start = "whose whole history lies" if argument.relaxation.lags else "that starts"
+    those = f"every solution {start} within {lower_bound_text(starts or Fraction(0))} of it"
+    local = f"There is an equilibrium, and {those} converges to it.{scope_text(argument.model.form)}"
+    text = proved_text(argument.model.form, claim) if starts is None else local
     moved = point is None or any(point.centre)
-    origin = "the other solution" if claim == "contracting" else point or "the rest point"
+    origin = "the other solution" if claim == "contracting" else point or "the equilibrium"
     text += f" The Lyapunov function is V = {argument.text}"
     text += f", with each state measured from {origin}." if moved else "."
     if in_v:

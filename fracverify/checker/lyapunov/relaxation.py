@@ -13,7 +13,7 @@ from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.expressions.enclosure import not_real
 from fracverify.expressions.ranges import Box, Undefined, sector_range, slope_range, value_range
 from fracverify.expressions.tree import Call, Expr, Name, Number, number, substitute
-from fracverify.models.kinds.system import Equations
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 STYLES = ("sectors", "factors", "values")
@@ -27,10 +27,10 @@ class Relaxation:
     """The errors bear the names of the states. A centre with no bounds is a second solution."""
 
     def __init__(
-        self, model: Model[Equations], centre: Sequence[Interval], reach: Sequence[Interval], style: str
+        self, model: Model[Dynamics], centre: Sequence[Interval], reach: Sequence[Interval], style: str
     ) -> None:
         self._form, self._style = model.form, style
-        self.lags = list(dict.fromkeys(delayed.lag for delayed in self._form.delayed))
+        self.lags = list(dict.fromkeys(delayed.lag for delayed in self._form.reads))
         self.now = tuple(map(Name, self._form.states))
         self.past = [tuple(self._delayed(lag, i) for i in range(len(self.now))) for lag in self.lags]
         """The errors at each lag."""
@@ -52,7 +52,7 @@ class Relaxation:
     def field(self) -> list[Polynomial]:
         """F(centre + e)."""
         # One delayed state may have been written in two ways.
-        names = {past.name: self._delayed(past.lag, past.state) for past in self._form.delayed}
+        names = {past.name: self._delayed(past.lag, past.state) for past in self._form.reads}
         field = []
         for formula in self._form.field:
             try:
@@ -73,7 +73,7 @@ class Relaxation:
         return [Polynomial.sum(map(Polynomial.__mul__, row, errors)).to_expr() for row in gains]
 
     def _delayed(self, lag: Expr, state: int) -> Name:
-        written = (past.name for past in self._form.delayed if (past.lag, past.state) == (lag, state))
+        written = (past.name for past in self._form.reads if (past.lag, past.state) == (lag, state))
         return Name(next(written, f"{self._form.states[state]} at lag {self.lags.index(lag) + 1}"))
 
     def _unknown(self, key: Any, span: Interval) -> Polynomial:

@@ -1,58 +1,58 @@
-"""What each claim asks of a network's structure, and which error it is about."""
+"""What each claim asks of a model's structure, besides the decay of its error."""
 
 from fracverify.checker.network.field import Field
-from fracverify.checker.network.witness import Error
 from fracverify.checker.rule import demand
 from fracverify.expressions.structure import is_almost_periodic
-from fracverify.expressions.tree import Expr, number
+from fracverify.expressions.tree import Expr, is_zero
+from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.matrix import Matrix
-
-ERRORS = {
-    "bounded": Error.STATE,
-    "stable": Error.FROM_REST,
-    "contracting": Error.PAIR,
-    "synchronizes": Error.PAIR,
-    "almost-periodic": Error.PAIR,
-}
 
 
 def require_structure(field: Field, claim: str) -> None:
-    network, impulses = field.network, field.network.impulses
-    if claim == "synchronizes":
-        demand(network.controller is not None, "the model has no [controller]")
-    one_clock = network.controller is not None and network.controller.impulses
-    if ERRORS[claim] is Error.PAIR and impulses is not None and not one_clock:
+    impulses, error = field.form.impulses, CLAIMS[claim].error
+    if error is Error.PAIR and impulses is not None:
         demand(not impulses.depend_on_state, "two solutions meet the impulse surfaces at different times")
-    if claim == "stable" and not rests_at_zero(field):
-        steady = "t" not in network.names(ignoring=("initial", "terms.lag"))
-        demand(steady, "the field depends on t and 0 is not a rest point; try the claim `contracting`")
-        identity = Matrix.from_diagonal([number(1)] * field.size)
-        demand(
-            impulses is None or impulses.gain == identity,
-            "the impulses fix 0, which is not a rest point; try the claims `bounded` and `contracting`",
-        )
+    if error is Error.STATE or claim == "almost-periodic":
+        demand(not adds(field), "the rule does not bound a state to which the impulses add")
     if claim == "almost-periodic":
         _require_almost_periodic_data(field)
 
 
+def adds(field: Field) -> bool:
+    return field.form.impulses is not None and not all(map(is_zero, field.form.impulses.add))
+
+
 def rests_at_zero(field: Field) -> bool:
-    return field.network.rests_at_zero(field.box, field.whole)
+    return not adds(field) and field.form.rests_at_zero(field.box, field.whole)
+
+
+def require_constant_data(field: Field) -> None:
+    """Then a contraction has an equilibrium."""
+    form, impulses = field.form, field.form.impulses
+    demand(form.is_steady, "the field depends on t and 0 is not an equilibrium; try the claim `contracting`")
+    demand(
+        impulses is None or (impulses.gain == Matrix.identity(field.size) and not adds(field)),
+        "no equilibrium was found that the impulses fix; try the claims `bounded` and `contracting`",
+    )
 
 
 def _require_almost_periodic_data(field: Field) -> None:
-    network, impulses = field.network, field.network.impulses
+    form, impulses = field.form, field.form.impulses
+    demand(not any("t" in lag.names for lag in form.lags), "the rule needs constant lags")
+    matrices = [
+        form.linear,
+        *(matrix for term in form.terms for matrix in (term.weights, term.argument) if matrix),
+    ]
+    entries: list[Expr] = [*form.input, *form.behaviour]
+    entries += [entry for matrix in matrices for entry in matrix.formulas.values()]
     demand(
-        not any("t" in term.lag.names for term in network.terms if term.lag), "the rule needs constant lags"
-    )
-    entries: list[Expr] = [*network.input, *network.behaviour, *network.linear.formulas.values()]
-    entries += [entry for term in network.terms for entry in term.weights.formulas.values()]
-    demand(
-        all(is_almost_periodic(entry, "t", field.box, field.whole) for entry in entries),
+        all(is_almost_periodic(entry, "t", field.box, field.whole) for entry in entries)
+        and all(is_almost_periodic(entry, "t", field.everywhere, field.counts) for entry in form.remainder),
         "the data could not be recognised as almost periodic in t",
     )
     if impulses is None:
         return
-    restarts = network.time == "continuous" and not field.timing.keeps and not network.has_delays
+    restarts = form.time == "continuous" and not field.timing.keeps and not form.has_delays
     demand(restarts, 'with impulses the rule needs continuous time, memory = "restart" and no delays')
     demand(
         impulses.every is not None

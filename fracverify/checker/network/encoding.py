@@ -10,8 +10,9 @@ from typing import Any
 import z3
 
 from fracverify.checker.decay.inequality import Inequality
+from fracverify.checker.enclosures import Coupling
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.network.field import Coupling, Field
+from fracverify.checker.network.field import Field
 from fracverify.checker.network.quadratic import corners, has_plain_jump, read_p
 from fracverify.exact.matrices import Bounds
 

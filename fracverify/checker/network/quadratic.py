@@ -8,21 +8,23 @@ from fractions import Fraction
 import numpy as np
 
 from fracverify.checker.decay.inequality import Inequality
+from fracverify.checker.enclosures import Coupling
 from fracverify.checker.evidence import Evidence, to_json
 from fracverify.checker.network.arithmetic import EXACT, Arithmetic, Square, holds
-from fracverify.checker.network.field import Coupling, Field
+from fracverify.checker.network.field import Field
 from fracverify.checker.network.vertices import vertices
-from fracverify.checker.network.witness import Error, Witness
+from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Ledger, Rejected, demand
 from fracverify.exact.balls import to_fmpq, to_fraction
 from fracverify.exact.deferred import bounds_of
 from fracverify.exact.matrices import Bounds, Rationals, is_diagonal, rationals, zeros
 from fracverify.exact.numbers import decimal_below, sqrt_up
 from fracverify.exact.storage import ExactMatrix
+from fracverify.models.claims import Error
 
 
 def quadratic_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
-    demand(not field.network.amplification, "only the max norm covers an amplification that varies")
+    demand(not field.form.amplification, "only the max norm covers an amplification that varies")
     demand(not field.is_steep, "a neuron's own decay has no upper bound")
     p = read_p(evidence, field.size)
     least, most = evidence.positive("norm_between", 2)
@@ -70,7 +72,7 @@ def corners(field: Field, by_vertices: bool) -> list[tuple[Bounds, Bounds]]:
 
 def has_plain_jump(field: Field, p_is_diagonal: bool) -> bool:
     """Whether the jump commutes with P, so that its largest entry is its norm."""
-    gain = field.network.impulses.gain if field.network.impulses else None
+    gain = field.form.impulses.gain if field.form.impulses else None
     return gain is None or (gain.is_diagonal and (p_is_diagonal or len(set(gain.diagonal())) == 1))
 
 

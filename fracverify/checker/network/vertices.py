@@ -18,7 +18,7 @@ Affine = dict[Expr, Fraction]
 
 def vertices(field: Field) -> list[tuple[Bounds, Bounds]] | None:
     """The linear part and the main weights at each corner; None if there are too many corners."""
-    matrices = field.network.linear, field.main_term.weights
+    matrices = field.form.linear, field.main_term.weights
     forms = [
         {position: _grouped(entry) for position, entry in matrix.formulas.items()} for matrix in matrices
     ]

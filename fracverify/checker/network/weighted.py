@@ -15,17 +15,18 @@ from fracverify import limits
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.network.field import Field
-from fracverify.checker.network.witness import Error, Witness
+from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Ledger, demand
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.deferred import Deferred
 from fracverify.exact.matrices import Bounds, Floats, Rationals, dot, rationals, zeros
 from fracverify.exact.numbers import sqrt_up
 from fracverify.exact.scaled import Scaled, fractions, greatest, upper_product
+from fracverify.models.claims import Error
 
 
 def sum_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
-    demand(not field.network.amplification, "only the max norm covers an amplification that varies")
+    demand(not field.form.amplification, "only the max norm covers an amplification that varies")
     p = evidence.positive("p", field.size)
 
     sums = _Sums(p, evidence.flag("rounded"), by_columns=True)
@@ -165,7 +166,7 @@ def _drive(field: Field, p: Rationals) -> Rationals:
 
 
 def _amplification_varies(field: Field) -> bool:
-    return any("x" in entry.names for entry in field.network.amplification)
+    return any("x" in entry.names for entry in field.form.amplification)
 
 
 def _amplification_loss(field: Field, sums: _Sums, rows: _Rows, radius: Fraction) -> Rationals:
@@ -173,7 +174,7 @@ def _amplification_loss(field: Field, sums: _Sums, rows: _Rows, radius: Fraction
     demand(not field.is_steep, "a neuron's own decay has no upper bound")
     steepest = sums.absolute(*_jacobians(field)) + rows.delayed
     brackets = field.offset.magnitude + steepest * sums.p * rationals([radius])
-    return np.asarray(Bounds.of(map(field.slopes, field.network.amplification)).magnitude * brackets)
+    return np.asarray(Bounds.of(map(field.slopes, field.form.amplification)).magnitude * brackets)
 
 
 def _largest(values: Rationals) -> Fraction:

@@ -1,19 +1,10 @@
 """What a witness establishes."""
 
-import enum
 from dataclasses import dataclass
 from fractions import Fraction
 
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.decay.timing import Timing
-
-
-class Error(enum.Enum):
-    """What the norm V is taken of."""
-
-    STATE = "the state"
-    FROM_REST = "the state minus a rest point"
-    PAIR = "the difference of two solutions"
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,31 @@
-"""A general system's claims, from a convex Lyapunov function. The proofs are in docs/rules/lyapunov.md."""
+"""Claims from a convex Lyapunov function V of the error, for any right side of up to 30 states.
+
+Convexity gives D V <= grad V . D e (Tuan and Trinh, 2018), and the rule decides that this is at most
+-c V + b (sup of V over the lags) + sigma. It needs one order. The proofs are in docs/rules/lyapunov.md.
+"""
 
 import dataclasses
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
+from fracverify.checker import features
 from fracverify.checker.decay.inequality import Inequality
-from fracverify.checker.decay.timing import TIMING_FEATURES, Timing, timing_of
+from fracverify.checker.decay.timing import Timing, timing_of
 from fracverify.checker.envelope import Envelope
+from fracverify.checker.equilibria.points import Point, equilibrium, located
 from fracverify.checker.evidence import Evidence
+from fracverify.checker.existence import require_continuous_steps
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.conclusion import Bound, bound_of, statement_of
 from fracverify.checker.lyapunov.positivity import Statement, Steps, require_all
 from fracverify.checker.lyapunov.subject import argument_of
-from fracverify.checker.rest.points import DELAY_FEATURES
 from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rule, demand
 from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import round_down, round_up, sqrt_up
 from fracverify.expressions.elementary import rational_power
 from fracverify.expressions.solver import smt_text
-from fracverify.models.kinds.system import Equations
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 HIGHEST_DEGREE = 12
@@ -29,14 +35,14 @@ _INSIDE = Fraction(9999, 10000)
 Require = Callable[[Steps, str], None]
 
 
-def apply(model: Model[Equations], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     demand(
         "local" not in evidence or bool(model.form.region), "with no `region` the claim is for every start"
     )
     return establish(model, claim, evidence, ledger)
 
 
-def establish(model: Model[Equations], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def establish(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     """What the evidence proves, even if that is local where the model asks for more."""
 
     def require(steps: Steps, formula: str) -> None:
@@ -47,11 +53,17 @@ def establish(model: Model[Equations], claim: str, evidence: Evidence, ledger: L
     return _finding(model, claim, evidence, ledger, require)
 
 
-def obligations(model: Model[Equations], claim: str, evidence: Evidence) -> Iterator[tuple[str, Any]]:
+def obligations(model: Model[Dynamics], claim: str, evidence: Evidence) -> Iterator[tuple[str, Any]]:
     import z3
 
     statements: list[Statement] = []
-    _finding(model, claim, evidence, Ledger(), lambda steps, _: statements.extend(step[0] for step in steps))
+    _finding(
+        model.about(claim),
+        claim,
+        evidence,
+        Ledger(),
+        lambda steps, _: statements.extend(step[0] for step in steps),
+    )
     for statement in statements:
         yield (
             statement.meaning,
@@ -60,11 +72,12 @@ def obligations(model: Model[Equations], claim: str, evidence: Evidence) -> Iter
 
 
 def _finding(
-    model: Model[Equations], claim: str, evidence: Evidence, ledger: Ledger, require: Require
+    model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger, require: Require
 ) -> Finding:
     argument = argument_of(model, claim, evidence, ledger)
     timing = timing_of(model, model.form, argument.relaxation.lags)
     demand(not timing.keeps, "no Lyapunov rule holds across jumps where continuous time keeps its memory")
+    require_continuous_steps(model)
     if not argument.is_quadratic:
         require(argument.convex_and_definite(), "2*V(e) <= V(e + h) + V(e - h)")
     bounds = (
@@ -73,7 +86,7 @@ def _finding(
     inequality = _inequality(argument, timing, evidence, require)
     demand(claim == "bounded" or not inequality.sigma, "a constant term leaves a radius above 0")
     if claim == "stable" and "point" not in evidence:
-        ledger.require("there is a rest point", "b < c", inequality.b, "<", inequality.c)
+        ledger.require("there is an equilibrium", "b < c", inequality.b, "<", inequality.c)
     bound = bound_of(inequality, timing, evidence.part("decay"), ledger, as_norm=argument.is_quadratic)
     envelope = None if bounds is None else _envelope(argument, bound, *bounds)
     figures: dict[str, Any] = {"lyapunov": argument.text}
@@ -89,7 +102,20 @@ def _finding(
             require(argument.cannot_escape(), "V(e - D(e)) <= level implies V(e) <= level")
         starts = _starts(argument, bound, bounds, evidence, require)
         envelope = envelope and dataclasses.replace(envelope, starts_within=starts)
-    return Finding("proved", statement_of(argument, claim, bound, starts, bounds is None), envelope, figures)
+    finding = Finding(
+        "proved", statement_of(argument, claim, bound, starts, bounds is None), envelope, figures
+    )
+    return located(finding, _equilibrium(argument, evidence, ledger) if claim == "stable" else None)
+
+
+def _equilibrium(argument: Argument, evidence: Evidence, ledger: Ledger) -> Point | None:
+    if "point" in evidence:
+        return Point(tuple(span.middle for span in argument.centre), argument.centre[0].radius)
+    return (
+        equilibrium(argument.model, evidence.part("equilibrium"), ledger)
+        if "equilibrium" in evidence
+        else None
+    )
 
 
 def _bounds(
@@ -149,8 +175,13 @@ def _starts(
 
 RULE = Rule(
     Basis("lyapunov", 1, "a written proof in docs/rules/lyapunov.md"),
-    Equations,
+    Dynamics,
     frozenset({"stable", "bounded", "contracting"}),
-    TIMING_FEATURES | DELAY_FEATURES | {"states", "field", "lyapunov", "region"},
+    features.CLOCK
+    | features.JUMPS
+    | features.AFFINE
+    | features.NONLINEAR
+    | features.DELAYS
+    | {"lyapunov", "region", "auxiliary", "error"},
     apply,
 )

@@ -1,33 +1,47 @@
-"""A network's claims, from a witness norm and an envelope rule."""
+"""Claims from a norm V of the error, for any right side whose slopes are bounded.
+
+The norm proves D V <= -c V + b (sup of V over the lags) + sigma, and V <= mu V at each impulse. An envelope
+rule turns that into a bound. It needs one order, and lags with a bound. Source: the comparison argument of
+Halanay (1966) for the Caputo operator; the proof is in docs/rules/networks.md.
+"""
 
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
+from fracverify.checker import features
 from fracverify.checker.decay.rules import decay_of
-from fracverify.checker.decay.timing import TIMING_FEATURES
 from fracverify.checker.envelope import Envelope
+from fracverify.checker.equilibria.points import Point, equilibrium, located
+from fracverify.checker.equilibria.steady import SteadyField
+from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.network.claims import ERRORS, require_structure, rests_at_zero
+from fracverify.checker.existence import require_lasting_drive
+from fracverify.checker.network.claims import require_constant_data, require_structure, rests_at_zero
 from fracverify.checker.network.field import Field, field_of
 from fracverify.checker.network.quadratic import quadratic_norm
 from fracverify.checker.network.weighted import keep_norm, max_norm, sum_norm
-from fracverify.checker.network.witness import Error, Witness
+from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
-from fracverify.checker.sentences import PROVED
-from fracverify.exact.numbers import round_down, round_up
+from fracverify.checker.sentences import proved_text
+from fracverify.exact.matrices import dot
+from fracverify.exact.numbers import round_down, round_up, sqrt_up
+from fracverify.models.claims import CLAIMS, Error
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.models.network import Network
 
 _PROOF = "a written proof in docs/rules/networks.md"
 _NORMS = {"sum": sum_norm, "max": max_norm, "keep": keep_norm, "quadratic": quadratic_norm}
 _SEVERAL = " Where an implicit step has several solutions, the bound holds for each."
 
 
-def field_for(model: Model[Network], claim: str, *, saturated: bool = False) -> Field:
+def field_for(model: Model[Dynamics], claim: str, *, saturated: bool = False) -> Field:
     demand(claim == "bounded" or not saturated, "bounds on the activations say nothing of differences")
-    field = field_of(model, follower=claim == "synchronizes", saturated=saturated)
+    stated = CLAIMS[claim].error is Error.STATED
+    field = field_of(model, stated=stated, saturated=saturated)
     require_structure(field, claim)
+    if stated:
+        error_system(model).require_no_mismatch()
     return field
 
 
@@ -37,12 +51,14 @@ def witness_of(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -
     return _NORMS[norm](field, error, evidence, ledger)
 
 
-def apply(model: Model[Network], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     field = field_for(model, claim, saturated=evidence.flag("saturated"))
-    witness = witness_of(field, ERRORS[claim], evidence.part("witness"), ledger)
+    witness = witness_of(field, CLAIMS[claim].error, evidence.part("witness"), ledger)
     rate, decay = decay_of(witness.inequality, witness.timing, evidence.part("decay"), ledger)
-    if claim == "stable" and not rests_at_zero(field):
-        ledger.require("there is a rest point", "b < c", witness.inequality.b, "<", witness.inequality.c)
+    given = witness.inequality
+    point = _equilibrium(model, field, witness, evidence, ledger) if claim == "stable" else None
+    stated = CLAIMS[claim].error is Error.STATED
+    narrower = require_lasting_drive(model, error_steps_contract=given.c - given.b > -1) if stated else ""
     offset, reach = Fraction(0), witness.reach
     if claim == "almost-periodic":
         offset, reach = _offset(field, witness, evidence, ledger), None
@@ -54,14 +70,48 @@ def apply(model: Model[Network], claim: str, evidence: Evidence, ledger: Ledger)
         one_start_within=None if reach is None else round_down(reach / witness.most),
     )
     several = field.saturated and field.timing.time == "discrete"
-    return Finding("proved", PROVED[claim] + (_SEVERAL if several else ""), envelope)
+    text = (narrower or proved_text(model.form, claim, has_memory=_has_past(field))) + _SEVERAL * several
+    return located(Finding("proved", text, envelope), point)
 
 
-def obligations(model: Model[Network], claim: str, evidence: Evidence) -> Iterator[tuple[str, Any]]:
+def _equilibrium(
+    model: Model[Dynamics], field: Field, witness: Witness, evidence: Evidence, ledger: Ledger
+) -> Point | None:
+    """Shows that there is one, and encloses it if the evidence says where to look."""
+    if rests_at_zero(field):
+        return Point.origin(field.size)
+    if "equilibrium" in evidence:
+        demand(not field.form.classes, "the equilibrium depends on the member of the class")
+        return equilibrium(model, evidence.part("equilibrium"), ledger)
+    require_constant_data(field)
+    given = witness.inequality
+    ledger.require("there is an equilibrium", "b < c", given.b, "<", given.c)
+    if "near" not in evidence or field.form.classes:
+        return None
+    # The field shrinks V at the rate c - b, so V of the distance is at most V of the residual over that.
+    guess = Point(tuple(evidence.numbers("near", field.size)), Fraction(0))
+    residual = (
+        SteadyField(field.form, field.box, field.whole).values(guess.middle) * field.amplification
+    ).magnitude
+    distance = witness.most * sqrt_up(dot(residual, residual)) / (witness.least * (given.c - given.b))
+    return Point(guess.centre, round_up(distance))
+
+
+def _has_past(field: Field) -> bool:
+    """Whether an almost periodic solution feels times before 0. It does not if it restarts at 0, or rests."""
+    impulses = field.form.impulses
+    no_past = impulses.first == impulses.every if impulses else field.form.is_autonomous
+    return not no_past and field.timing.order.lo < 1
+
+
+def obligations(model: Model[Dynamics], claim: str, evidence: Evidence) -> Iterator[tuple[str, Any]]:
     from fracverify.checker.network.encoding import witness_obligations
 
-    field, part = field_for(model, claim, saturated=evidence.flag("saturated")), evidence.part("witness")
-    return witness_obligations(field, witness_of(field, ERRORS[claim], part, Ledger()).inequality, part)
+    field, part = (
+        field_for(model.about(claim), claim, saturated=evidence.flag("saturated")),
+        evidence.part("witness"),
+    )
+    return witness_obligations(field, witness_of(field, CLAIMS[claim].error, part, Ledger()).inequality, part)
 
 
 def _offset(field: Field, pair: Witness, evidence: Evidence, ledger: Ledger) -> Fraction:
@@ -70,19 +120,20 @@ def _offset(field: Field, pair: Witness, evidence: Evidence, ledger: Ledger) -> 
     state = witness_of(field, Error.STATE, evidence.part("witness"), ledger)
     given = state.inequality
     radius = state.floor + given.sigma / (given.c - given.b)
-    impulses = field.network.impulses
-    # It has no past if it restarts at 0 or, with no impulses and nothing depending on t, rests.
-    no_past = impulses.first == impulses.every if impulses else field.network.is_autonomous
-    return Fraction(0) if no_past or field.timing.order.lo == 1 else 2 * radius / pair.most
+    return 2 * radius / pair.most if _has_past(field) else Fraction(0)
 
 
 RULE = Rule(
     Basis("network", 1, _PROOF),
-    Network,
-    frozenset(ERRORS),
-    TIMING_FEATURES
-    | {"linear", "input", "amplification", "behaviour"}
-    | {"terms", "terms.weights", "terms.activation", "terms.lag"}
-    | {"controller", "controller.feedback", "controller.impulses", "controller.initial"},
+    Dynamics,
+    frozenset({"bounded", "stable", "contracting", "synchronizes", "almost-periodic"}),
+    features.CLOCK
+    | features.JUMPS
+    | features.AFFINE
+    | features.NONLINEAR
+    | features.DELAYS
+    | features.CLASSES
+    | features.STATED_ERROR
+    | {"impulses.add", "auxiliary", "region"},
     apply,
 )

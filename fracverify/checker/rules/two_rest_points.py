@@ -1,18 +1,24 @@
-"""Two constant solutions never converge to each other."""
+"""Two equilibria never converge to each other.
+
+Each is a zero of the field, exact or one that Krawczyk's test (1969) encloses, and every impulse fixes it.
+For a stated error, the drive rests at one and the response at another, where the error is not 0.
+"""
 
 from typing import Any
 
-from fracverify.checker.evidence import Evidence
-from fracverify.checker.rest.points import (
-    DELAY_FEATURES,
-    FIELD_FEATURES,
+from fracverify.checker.equilibria.points import (
+    EQUILIBRIUM_FEATURES,
     PROOF,
     Point,
+    drive_equilibrium,
+    equilibrium,
     figures_of,
-    follower_point,
     linearised,
-    rest_point,
+    response_equilibrium,
+    synchronized,
 )
+from fracverify.checker.error_system import error_system
+from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.spectra.criterion import Spectrum
 from fracverify.checker.spectra.wording import critical_text
@@ -27,20 +33,24 @@ _LOCALLY = {"outside": "stable linearisation", "inside": "unstable", "edge": "ma
 
 def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     if claim == "synchronizes":
-        leader = rest_point(model, evidence.part("x"), ledger)
-        follower = follower_point(model, leader, evidence.part("y"), ledger)
-        demand(leader.is_apart_from(follower), "the two rest points may be the same")
-        return Finding("refuted", f"x can rest at {leader} while the follower y rests at {follower}.")
+        drive = drive_equilibrium(model, evidence.part("x"), ledger)
+        response = response_equilibrium(model, drive, evidence.part("y"), ledger)
+        agreeing = synchronized(model, drive)
+        gaps = (
+            span - agreeing[j] for j, span in zip(error_system(model).responses, response.box, strict=True)
+        )
+        demand(any(0 not in gap for gap in gaps), "the error may be 0 at these equilibria")
+        return Finding("refuted", f"The drive can rest at {drive} while the response rests at {response}.")
     parts = evidence.parts("points")
-    demand(2 <= len(parts) <= MOST_POINTS, f"the rule takes 2 to {MOST_POINTS} rest points")
-    points = [rest_point(model, part, ledger) for part in parts]
+    demand(2 <= len(parts) <= MOST_POINTS, f"the rule takes 2 to {MOST_POINTS} equilibria")
+    points = [equilibrium(model, part, ledger) for part in parts]
     apart = all(point.is_apart_from(other) for index, point in enumerate(points) for other in points[:index])
-    demand(apart, "two of the rest points may be the same")
+    demand(apart, "two of the equilibria may be the same")
     with_spectra = evidence.flag("spectra") and len(points[0].centre) <= LARGEST_DESCRIBED
     spectra = [_spectrum(model, claim, point) if with_spectra else Spectrum("undecided") for point in points]
     texts, figures = zip(*map(_described, points, spectra), strict=True)
     statement = (
-        f"There are at least {len(points)} rest points, and a solution that starts at one stays there: "
+        f"There are at least {len(points)} equilibria, and a solution that starts at one stays there: "
     )
     return Finding("refuted", statement + "; ".join(texts) + ".", figures={"rest_points": list(figures)})
 
@@ -64,7 +74,7 @@ RULE = Rule(
     Basis("two rest points", 1, PROOF),
     Dynamics,
     frozenset(("stable", "contracting", "synchronizes", "almost-periodic")),
-    FIELD_FEATURES | DELAY_FEATURES,
+    EQUILIBRIUM_FEATURES,
     apply,
     refutes_throughout=True,
 )

@@ -1,32 +1,43 @@
-"""Near an unstable rest point no bound of the form gain * |e(0)| holds."""
+"""Near an unstable equilibrium no bound of the form gain * |e(0)| holds.
+
+The field is smooth there and free of t, and its Jacobian has an eigenvalue inside the unstable set. The
+proof is in docs/rules/spectra.md.
+"""
 
 from fractions import Fraction
 from typing import Any
 
+from fracverify.checker.equilibria.points import (
+    FIELD_FEATURES,
+    PROOF,
+    Point,
+    drive_equilibrium,
+    equilibrium,
+    figures_of,
+    linearised,
+)
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.rest.points import FIELD_FEATURES, PROOF, Point, figures_of, linearised, rest_point
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
 from fracverify.checker.spectra.wording import described, require_decided
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.conditions import truth
 from fracverify.models.dynamics import Dynamics
-from fracverify.models.kinds.system import Equations
 from fracverify.models.model import Model
 
 _CORNER = Interval(Fraction(0), Fraction(1, 10**100))
 
 
 def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
-    point = rest_point(model, evidence, ledger)
-    if isinstance(model.form, Equations) and model.form.region:
+    point = (drive_equilibrium if claim == "synchronizes" else equilibrium)(model, evidence, ledger)
+    if model.form.region:
         _require_subject_of_region(model, claim, point)
     spectrum = linearised(model, claim, point)
     require_decided(spectrum)
     demand(spectrum.side == "inside", "no eigenvalue of the Jacobian lies strictly inside the unstable set")
-    where = " for the follower y" if claim == "synchronizes" else ""
+    where = " for the response" if claim == "synchronizes" else ""
     return Finding(
         "refuted",
-        f"The rest point {point} is unstable{where}. {described(spectrum, model.form)}",
+        f"The equilibrium {point} is unstable{where}. {described(spectrum, model.form)}",
         figures={
             "rest_points": [{"point": list(point.centre), "within": point.radius}],
             **figures_of(spectrum),
@@ -34,8 +45,8 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
     )
 
 
-def _require_subject_of_region(model: Model[Equations], claim: str, point: Point) -> None:
-    """A region makes the claim local, and another rest point in it may well be stable."""
+def _require_subject_of_region(model: Model[Dynamics], claim: str, point: Point) -> None:
+    """A region makes the claim local, and another equilibrium in it may well be stable."""
     origin = point == Point.origin(model.form.size)
     demand(claim == "stable" and origin, "with a region, only the stability of the origin can be refuted")
     # A thin region, such as y == 0, may hold only starts that converge.

@@ -7,7 +7,7 @@ A jump J that keeps the memory adds J + c J h(t - s).
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fracverify.checker.rest.fields import FormulaField
+from fracverify.checker.equilibria.steady import Formulas
 from fracverify.checker.rule import Rejected, demand
 from fracverify.checker.solutions.problem import Problem, State, fixed_times, jumped, named
 from fracverify.exact.balls import to_fraction
@@ -17,7 +17,7 @@ from fracverify.expressions.enclosure import apply, enclose
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.tree import Expr
-from fracverify.models.dynamics import Impulses
+from fracverify.models.impulses import Impulses
 from fracverify.special.enclosures import response_enclosure
 
 MOST_IMPULSES = 50
@@ -40,7 +40,7 @@ class ClosedForm:
         demand(not problem.delayed and not any("t" in entry.names for entry in problem.field), _ONLY_AFFINE)
         self.problem, size = problem, len(problem.states)
         try:
-            slopes = FormulaField(problem.states, problem.field, {}, ()).slopes([REAL_LINE] * size)
+            slopes = Formulas(problem.states, problem.field, {}).slopes([REAL_LINE] * size)
         except Unbounded:
             raise Rejected(_ONLY_AFFINE) from None
         demand(slopes.is_exact and is_diagonal(slopes.lo), _ONLY_AFFINE)

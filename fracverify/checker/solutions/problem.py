@@ -6,17 +6,27 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from fracverify.checker import features
+from fracverify.checker.features import require_features
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.intervals import ZERO, Interval
 from fracverify.expressions.enclosure import apply
 from fracverify.expressions.ranges import value_range
-from fracverify.expressions.tree import Expr, Name, is_zero, substitute, total
-from fracverify.models.dynamics import Dynamics, Impulses
-from fracverify.models.kinds.system import DelayedState, Equations
+from fracverify.expressions.tree import Expr
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
-from fracverify.models.network import Network
+from fracverify.models.terms import DelayedState
 
 LARGEST_PROBLEM = 20
+_COVERS = (
+    features.CLOCK
+    | features.JUMPS
+    | features.AFFINE
+    | features.NONLINEAR
+    | features.DELAYS
+    | {"lyapunov", "region", "error"}
+)
 State = list[Interval]
 
 
@@ -38,12 +48,10 @@ class Problem:
 def problem_of(model: Model[Any]) -> Problem:
     form = model.form
     demand(not model.ranges, "a model with ranges has no single trajectory; give each a value with `set`")
-    demand(type(form) in (Network, Equations), f"no rule encloses a trajectory of a {model.kind} model")
+    demand(isinstance(form, Dynamics), f"no rule encloses a trajectory of a {model.kind} model")
     demand(form.size <= LARGEST_PROBLEM, f"a trajectory is enclosed for at most {LARGEST_PROBLEM} states")
-    if isinstance(form, Equations):
-        return Problem(form, form.states, form.field, form.delayed)
-    demand(form.controller is None, "no rule encloses a trajectory under a [controller]")
-    return _of_network(form)
+    require_features(form.features(), _COVERS, "enclosure of a trajectory")
+    return Problem(form, form.states, form.field, form.reads)
 
 
 def fixed_times(impulses: Impulses) -> Iterator[Interval]:
@@ -70,28 +78,5 @@ def named(state: State) -> dict[str, Interval]:
 
 def as_written(form: Dynamics, state: State) -> dict[str, Interval]:
     """The names in a user's condition. A system's own names win: its x1 need not be its first state."""
-    own = zip(form.states, state, strict=True) if isinstance(form, Equations) else ()
+    own = zip(form.states, state, strict=True)
     return named(state) | dict(own)
-
-
-def _of_network(network: Network) -> Problem:
-    states, delayed = [f"x{i + 1}" for i in range(network.size)], []
-    columns: list[tuple[list[list[Expr]], list[Expr]]] = [(network.linear.rows(), list(map(Name, states)))]
-    for index, term in enumerate(network.terms):
-        names = states if term.lag is None else [f"{state}, delay {index}" for state in states]
-        delayed += [DelayedState(name, i, term.lag) for i, name in enumerate(names) if term.lag is not None]
-        columns.append((term.weights.rows(), list(map(_at, term.activation, names))))
-    field = []
-    for i, state in enumerate(states):
-        pairs = (pair for rows, outputs in columns for pair in zip(rows[i], outputs, strict=True))
-        bracket = total(
-            [network.input[i], *(weight * output for weight, output in pairs if not is_zero(weight))]
-        )
-        if network.amplification:
-            bracket = _at(network.amplification[i], state) * (bracket - _at(network.behaviour[i], state))
-        field.append(bracket)
-    return Problem(network, states, field, delayed)
-
-
-def _at(function: Expr, name: str) -> Expr:
-    return substitute(function, {"x": Name(name)})

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Sequence
 from fractions import Fraction
 
-from fracverify.checker.rest.fields import FormulaField
-from fracverify.checker.rest.points import Point
-from fracverify.checker.rest.zeros import preconditioned, require_zero
+from fracverify.checker.equilibria.points import Point
+from fracverify.checker.equilibria.steady import Formulas
+from fracverify.checker.equilibria.zeros import preconditioned, require_zero
 from fracverify.checker.rule import Ledger, Rejected, demand
 from fracverify.checker.solutions.problem import Problem, State, fixed_times, jumped
 from fracverify.exact.balls import precision, to_ball, to_interval
@@ -49,7 +49,7 @@ class Stepped:
         known = {
             one.name: self._earlier(step, value_range(one.lag, now))[one.state] for one in problem.delayed
         }
-        field = FormulaField(problem.states, problem.field, now | known, ())
+        field = Formulas(problem.states, problem.field, now | known)
         centre = tuple(self.guesses[step])
         middle = Point(centre, Fraction(0)).middle
         residual = field.values(middle) - Bounds.of(middle) + self._memory()
@@ -76,8 +76,8 @@ class Stepped:
             )
 
 
-def _is_one_to_one(field: FormulaField) -> bool:
+def _is_one_to_one(field: Formulas) -> bool:
     try:
-        return preconditioned(minus_identity(field.slopes([REAL_LINE] * field.size)))[1] < 1
+        return preconditioned(minus_identity(field.slopes([REAL_LINE] * len(field.states))))[1] < 1
     except (Rejected, Undefined, Unbounded):
         return False

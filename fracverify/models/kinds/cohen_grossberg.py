@@ -2,9 +2,11 @@
 
 import dataclasses
 
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
-from fracverify.models.network import NETWORK_KEYS, Network, NetworkModel, Term, read_network, read_square
+from fracverify.models.network import NETWORK_KEYS, NetworkModel, read_network, read_square
 from fracverify.models.table import Table
+from fracverify.models.terms import Term
 
 
 class CohenGrossberg(NetworkModel):
@@ -15,7 +17,7 @@ class CohenGrossberg(NetworkModel):
     KEYS = (*NETWORK_KEYS, "amplification", "behaviour", "weights", "activation")
 
     @classmethod
-    def read(cls, table: Table) -> Network:
+    def read(cls, table: Table) -> Dynamics:
         table.choice("time", ("continuous",), "continuous")
         weights, orders = read_square(table, "weights")
         size = len(orders)

@@ -1,9 +1,11 @@
 """Hopfield networks, in discrete or continuous time."""
 
-from fracverify.models.dynamics import read_time
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.dynamics_keys import read_time
 from fracverify.models.matrix import Matrix
-from fracverify.models.network import NETWORK_KEYS, Network, NetworkModel, Term, read_network, read_square
+from fracverify.models.network import NETWORK_KEYS, NetworkModel, read_network, read_square
 from fracverify.models.table import Table
+from fracverify.models.terms import Term
 
 
 class Hopfield(NetworkModel):
@@ -14,7 +16,7 @@ class Hopfield(NetworkModel):
     KEYS = (*NETWORK_KEYS, "decay", "weights", "activation")
 
     @classmethod
-    def read(cls, table: Table) -> Network:
+    def read(cls, table: Table) -> Dynamics:
         time = read_time(table)
         weights, orders = read_square(table, "weights")
         linear = Matrix.from_diagonal([-decay for decay in table.vector("decay", len(orders), ("t",))])

@@ -1,7 +1,6 @@
 """General systems: the user's own field."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 from fracverify import limits
@@ -10,10 +9,9 @@ from fracverify.expressions.parser import OWN, parse, parse_condition
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tokens import plain
 from fracverify.expressions.tree import Call, Expr, Name, call, is_zero, number, rewrite
-from fracverify.models.dynamics import (
+from fracverify.models.dynamics import Dynamics, Time
+from fracverify.models.dynamics_keys import (
     IMPULSE_KEYS,
-    Dynamics,
-    Time,
     check_lag,
     enclosure,
     over_time,
@@ -22,44 +20,27 @@ from fracverify.models.dynamics import (
     read_orders,
     read_time,
 )
-from fracverify.models.form import Form
-from fracverify.models.model import Model
+from fracverify.models.dynamics_model import DynamicsModel
+from fracverify.models.matrix import Matrix
+from fracverify.models.recognition import recognise
 from fracverify.models.scope import read_name
 from fracverify.models.table import Table
+from fracverify.models.terms import Combination, DelayedState
+
+_BY_HAND = 6
+"""Up to this many states, a reader wants to see a Lyapunov function."""
 
 
-@dataclass(frozen=True)
-class DelayedState(Form):
-    """In the field, `name` stands for state number `state` (from 0) at t - lag."""
-
-    name: str
-    state: int
-    lag: Expr
-
-
-@dataclass(frozen=True)
-class Equations(Dynamics):
-    """D states[i] = field[i]."""
-
-    states: tuple[str, ...]
-    field: tuple[Expr, ...]
-    delayed: tuple[DelayedState, ...]
-    lyapunov: Expr | None
-    region: tuple[Expr, ...]
-    """Conditions on the states, which all hold inside the region."""
-
-
-class System(Model[Equations]):
+class System(DynamicsModel):
     """D states[i] = field[i], where `x(t - 2)` in the field is a delayed state."""
 
     kind = "system"
     NAME = "System"
     KEYS = ("time", "order", "states", "field", "initial", "lyapunov", "region")
     TABLES: ClassVar = {"impulses": IMPULSE_KEYS}
-    CLAIMS = ("stable", "bounded", "contracting")
 
     @classmethod
-    def read(cls, table: Table) -> Equations:
+    def read(cls, table: Table) -> Dynamics:
         time = read_time(table)
         table.scope.states = states = _read_states(table)
         orders = read_orders(table, len(states))
@@ -67,20 +48,25 @@ class System(Model[Equations]):
         impulses = read_impulses(table, len(states), time, states)
         if impulses and "k" in states and "k" in impulses.names():
             table.fail("states", "under [impulses], `k` is the number of the impulse", "Rename the state.")
-        return Equations(
+        form = Dynamics.as_typed(
             time=time,
             orders=orders,
             initial=read_initial(table, len(states)),
             impulses=impulses,
             states=states,
-            field=field,
+            typed=Combination(Matrix.identity(len(states)), field),
             delayed=delayed,
             lyapunov=table.scalar("lyapunov", states) if "lyapunov" in table else None,
             region=_read_region(table, states),
         )
+        return recognise(form, table.scope.ranges)
 
     def default_claims(self) -> tuple[str, ...]:
         return ("stable",)
+
+    def preferred_rule(self, claim: str) -> str | None:
+        is_small = self.form.size <= _BY_HAND and "field" in self._written
+        return "lyapunov" if is_small or self.form.lyapunov or self.form.region else None
 
 
 def _listed(value: object) -> list[object]:

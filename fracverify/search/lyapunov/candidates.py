@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.lyapunov.polynomials import polynomial
 from fracverify.checker.lyapunov.relaxation import Relaxation
 from fracverify.checker.lyapunov.subject import centre_of, rests_at_origin
-from fracverify.checker.rest.points import Point, rest_point
 from fracverify.checker.rule import Ledger
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.intervals import REAL_LINE, Interval
@@ -24,22 +24,22 @@ from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.solver import algebraic_exponent
 from fracverify.expressions.tree import Call, Expr, Name, calls
-from fracverify.models.kinds.system import Equations
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.search.dead_ends import DECLINED
+from fracverify.search.declines import DECLINED
+from fracverify.search.equilibria import evidence_of, guessed, verified, zeros_of
 from fracverify.search.float_fields import FloatField, float_field
 from fracverify.search.lyapunov.extremes import lowest
 from fracverify.search.lyapunov.quadratics import best_form, families, growth, linear_parts
-from fracverify.search.rest_points import evidence_of, guessed, verified, zeros_of
 
 Proposal = dict[str, Any]
-_MOST_REST_POINTS = 6
+_MOST_EQUILIBRIA = 6
 _ROOM = Fraction(1, 10**9)
 _ALGEBRAIC = ("+", "-", "*", "/", "neg", "abs", "sign", "min", "max")
 _NEARBY = Interval(Fraction(-1, 1000), Fraction(1, 1000))
 
 
-def rest_points(model: Model[Equations]) -> list[Proposal]:
+def equilibria(model: Model[Dynamics]) -> list[Proposal]:
     """Those that may lie in the region, the nearest to the origin first. The origin, if it is one, alone."""
     form = model.form
     with contextlib.suppress(*DECLINED):
@@ -48,39 +48,39 @@ def rest_points(model: Model[Equations]) -> list[Proposal]:
     found = []
     with contextlib.suppress(*DECLINED, np.linalg.LinAlgError):
         field = float_field(model.at().form)
-        for state in zeros_of(field)[: 4 * _MOST_REST_POINTS]:
-            if rest := verified(state, functools.partial(rest_point, model)) or _moving(state, field, model):
+        for state in zeros_of(field)[: 4 * _MOST_EQUILIBRIA]:
+            if rest := verified(state, functools.partial(equilibrium, model)) or _moving(state, field, model):
                 box = {**model.ranges, **dict(zip(form.states, rest.box, strict=True))}
                 found += [evidence_of(rest)] * all(
                     truth(condition, box) is not False for condition in form.region
                 )
-    return found[:_MOST_REST_POINTS]
+    return found[:_MOST_EQUILIBRIA]
 
 
-def is_interior(model: Model[Equations], rest: Proposal) -> bool:
+def is_interior(model: Model[Dynamics], rest: Proposal) -> bool:
     """Whether the region holds a small box around the point."""
     spans = Point(tuple(map(Fraction, rest["point"])), _ROOM).box
     box = {**model.ranges, **dict(zip(model.form.states, spans, strict=True))}
     return all(truth(condition, box) for condition in model.form.region)
 
 
-def _moving(state: Floats, field: FloatField, model: Model[Equations]) -> Point | None:
-    """A box for a rest point that moves with the ranges. A global proof does better without one."""
+def _moving(state: Floats, field: FloatField, model: Model[Dynamics]) -> Point | None:
+    """A box for an equilibrium that moves with the ranges. A global proof does better without one."""
     guess = guessed(state, field, model) if model.ranges and model.form.region else None
     for point in [Point(guess.centre, guess.radius * factor) for factor in (1, 2, 4)] if guess else ():
         with contextlib.suppress(*DECLINED):
-            return rest_point(model, Evidence(evidence_of(point)), Ledger())
+            return equilibrium(model, Evidence(evidence_of(point)), Ledger())
     return None
 
 
-def usable_function(form: Equations) -> Expr | None:
+def usable_function(form: Dynamics) -> Expr | None:
     """The model's own function, unless it is transcendental, so that z3 could not decide its convexity."""
     nodes = [] if form.lyapunov is None else calls(expand(form.lyapunov))
     algebraic = all(node.function in _ALGEBRAIC or algebraic_exponent(node) is not None for node in nodes)
     return form.lyapunov if algebraic else None
 
 
-def given_function(model: Model[Equations], claim: str, subject: Proposal) -> Proposal:
+def given_function(model: Model[Dynamics], claim: str, subject: Proposal) -> Proposal:
     """The model's own function: of the state if it vanishes at the centre, and otherwise of the error."""
     form, function = model.form, model.form.lyapunov
     if (matrix := _matrix_of_norm(form)) is not None:
@@ -99,7 +99,7 @@ def given_function(model: Model[Equations], claim: str, subject: Proposal) -> Pr
     return {**subject, "shifted": 0 in value_range(function, box)}
 
 
-def _matrix_of_norm(form: Equations) -> Rationals | None:
+def _matrix_of_norm(form: Dynamics) -> Rationals | None:
     """P, if the model's function is sqrt(x' P x). Its square proves as much, and needs no solver."""
     if not isinstance(form.lyapunov, Call) or algebraic_exponent(form.lyapunov) != Fraction(1, 2):
         return None
@@ -114,7 +114,7 @@ def _matrix_of_norm(form: Equations) -> Rationals | None:
 
 
 def found_functions(
-    model: Model[Equations], claim: str, subject: Proposal, *, local: bool
+    model: Model[Dynamics], claim: str, subject: Proposal, *, local: bool
 ) -> Iterator[Proposal]:
     """Quadratic forms, each once. `subject` names the centre and the style."""
     size, seen = model.form.size, set()
@@ -127,7 +127,7 @@ def found_functions(
             yield proposal
 
 
-def _optimised(model: Model[Equations], claim: str, subject: Proposal, local: bool) -> Iterator[Proposal]:
+def _optimised(model: Model[Dynamics], claim: str, subject: Proposal, local: bool) -> Iterator[Proposal]:
     size = model.form.size
     centre = centre_of(model, claim, Evidence(subject), Ledger())
     relaxation = Relaxation(model, centre, [_NEARBY if local else REAL_LINE] * size, subject["style"])

@@ -7,7 +7,6 @@ import numpy as np
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.lyapunov.argument import Argument
-from fracverify.checker.rest.fields import undelayed
 from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import decimal_text
@@ -15,7 +14,7 @@ from fracverify.expressions.calculus import derivative
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.ranges import enclose
 from fracverify.expressions.tree import Expr, Name, total
-from fracverify.search.dead_ends import DECLINED
+from fracverify.search.declines import DECLINED
 from fracverify.search.lyapunov.extremes import Points, lowest
 
 
@@ -27,7 +26,7 @@ def failing_point(argument: Argument) -> tuple[str, dict[str, Fraction]] | None:
     errors = [Name(state) - span.middle for state, span in zip(form.states, argument.centre, strict=True)]
     value, square = argument.at(errors), total([error**2 for error in errors])
     # A constant history is one of those that the inequality must hold for.
-    pairs = zip(form.states, undelayed(form), strict=True)
+    pairs = zip(form.states, form.written_out.steady_remainder, strict=True)
     try:
         flow = total([derivative(value, state) * entry for state, entry in pairs])
         for words, shown, sign in (

@@ -17,7 +17,7 @@ from fracverify.checker.lyapunov.positivity import require_all
 from fracverify.checker.rule import Ledger, Rejected
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.tree import call
-from fracverify.search.dead_ends import DECLINED
+from fracverify.search.declines import DECLINED
 from fracverify.search.lyapunov.constants import Estimates, Trials, matrix_of
 from fracverify.search.lyapunov.extremes import Points, above, below
 

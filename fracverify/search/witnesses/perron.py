@@ -46,11 +46,11 @@ def weighted_norms(field: Field, *, for_radius: bool) -> Iterator[Proposal]:
     matrices = {"max": amplification[0][:, None] * (by_rows + delayed)}
     if field.timing.keeps:
         matrices["keep"] = amplification[0] * own + 2 * amplification[1][:, None] * (by_rows - own + delayed)
-    if not field.network.amplification and field.size > 1:
+    if not field.form.amplification and field.size > 1:
         matrices["sum"] = (by_columns + delayed).T
     if field.timing.keeps_for_ever:
         matrices = {"keep": matrices["keep"]}
-    varies = any("x" in entry.names for entry in field.network.amplification)
+    varies = any("x" in entry.names for entry in field.form.amplification)
     for norm, matrix in matrices.items():
         drive = amplification[0] * _size(field.offset.floats) if for_radius and norm != "sum" else None
         for p in _weights(matrix, drive):

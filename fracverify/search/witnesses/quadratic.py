@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fracverify.checker.enclosures import Coupling
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.network.field import Coupling, Field
+from fracverify.checker.network.field import Field
 from fracverify.checker.network.quadratic import corners, gram, has_plain_jump
 from fracverify.checker.network.vertices import vertices
 from fracverify.exact.matrices import Bounds, Floats, Rationals, rationals, to_floats

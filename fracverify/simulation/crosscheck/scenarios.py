@@ -12,10 +12,10 @@ import numpy as np
 from fracverify.checker.envelope import AnyEnvelope
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate, float_of
-from fracverify.models.dynamics import Impulses
-from fracverify.models.kinds.system import Equations
+from fracverify.models.controller import drive_alone
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
-from fracverify.models.network import Network
 from fracverify.simulation.lowering import lower
 from fracverify.simulation.problem import Problem
 
@@ -43,7 +43,7 @@ def scenarios(
     for index in range(count):
         if index == 0 or model.ranges:
             form = _instance(model, index, random).form
-            form = form.drive if isinstance(form, Network) and not follower else form
+            form = form if follower else drive_alone(form)
             problem = lower(form, assume_unique=not prove_steps or form.size > LARGE)
             until = _horizon(form, problem, envelopes)
         varied = problem
@@ -74,7 +74,7 @@ def _admissible_times(impulses: Impulses, whole: bool, index: int, until: float)
     return times[times <= until]
 
 
-def _horizon(form: Network | Equations, problem: Problem, envelopes: Sequence[AnyEnvelope]) -> float:
+def _horizon(form: Dynamics, problem: Problem, envelopes: Sequence[AnyEnvelope]) -> float:
     """Long enough for the bounds to fall and for impulses and delays to act, as far as that is affordable."""
     lags = [abs(float(np.nan_to_num(evaluate(lag, {"t": 0.0})))) for lag in problem.delays.lags]
     impulses, gap = form.impulses, math.inf

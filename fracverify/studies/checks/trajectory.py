@@ -17,9 +17,8 @@ from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.tree import Expr, Number, calls
 from fracverify.models.dynamics import Dynamics
-from fracverify.models.kinds.system import Equations
 from fracverify.models.model import Model
-from fracverify.search.dead_ends import DECLINED
+from fracverify.search.declines import DECLINED
 from fracverify.special.enclosures import decay_enclosure
 from fracverify.studies.papers.criterion import stated
 from fracverify.studies.statement import MODEL_KEYS, Decision, Entry
@@ -65,7 +64,7 @@ def _models(entry: Entry) -> list[Model[Any]]:
         entry.table.fail("trajectory", "needs a network or a `system` model", "Use `claim` or `simulated`.")
     if len({(model.form.size, model.form.time) for model in models}) > 1:
         entry.table.fail("versus", "differs in its size or its kind of time", "Compare like with like.")
-    own = models[0].form.states if versus and isinstance(models[0].form, Equations) else ()
+    own = models[0].form.states if versus and models[0].form.typed else ()
     for name in filter(_SECOND_NAMES.fullmatch, own):
         entry.table.fail("versus", f"gives `{name}` a second meaning", "Rename that state of the model.")
     return models

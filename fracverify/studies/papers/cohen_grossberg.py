@@ -15,9 +15,9 @@ from fracverify.expressions.calculus import derivative
 from fracverify.expressions.conditions import Truth, conjunction, negation
 from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.tree import Expr, Name, call, number, substitute
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.models.network import Network
-from fracverify.search.dead_ends import DEAD_ENDS
+from fracverify.search.declines import FAILED_ATTEMPT
 from fracverify.studies.papers.criterion import Check, Criterion, Hypothesis, hypothesis, stated
 from fracverify.studies.papers.probe import Probe, distinct, shape_checks
 from fracverify.studies.papers.top_eigenvalue import TopEigenvalue
@@ -26,7 +26,7 @@ PAPER = "Impulsive Fractional Cohen-Grossberg Neural Networks: Almost Periodicit
 _X = Name("x")
 
 
-def criteria(model: Model[Network]) -> tuple[Criterion, ...]:
+def criteria(model: Model[Dynamics]) -> tuple[Criterion, ...]:
     nominal = every = _Assumptions(model)
     # An entry may have no value at the middle. Then all values stand in for the nominal ones.
     with contextlib.suppress(InputError):
@@ -49,12 +49,12 @@ def criteria(model: Model[Network]) -> tuple[Criterion, ...]:
     return _eigenvalue_criterion(model, finely=True), assumptions
 
 
-def is_met(model: Model[Network]) -> Truth:
+def is_met(model: Model[Dynamics]) -> Truth:
     holds = _eigenvalue_criterion(model, finely=False).holds
     return _eigenvalue_criterion(model, finely=True).holds if holds is None else holds
 
 
-def _eigenvalue_criterion(model: Model[Network], *, finely: bool) -> Criterion:
+def _eigenvalue_criterion(model: Model[Dynamics], *, finely: bool) -> Criterion:
     probe, figures = Probe(model), {}
     form = hypothesis("Model (2)", "the model has the paper's form", lambda: shape_checks(model.form, probe))
     try:
@@ -62,7 +62,7 @@ def _eigenvalue_criterion(model: Model[Network], *, finely: bool) -> Criterion:
             figures["mu"] = top = TopEigenvalue(model.form, probe).enclosure(finely=finely)
         holds = True if top.hi < 0 else False if top.lo >= 0 else None
         negative = Hypothesis("(i)", holds, f"it needs mu < 0, and {stated('mu', top)}", "mu < 0")
-    except DEAD_ENDS as problem:
+    except FAILED_ATTEMPT as problem:
         checks = [
             (None, f"the matrix has no finite bound that could be proved ({problem})".removesuffix(" ()"))
         ]
@@ -72,7 +72,7 @@ def _eigenvalue_criterion(model: Model[Network], *, finely: bool) -> Criterion:
 
 
 class _Assumptions:
-    def __init__(self, model: Model[Network]) -> None:
+    def __init__(self, model: Model[Dynamics]) -> None:
         self.network, self.probe = model.form, Probe(model)
 
     def amplification_bounds(self) -> Iterator[Check]:
@@ -93,7 +93,7 @@ class _Assumptions:
             if varies is False:
                 yield from self._affine(name, function)
 
-    def activations(self, nominal: Network | None = None) -> Iterator[Check]:
+    def activations(self, nominal: Dynamics | None = None) -> Iterator[Check]:
         """Of the activations, or of their differences from the nominal ones."""
         for index, function in self._with_amplification(self.network.terms[0].activation):
             name, part = f"f_{index + 1}", function

@@ -10,7 +10,7 @@ from fracverify.exact.numbers import decimal_text
 from fracverify.expressions.conditions import Truth, conjunction
 from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.tree import Expr, Name
-from fracverify.search.dead_ends import DECLINED, why_declined
+from fracverify.search.declines import DECLINED, why_declined
 
 Status = Literal["met", "not met", "undecided"]
 Check = tuple[Truth, str]

@@ -10,9 +10,9 @@ from fracverify.exact.matrices import Bounds, Rationals, rationals
 from fracverify.expressions.conditions import truth
 from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.tree import Expr, Name, is_zero, number, substitute
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.models.network import Network
-from fracverify.search.dead_ends import DECLINED
+from fracverify.search.declines import DECLINED
 from fracverify.studies.papers.criterion import Check, Criterion, Hypothesis, hypothesis, stated_in
 from fracverify.studies.papers.probe import Probe, distinct, least_sizes, shape_checks
 
@@ -20,7 +20,7 @@ PAPER = "Impulsive Control Discrete Fractional Neural Networks in Product Form D
 _FIGURES = ("L1", "L2", "L", "L_hat")
 
 
-def criteria(model: Model[Network]) -> tuple[Criterion, ...]:
+def criteria(model: Model[Dynamics]) -> tuple[Criterion, ...]:
     network, probe = model.form, Probe(model)
     shared = (
         hypothesis("Model (5)", "the model has the paper's form", lambda: _form(network, probe)),
@@ -50,12 +50,12 @@ def criteria(model: Model[Network]) -> tuple[Criterion, ...]:
     )
 
 
-def is_met(model: Model[Network]) -> bool | None:
+def is_met(model: Model[Dynamics]) -> bool | None:
     verdicts = [criterion.holds for criterion in criteria(model)]
     return True if True in verdicts else None if None in verdicts else False
 
 
-def _form(network: Network, probe: Probe) -> Iterator[Check]:
+def _form(network: Dynamics, probe: Probe) -> Iterator[Check]:
     yield from shape_checks(network, probe)
     entries = (network.linear, network.terms[0].weights, *network.input)
     yield (
@@ -64,19 +64,19 @@ def _form(network: Network, probe: Probe) -> Iterator[Check]:
     )
 
 
-def _activations(network: Network, probe: Probe) -> Iterator[Check]:
+def _activations(network: Dynamics, probe: Probe) -> Iterator[Check]:
     for name, function in distinct("f", network.terms[0].activation):
         yield probe.vanishes(f"{name}(0)", substitute(function, {"x": number(0)}))
         yield probe.slopes(function).is_finite or None, f"{name} is not proved Lipschitz"
 
 
-def _gains(network: Network, probe: Probe) -> Iterator[Check]:
+def _gains(network: Dynamics, probe: Probe) -> Iterator[Check]:
     for name, gain in distinct("gain", network.impulses.gain.diagonal() if network.impulses else ()):
         yield probe.above(name, gain, -1, strictly=False)
         yield probe.below(name, gain, 1)
 
 
-def _figures(network: Network, probe: Probe) -> dict[str, Interval]:
+def _figures(network: Dynamics, probe: Probe) -> dict[str, Interval]:
     """With F_j the Lipschitz constant of f_j. Each figure is monotone in the decays and in abs(weights)."""
     term = network.terms[0]
     lipschitz = rationals(probe.slopes(function).magnitude for function in term.activation)

@@ -16,8 +16,8 @@ from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.ranges import slope_range, value_range
 from fracverify.expressions.structure import is_almost_periodic
 from fracverify.expressions.tree import Expr, call, number, substitute
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.models.network import Network
 from fracverify.studies.papers.criterion import Check
 
 _SAMPLES = 512
@@ -132,7 +132,7 @@ def least_sizes(bounds: Bounds) -> Rationals:
     return np.asarray(np.maximum(np.maximum(bounds.lo, -bounds.hi), zeros(1)))
 
 
-def shape_checks(network: Network, probe: Probe) -> list[Check]:
+def shape_checks(network: Dynamics, probe: Probe) -> list[Check]:
     """What both papers' models have in common."""
     feedback = network.controller.feedback if network.controller else None
     return [

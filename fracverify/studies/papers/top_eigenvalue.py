@@ -24,7 +24,7 @@ from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.tree import Call, Expr, Name, rewrite
-from fracverify.models.network import Network
+from fracverify.models.dynamics import Dynamics
 from fracverify.studies.papers.probe import Probe, least_sizes
 
 _Corners = list[dict[str, Interval]]
@@ -34,7 +34,7 @@ _SAMPLE_WORK = 200_000
 
 
 class TopEigenvalue:
-    def __init__(self, network: Network, probe: Probe) -> None:
+    def __init__(self, network: Dynamics, probe: Probe) -> None:
         self.probe, self.size, self.weights = probe, network.size, network.terms[0].weights
         demand(all(is_continuous(entry, "x") for entry in set(network.behaviour)), "a behaviour may jump")
         bounds = [probe.values(entry) for entry in network.amplification]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from fracverify.expressions.tree import Expr, Number
-from fracverify.models.dynamics import enclosure
+from fracverify.models.dynamics_keys import enclosure
 from fracverify.models.form import Form
 from fracverify.models.keys import Array, Vector, key
 from fracverify.models.matrix import Matrix

@@ -11,7 +11,7 @@ from fracverify import limits
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.tree import Expr
 from fracverify.models.datafiles.cells import NUMBER
-from fracverify.models.dynamics import enclosure
+from fracverify.models.dynamics_keys import enclosure
 from fracverify.models.form import Form
 from fracverify.models.keys import Array, Scalar, Section, Vector, key
 from fracverify.models.matrix import Matrix

@@ -5,7 +5,7 @@ from typing import Literal
 
 from fracverify.exact import matrices
 from fracverify.expressions.tree import Expr, number
-from fracverify.models.dynamics import enclosure
+from fracverify.models.dynamics_keys import enclosure
 from fracverify.models.form import Form
 from fracverify.models.keys import Array, Scalar, key
 from fracverify.models.matrix import Matrix, Position

@@ -10,7 +10,7 @@ from fracverify.expressions.ranges import Undefined
 DECLINED = (Rejected, Undefined, Unbounded, InputError)
 """The ways in which the checker's code declines evidence."""
 FLOAT_FAILURES = (OverflowError, np.linalg.LinAlgError)
-DEAD_ENDS = (*DECLINED, *FLOAT_FAILURES)
+FAILED_ATTEMPT = (*DECLINED, *FLOAT_FAILURES)
 
 
 def why_declined(problem: Exception) -> str:

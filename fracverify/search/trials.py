@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fracverify.checker.rule import Ledger
 
 
-class Rehearsal(Ledger):
+class TrialLedger(Ledger):
     """Skips the matrix tests. It cannot reach a verdict: `judge` uses a ledger of its own."""
 
     def require_matrix(self, meaning: str, formula: str, holds: Callable[[], bool]) -> None:

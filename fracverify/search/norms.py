@@ -1,4 +1,4 @@
-"""Decides a claim about a network: witnesses first, then a refutation, then the ranges in parts."""
+"""Looks for a norm of the error that decays, and for the most useful envelope that it gives."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,18 +10,19 @@ import numpy as np
 from fracverify.checker.envelope import Envelope
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome, judge, unknown
-from fracverify.checker.network.claims import ERRORS
+from fracverify.checker.network.claims import rests_at_zero
 from fracverify.checker.network.field import Field
 from fracverify.checker.rule import Rejected
 from fracverify.checker.rules.network import apply, field_for, witness_of
 from fracverify.exact.numbers import decimal_text
+from fracverify.models.claims import CLAIMS
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
-from fracverify.models.network import Network
-from fracverify.search.cases import by_cases
-from fracverify.search.dead_ends import DECLINED, FLOAT_FAILURES, why_declined
+from fracverify.search.declines import DECLINED, FLOAT_FAILURES, why_declined
+from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, sole_equilibrium
 from fracverify.search.rates import best_decay
-from fracverify.search.refutations import refute
-from fracverify.search.rehearsal import Rehearsal
+from fracverify.search.trials import TrialLedger
 from fracverify.search.usefulness import Curve, ranked
 from fracverify.search.witnesses.perron import Proposal, contenders, weighted_norms
 
@@ -43,21 +44,14 @@ class _Failure:
     margin: float = -np.inf
 
 
-def decide(model: Model[Network], claim: str) -> Outcome:
-    outcome = prove(model, claim)
-    if outcome.verdict == "proved":
-        return outcome
-    return refute(model, claim) or by_cases(model, claim, prove) or outcome
-
-
 @np.errstate(all="ignore")
-def prove(model: Model[Network], claim: str, *, thorough: bool = True) -> Outcome:
+def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
     """The most useful envelope from one witness or, if not `thorough`, the first that holds."""
     failures = [_Failure("no norm was found that decays")]
     routes = []
     for saturated in (False, True) if claim == "bounded" else (False,):
         candidates = []
-        for candidate in _candidates(model, claim, saturated, thorough, failures):
+        for candidate in _candidates(model.about(claim), claim, saturated, thorough, failures):
             if not thorough and (outcome := judge(model, claim, candidate.evidence)).verdict == "proved":
                 return outcome
             candidates.append(candidate)
@@ -75,12 +69,12 @@ def prove(model: Model[Network], claim: str, *, thorough: bool = True) -> Outcom
 
 
 def _candidates(
-    model: Model[Network], claim: str, saturated: bool, thorough: bool, failures: list[_Failure]
+    model: Model[Dynamics], claim: str, saturated: bool, thorough: bool, failures: list[_Failure]
 ) -> Iterator[_Candidate]:
     try:
         field = field_for(model, claim, saturated=saturated)
         for proposal in _proposals(model, field, claim == "bounded", thorough):
-            tried = _rehearse(model, claim, field, proposal, thorough)
+            tried = _tried(model, claim, field, proposal, thorough)
             if isinstance(tried, _Failure):
                 failures.append(tried)
             else:
@@ -91,7 +85,7 @@ def _candidates(
         failures.append(_Failure("the model's numbers are too far apart for the search, which uses floats"))
 
 
-def _proposals(model: Model[Network], field: Field, for_radius: bool, thorough: bool) -> Iterator[Proposal]:
+def _proposals(model: Model[Dynamics], field: Field, for_radius: bool, thorough: bool) -> Iterator[Proposal]:
     needs_decay = not thorough and field.timing.schedule is None
     weighted = [
         one for one in weighted_norms(field, for_radius=for_radius) if not needs_decay or one.margin > -1e-9
@@ -113,7 +107,7 @@ def _proposals(model: Model[Network], field: Field, for_radius: bool, thorough: 
 
 
 def _may_gain_from_a_quadratic_norm(field: Field) -> bool:
-    network = field.network
+    network = field.form
     if network.amplification or field.is_steep or field.timing.keeps_for_ever:
         return False
     if field.size == 1:
@@ -123,12 +117,25 @@ def _may_gain_from_a_quadratic_norm(field: Field) -> bool:
     return coupled or bool(field.delayed or field.timing.schedule)
 
 
-def _rehearse(
-    model: Model[Network], claim: str, field: Field, proposal: Proposal, thorough: bool
+def _whereabouts(model: Model[Dynamics], thorough: bool) -> dict[str, Any]:
+    """Evidence on the equilibrium. The proof needs it only if t or the impulses could move one."""
+    form = model.form
+    if form.classes:
+        return {}
+    if not form.is_steady or (
+        form.impulses and (form.impulses.add or form.impulses.gain != Matrix.identity(form.size))
+    ):
+        return enclosed_equilibrium(model)
+    state = sole_equilibrium(model) if thorough else None
+    return {} if state is None else {"near": list(nearest_point(state).centre)}
+
+
+def _tried(
+    model: Model[Dynamics], claim: str, field: Field, proposal: Proposal, thorough: bool
 ) -> _Candidate | _Failure:
     norm, found = proposal.evidence["norm"], ""
     try:
-        witness = witness_of(field, ERRORS[claim], Evidence(proposal.evidence), Rehearsal())
+        witness = witness_of(field, CLAIMS[claim].error, Evidence(proposal.evidence), TrialLedger())
         given = witness.inequality
         constants = (
             {"c": given.c} | ({"b": given.b} if given.b else {}) | ({"mu": given.mu} if given.mu else {})
@@ -140,7 +147,9 @@ def _rehearse(
         choice = best_decay(given, witness.timing, only=only, thorough=thorough)
         evidence: dict[str, Any] = {"rule": "network", "witness": proposal.evidence, "decay": choice.evidence}
         evidence |= {"saturated": True} if field.saturated else {}
-        envelope = apply(model, claim, Evidence(evidence), Rehearsal()).envelope
+        if claim == "stable" and not rests_at_zero(field):
+            evidence |= model.derived((_whereabouts, thorough), lambda: _whereabouts(model, thorough))
+        envelope = apply(model, claim, Evidence(evidence), TrialLedger()).envelope
     except Rejected as rejection:
         reason = f"The {norm} norm came closest{found}. It does not show that {rejection.reason}"
         return _Failure(

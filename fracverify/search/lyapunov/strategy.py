@@ -1,4 +1,4 @@
-"""General systems: a Lyapunov function for every start, a counterexample, or a local proof in the region."""
+"""Looks for a Lyapunov function: for every start, or else for a local proof in the region."""
 
 import contextlib
 import dataclasses
@@ -9,51 +9,51 @@ import numpy as np
 
 from fracverify.checker.decay.timing import timing_of
 from fracverify.checker.evidence import Evidence
+from fracverify.checker.existence import require_continuous_steps
 from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.positivity import require_all
 from fracverify.checker.lyapunov.relaxation import STYLES
-from fracverify.checker.lyapunov.subject import argument_of
+from fracverify.checker.lyapunov.subject import MOST_STATES, argument_of
 from fracverify.checker.rule import Ledger, Rejected, demand
 from fracverify.checker.rules import lyapunov
 from fracverify.exact.numbers import decimal_text
 from fracverify.expressions.printing import to_text
-from fracverify.models.kinds.system import Equations
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.search.cases import by_cases
-from fracverify.search.dead_ends import DEAD_ENDS
+from fracverify.search.declines import FAILED_ATTEMPT
+from fracverify.search.equilibria import enclosed_equilibrium
 from fracverify.search.lyapunov import candidates, sublevels
 from fracverify.search.lyapunov.candidates import Proposal
 from fracverify.search.lyapunov.constants import Trials, constants_of
 from fracverify.search.lyapunov.failures import failing_point
-from fracverify.search.refutations import refute, refute_throughout
-
-__all__ = ["decide", "prove", "refute", "refute_throughout"]
-
-_MOST_PARTS = 12
 
 
-def decide(model: Model[Equations], claim: str) -> Outcome:
-    search = _Search(model, claim, thorough=True)
-    outcome = search.proof() or refute(model, claim) or by_cases(model, claim, _prove_globally, _MOST_PARTS)
-    return outcome or search.explanation()
-
-
-def prove(model: Model[Equations], claim: str, *, thorough: bool) -> Outcome:
-    search = _Search(model, claim, thorough=thorough)
+def prove(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    search = _search(model, claim, thorough)
     return search.proof() or unknown(
         claim, search.failures[0][1] if search.failures else "no candidate was found"
     )
 
 
-def _prove_globally(model: Model[Equations], claim: str, *, thorough: bool) -> Outcome:
-    """Local proofs on parts of the ranges could be about different rest points."""
+def prove_globally(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    """Local proofs on parts of the ranges could be about different equilibria."""
     return _Search(model, claim, thorough=thorough).proof(may_be_local=False) or unknown(claim, "not proved")
 
 
+def explanation(model: Model[Dynamics], claim: str) -> Outcome:
+    """Why a thorough `prove` has just failed."""
+    return _search(model, claim, True).explanation()
+
+
+def _search(model: Model[Dynamics], claim: str, thorough: bool) -> "_Search":
+    return model.derived((_Search, claim, thorough), lambda: _Search(model, claim, thorough=thorough))
+
+
 class _Search:
-    def __init__(self, model: Model[Equations], claim: str, *, thorough: bool) -> None:
-        self.model, self.claim, self.thorough = model, claim, thorough
+    def __init__(self, model: Model[Dynamics], claim: str, *, thorough: bool) -> None:
+        self.typed, self.claim, self.thorough = model, claim, thorough
+        self.model = model = model.about(claim)
         self.failures: list[tuple[Argument | None, str]] = []
         """Each candidate that failed, and why."""
         self.trials = Trials()
@@ -61,17 +61,17 @@ class _Search:
         self.is_covered = False
         """Whether the orders, lags and impulses allow a Lyapunov function at all."""
         with self._noting(None):
-            timing = timing_of(model, model.form, (delayed.lag for delayed in model.form.delayed))
+            timing = timing_of(model, model.form, model.form.lags)
+            demand(model.form.size <= MOST_STATES, f"the Lyapunov rule takes up to {MOST_STATES} states")
+            require_continuous_steps(model)
             demand(not timing.keeps, 'no Lyapunov rule holds across jumps with memory = "keep"')
             self.is_covered = True
-        self.rests = candidates.rest_points(model) if claim == "stable" and self.is_covered else []
+        self.rests = candidates.equilibria(model) if claim == "stable" and self.is_covered else []
 
     @np.errstate(all="ignore")
     def proof(self, *, may_be_local: bool = True) -> Outcome | None:
+        self.trials = Trials()
         outcome = self._judged(next(self._global(), None)) if self.is_covered else None
-        if outcome is None and self.given is None:
-            by_eigenvalues = judge(self.model, self.claim, {"rule": "spectrum"})
-            outcome = by_eigenvalues if by_eigenvalues.verdict == "proved" else None
         if outcome is None and may_be_local and self.model.form.region and self.rests:
             self.failures.clear()
             outcome = self._judged(self._local(whole_region=self.given is not None))
@@ -80,7 +80,9 @@ class _Search:
     def _judged(self, evidence: Proposal | None) -> Outcome | None:
         if evidence is None:
             return None
-        outcome = judge(self.model, self.claim, {"rule": "lyapunov", **evidence})
+        if self.claim == "stable" and self.thorough and "point" not in evidence:
+            evidence = evidence | enclosed_equilibrium(self.model)
+        outcome = judge(self.typed, self.claim, {"rule": "lyapunov", **evidence})
         if outcome.verdict != "proved":
             self.failures.insert(0, (None, outcome.statement))
         return outcome if outcome.verdict == "proved" else None
@@ -99,9 +101,9 @@ class _Search:
             reason = f"{name} V = {to_text(given) if given else argument.text} fails: {reason}."
             reason += " That rejects the candidate, and does not refute the claim."
         if self.claim == "stable" and self.model.form.region and argument and not self.rests:
-            reason += " No rest point was found in the region."
+            reason += " No equilibrium was found in the region."
         if self.rests and not any(candidates.is_interior(self.model, rest) for rest in self.rests):
-            reason = "The rest point is not proved to lie inside the region, away from its edge. A local "
+            reason = "The equilibrium is not proved to lie inside the region, away from its edge. A local "
             reason, point = reason + "proof needs room on every side of it: widen the `region`.", None
         if given != self.model.form.lyapunov:
             reason += (
@@ -113,11 +115,11 @@ class _Search:
 
     def _local_hint(self) -> str:
         evidence = self._local(whole_region=False)
-        with contextlib.suppress(*DEAD_ENDS):
+        with contextlib.suppress(*FAILED_ATTEMPT):
             if evidence is not None:
                 finding = lyapunov.establish(self.model, self.claim, Evidence(evidence), Ledger())
                 where = f"{finding.figures['lyapunov']} <= {decimal_text(finding.figures['level'])}"
-                moved = ", measured from the rest point" if any(evidence["point"]) else ""
+                moved = ", measured from the equilibrium" if any(evidence["point"]) else ""
                 return (
                     f" A local proof holds where {where}{moved}: give a `region` inside that to certify it."
                 )
@@ -184,7 +186,7 @@ class _Search:
     def _noting(self, argument: Argument | None) -> Iterator[None]:
         try:
             yield
-        except DEAD_ENDS as failure:
+        except FAILED_ATTEMPT as failure:
             known = isinstance(failure, Rejected) or str(failure)
             self.failures.append(
                 (argument, str(failure) if known else "the field has no finite bound that could be proved")

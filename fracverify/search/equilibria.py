@@ -1,6 +1,7 @@
-"""Looks for rest points by Newton's method from many starts, and writes them as evidence."""
+"""Looks for equilibria by Newton's method from many starts, and writes them as evidence."""
 
 import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -9,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from fracverify.checker.equilibria.points import Point, equilibrium
+from fracverify.checker.equilibria.steady import steady_field
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.network.field import field_of as network_field
-from fracverify.checker.rest.fields import field_of
-from fracverify.checker.rest.points import Point
+from fracverify.checker.network.field import field_of
 from fracverify.checker.rule import Ledger
 from fracverify.exact.matrices import Floats, to_floats
 from fracverify.models.model import Model
-from fracverify.models.network import Network
-from fracverify.search.dead_ends import DECLINED
-from fracverify.search.float_fields import FloatField
+from fracverify.search.declines import DECLINED, FAILED_ATTEMPT
+from fracverify.search.float_fields import FloatField, float_field
 
 _SCALES = (0.5, 2.0, 10.0, 1000.0)
 _TINY_RADII = (Fraction(1, 10**10), Fraction(1, 10**7))
@@ -43,13 +43,20 @@ def zeros_of(field: FloatField, *, at_most_one: bool = False, enough: float = ma
     )
 
 
-def has_one_rest_point(model: Model[Any]) -> bool:
+def has_one_equilibrium(model: Model[Any]) -> bool:
     """In floats, for small networks: whether the Jacobian's determinant has one sign at all slopes."""
     form = model.form
-    if not isinstance(form, Network) or form.size > _CORNERS_UP_TO or form.has_delays or form.behaviour:
+    if (
+        form.remainder
+        or len(form.terms) > 1
+        or form.size > _CORNERS_UP_TO
+        or form.has_delays
+        or form.behaviour
+        or any(term.argument for term in form.terms)
+    ):
         return False
     try:
-        field = network_field(model)
+        field = field_of(model)
         base, weights = (sum(bounds.floats) / 2 for bounds in (field.base, field.main.weights))
         slopes = np.array(list(itertools.product(*zip(*field.main.slopes.floats, strict=True))))
     except DECLINED:
@@ -66,12 +73,32 @@ def verified(state: Floats, verify: Callable[[Evidence, Ledger], Point]) -> Poin
     return None
 
 
+def sole_equilibrium(model: Model[Any]) -> Floats | None:
+    """Where to look for the equilibrium of a model that has one, at the middle of its ranges."""
+    try:
+        found = zeros_of(float_field(model.at().form), at_most_one=True, enough=1)
+    except FAILED_ATTEMPT:
+        return None
+    return found[0] if found else None
+
+
+def enclosed_equilibrium(model: Model[Any]) -> dict[str, Any]:
+    """The evidence that says where it is, if it can be enclosed."""
+    state = sole_equilibrium(model)
+    point = None if state is None else verified(state, functools.partial(equilibrium, model))
+    return {"equilibrium": evidence_of(point)} if point else {}
+
+
+def nearest_point(state: Floats) -> Point:
+    return _options(state, nearness=1e-13)[0]
+
+
 def guessed(state: Floats, field: FloatField, model: Model[Any]) -> Point | None:
     """One unverified point, with a box that is wide enough for the zero to move with the model's ranges."""
-    point = _options(state, nearness=1e-13)[0]
+    point = nearest_point(state)
     if not model.ranges:
         return point
-    residual = to_floats(field_of(model).values(point.middle).magnitude)
+    residual = to_floats(steady_field(model).values(point.middle).magnitude)
     if not residual.any():
         return point
     moved = (abs(np.linalg.inv(field.expansion(state[None])[1][0])) @ residual).max()
@@ -130,7 +157,7 @@ def _newton(field: FloatField, states: Floats, enough: float) -> list[Floats]:
         states[better] -= steps[better]
         residuals[better] = sizes[better]
         steps /= 3
-        # The shift keeps a singular Jacobian solvable, as on a line of rest points.
+        # The shift keeps a singular Jacobian solvable, as on a line of equilibria.
         shifted = jacobians[better] - (1e-13 * slopes[better] + 1e-300)[:, None, None] * identity
         steps[better] = np.linalg.solve(shifted, values[better, :, None])[..., 0]
         lengths, reach = abs(steps).max(axis=1), abs(states).max(axis=1)

@@ -1,0 +1,175 @@
+"""Equilibria: constant solutions, which every impulse fixes."""
+
+import dataclasses
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from fracverify.checker import features
+from fracverify.checker.equilibria.steady import SteadyField, intervals, steady_field, vanishes
+from fracverify.checker.equilibria.zeros import require_zero
+from fracverify.checker.error_system import error_system
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.rule import Finding, Ledger, demand
+from fracverify.checker.sentences import upper_bound_text
+from fracverify.checker.spectra.criterion import Spectrum, examine
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Bounds, minus_identity
+from fracverify.exact.numbers import decimal_text
+from fracverify.expressions.ranges import value_range
+from fracverify.models.claims import CLAIMS, Error
+from fracverify.models.dynamics import LAGS, STARTS, Dynamics
+from fracverify.models.model import Model
+
+PROOF = "a written proof in docs/rules/spectra.md"
+FIELD_FEATURES = (
+    features.CLOCK
+    | features.JUMPS
+    | features.AFFINE
+    | features.NONLINEAR
+    | features.STATED_ERROR
+    | {"lyapunov"}
+)
+EQUILIBRIUM_FEATURES = FIELD_FEATURES | features.DELAYS | {"auxiliary", "impulses.add"}
+
+
+@dataclass(frozen=True)
+class Point:
+    """Within `radius` of `centre`, in each entry."""
+
+    centre: tuple[Fraction, ...]
+    radius: Fraction
+
+    @staticmethod
+    def origin(size: int) -> "Point":
+        return Point((Fraction(0),) * size, Fraction(0))
+
+    @property
+    def box(self) -> list[Interval]:
+        return [Interval(entry - self.radius, entry + self.radius) for entry in self.centre]
+
+    @property
+    def middle(self) -> list[Interval]:
+        return [Interval.point(entry) for entry in self.centre]
+
+    def is_apart_from(self, other: "Point") -> bool:
+        gap = max(abs(own - its) for own, its in zip(self.centre, other.centre, strict=True))
+        return gap > self.radius + other.radius
+
+    def __str__(self) -> str:
+        shown = [decimal_text(entry) for entry in self.centre[:6]] + ["..."] * (len(self.centre) > 6)
+        return shown[0] if len(shown) == 1 else f"({', '.join(shown)})"
+
+
+def equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> Point:
+    """Holds a constant solution of the model."""
+    field = steady_field(model)
+    point = _read(evidence, field.size)
+    _require_equilibrium(field, point, list(range(field.size)), point.box, ledger)
+    return point
+
+
+def drive_equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> Point:
+    """Holds a constant solution of the drive, which no response may act on."""
+    system = error_system(model)
+    demand(system.drive_is_closed, "the response acts on the drive")
+    point = _read(evidence, len(system.drives))
+    _require_equilibrium(steady_field(model), point, system.drives, synchronized(model, point), ledger)
+    return point
+
+
+def response_equilibrium(model: Model[Dynamics], drive: Point, evidence: Evidence, ledger: Ledger) -> Point:
+    """Holds a constant solution of the response, while the drive rests in its box."""
+    responses = error_system(model).responses
+    point = _read(evidence, len(responses))
+    state = _placed(synchronized(model, drive), responses, point.box)
+    _require_equilibrium(steady_field(model), point, responses, state, ledger)
+    return point
+
+
+def synchronized(model: Model[Dynamics], drive: Point) -> list[Interval]:
+    """All the states, where the drive is in its box and the error is 0."""
+    return intervals(steady_field(model).enclose(error_system(model).along_drives) @ Bounds.of(drive.box))
+
+
+def linearised(model: Model[Dynamics], claim: str, point: Point) -> Spectrum:
+    """The spectrum of the equation for small errors at an equilibrium: of the drive, for a stated error."""
+    form, field, stated = model.form, steady_field(model), CLAIMS[claim].error is Error.STATED
+    demand(form.impulses is None, "eigenvalues decide nothing where there are impulses")
+    demand(not form.has_delays, "eigenvalues decide nothing where there are delays")
+    state = synchronized(model, point) if stated else point.box
+    demand(field.is_smooth(state), "the field may have a kink at the equilibrium")
+    if not stated:
+        demand(has_one_jacobian(field), "the Jacobian may depend on t")
+        orders = [value_range(order, model.ranges) for order in form.orders]
+        return examine(field.jacobian(state), orders, form.time, shared=form.order is not None)
+    system = error_system(model)
+    system.require_no_mismatch()
+    error = system.increments
+    if not (error.terms or error.behaviour or error.remainder):
+        demand("t" not in error.linear.names, "the Jacobian may depend on t")
+        jacobian = field.enclose(error.linear)
+    else:
+        demand(has_one_jacobian(field), "the Jacobian may depend on t")
+        jacobian = field.enclose(system.error) @ (field.jacobian(state) @ field.enclose(system.along_error))
+    orders = [value_range(order, model.ranges) for order in error.orders]
+    return examine(jacobian, orders, form.time, shared=error.order is not None)
+
+
+def has_one_jacobian(field: SteadyField) -> bool:
+    """Whether t enters through added terms at most, which cancel from an error."""
+    added = ("input", "typed", "remainder") if field.is_affine else ("input", "typed")
+    return "t" not in field.form.names(ignoring=(*STARTS, *LAGS, *added))
+
+
+def located(finding: Finding, point: Point | None) -> Finding:
+    """The finding, with where its equilibrium is."""
+    if point is None:
+        return finding
+    size = max(Fraction(1), *(abs(entry) for entry in point.centre))
+    near = f"within {upper_bound_text(point.radius)} of" if point.radius > size / 10**6 else "at"
+    where = f" The equilibrium is {near} {point}."
+    figures = {"equilibrium": list(point.centre), "equilibrium_within": point.radius}
+    return dataclasses.replace(
+        finding, statement=finding.statement + where, figures={**finding.figures, **figures}
+    )
+
+
+def figures_of(spectrum: Spectrum) -> dict[str, Any]:
+    order = spectrum.critical_order
+    return {"critical_order": [order.lower, order.upper]} if order else {}
+
+
+def _read(evidence: Evidence, size: int) -> Point:
+    point = Point(tuple(evidence.numbers("point", size)), evidence.number("within"))
+    demand(point.radius >= 0, "a radius is below 0")
+    return point
+
+
+def _placed(state: list[Interval], rows: list[int], values: list[Interval]) -> list[Interval]:
+    given = dict(zip(rows, values, strict=True))
+    return [given.get(i, span) for i, span in enumerate(state)]
+
+
+def _require_equilibrium(
+    field: SteadyField, point: Point, rows: list[int], state: list[Interval], ledger: Ledger
+) -> None:
+    """The states in `rows` rest somewhere in the point's box, for each value of the others in `state`."""
+    form = field.form
+    field.require_real(state)
+    at_centre = field.values(_placed(state, rows, point.middle))
+    at_centre = Bounds(at_centre.lo[rows], at_centre.hi[rows])
+    if point.radius == 0:
+        demand(vanishes(at_centre), f"the field is not proved to vanish at {point}")
+    else:
+        demand(form.is_steady, "a zero of a field that depends on t may move")
+        slopes = field.slopes(state)
+        require_zero(
+            at_centre, Bounds(slopes.lo[rows][:, rows], slopes.hi[rows][:, rows]), point.radius, ledger
+        )
+    if (impulses := form.impulses) is not None:
+        demand(not impulses.formulas, "the impulses are not proved to fix the equilibrium")
+        jump = minus_identity(field.enclose(impulses.gain)) @ Bounds.of(state)
+        if impulses.add:
+            jump += Bounds.of(value_range(entry, field.box, field.whole) for entry in impulses.add)
+        demand(vanishes(Bounds(jump.lo[rows], jump.hi[rows])), "the impulses move the equilibrium")

@@ -1,0 +1,179 @@
+"""Solutions that exist for all time, without which "every solution converges" says nothing.
+
+A bound on the state, or on the difference of any two solutions, excludes a blow-up. A bound on a stated
+error leaves the drive to be examined. The proofs are in docs/rules/form.md.
+"""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+
+from fracverify.checker.enclosures import Coupling, Enclosures
+from fracverify.checker.equilibria.steady import steady_field, vanishes
+from fracverify.checker.equilibria.zeros import preconditioned
+from fracverify.checker.error_system import error_system
+from fracverify.checker.rule import Rejected, demand
+from fracverify.exact.balls import precision
+from fracverify.exact.intervals import INFINITY, ZERO, Interval
+from fracverify.exact.matrices import Bounds, minus_identity, to_flint
+from fracverify.expressions.ranges import require_real, slope_range, value_range
+from fracverify.expressions.structure import is_continuous
+from fracverify.expressions.summands import summands
+from fracverify.expressions.tree import Expr, is_zero
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.matrix import Matrix
+from fracverify.models.model import Model
+
+_VERTICES_UP_TO = 8
+_NEAR_THE_ORIGIN = (
+    "The synchronization error tends to 0 along every solution that exists for all time. A drive that starts "
+    "near 0 has such a solution, but from other starts its implicit step may have none."
+)
+
+
+def may_jump(form: Dynamics, reads: Sequence[Expr | None] | None = None) -> bool:
+    """Whether the right side is not proved continuous in the state: at these lags, or at every read."""
+    terms = (term for term in form.terms if reads is None or term.lag in reads)
+    functions = {*form.amplification, *form.behaviour, *(each for term in terms for each in term.activation)}
+    names = {*form.states, *(past.name for past in form.delayed if reads is None or past.lag in reads)}
+    return not all(is_continuous(function, "x") for function in functions) or not all(
+        is_continuous(entry, name) for entry in form.remainder for name in entry.names & names
+    )
+
+
+def require_continuous_steps(model: Model[Dynamics]) -> None:
+    """An implicit step that is continuous, and along which a Lyapunov function falls, has a solution."""
+    if model.form.time == "discrete":
+        jumps = may_jump(model.form, _reads_of_a_step(Enclosures(model, model.form)))
+        demand(not jumps, "the right side may jump, so an implicit step may have no solution")
+
+
+def require_lasting_drive(model: Model[Dynamics], *, error_steps_contract: bool) -> str:
+    """Returns the words for the starts, if only some are proved to have a solution.
+
+    `error_steps_contract` says that the error's implicit step has one solution for every slope.
+    """
+    system, whole = error_system(model), Enclosures(model, model.form)
+    _require_real(whole)
+    if not system.drives:
+        return ""
+    drive, impulses = system.drive_increments, model.form.impulses
+    if impulses and impulses.depend_on_state:
+        moved = (impulses.gain - Matrix.identity(model.form.size)).take(rows=system.drives)
+        spared = moved.is_zero and not any(
+            not is_zero(impulses.add[j]) for j in system.drives if impulses.add
+        )
+        demand(spared, "impulses that move the drive, at times that depend on it, may pile up")
+    if model.form.time == "continuous":
+        _require_linear_growth(Enclosures(model, drive))
+        return ""
+    require_continuous_steps(model)
+    error, closed = system.increments, system.drive_is_closed and error_steps_contract
+    is_a_copy = (drive.linear, drive.terms, drive.behaviour) == (error.linear, error.terms, error.behaviour)
+    parts = (Enclosures(model, drive if closed else system.form, saturated=each) for each in (True, False))
+    if (closed and is_a_copy and not drive.remainder) or any(map(_step_is_onto, parts)):
+        return ""
+    demand(
+        closed and _origin_attracts(model, system.drives), "the drive's implicit step may have no solution"
+    )
+    return _NEAR_THE_ORIGIN
+
+
+def _origin_attracts(model: Model[Dynamics], drives: list[int]) -> bool:
+    """Whether 0 is an equilibrium of the drive with a stable linearisation."""
+    from fracverify.checker.spectra.criterion import examine
+
+    form, origin = model.form, [ZERO] * model.form.size
+    if form.impulses or form.has_delays or form.classes or not form.is_autonomous:
+        return False
+    field = steady_field(model)
+    if not (vanishes(field.values(origin)) and field.is_smooth(origin)):
+        return False
+    whole = field.jacobian(origin)
+    jacobian = Bounds(whole.lo[drives][:, drives], whole.hi[drives][:, drives])
+    orders = [value_range(form.orders[j], model.ranges) for j in drives]
+    return examine(jacobian, orders, form.time, shared=form.order is not None).side == "outside"
+
+
+def _require_real(parts: Enclosures) -> None:
+    """Terms that cancel from the error must still mean something."""
+    form = parts.form
+    matrices = [form.linear, *(term.weights for term in form.terms)]
+    formulas = {*form.input, *form.behaviour, *(each for term in form.terms for each in term.activation)}
+    for formula in formulas.union(*(matrix.formulas.values() for matrix in matrices)):
+        parts.values(formula)
+    for entry in form.remainder:
+        require_real(entry, parts.everywhere, parts.counts)
+
+
+def _require_linear_growth(parts: Enclosures) -> None:
+    """Each part is bounded or has finite slopes, except that a state's own decay may be steep."""
+    form = parts.form
+    functions = {function for term in form.terms for function in term.activation}
+    tame = all(parts.values(each).is_finite or parts.slopes(each).is_finite for each in functions)
+    tame = tame and all(
+        parts.slopes(own).lo > -INFINITY or parts.values(own).is_finite for own in form.behaviour
+    )
+    names = {*form.states, *(past.name for past in form.delayed)}
+    for state, entry in zip(form.states, form.remainder, strict=False):
+        for part, factor in summands(entry, names).items():
+            term, box = factor * part, parts.everywhere
+            slopes = {name: slope_range(term, name, box, parts.counts) for name in part.names & names}
+            tame = tame and (
+                all(span.is_finite or (name == state and span.hi < INFINITY) for name, span in slopes.items())
+                or value_range(term, box, parts.counts).is_finite
+            )
+    demand(tame, "the drive grows faster than linearly, and is not proved to exist for all time")
+
+
+def _reads_of_a_step(parts: Enclosures) -> list[Expr | None]:
+    """The present, and each lag that may be 0."""
+    return [None, *(lag for lag in parts.form.lags if parts.values(lag).lo < 1)]
+
+
+def _step_is_onto(parts: Enclosures) -> bool:
+    """Whether x - F(x) is (I - J) x plus a bounded part, for a J in a convex set of regular matrices."""
+    form, reads = parts.form, _reads_of_a_step(parts)
+    if form.behaviour or form.amplification:
+        return False
+    try:
+        found = [(term.lag, parts.coupling(term)) for term in form.terms if term.lag in reads]
+        rest = parts.remainder_slopes if form.remainder else {}
+        if not all(span.is_finite for spans in rest.values() for span in spans.values()):
+            return False
+        found += [(lag, parts.remainder_coupling(lag)) for lag in rest if lag in reads]
+        couplings = [each if lag is None else _maybe_absent(each) for lag, each in found]
+        base = minus_identity(parts.enclose(form.linear))
+    except Rejected:
+        return False
+    return _is_regular(sum((each.weights * each.slopes for each in couplings), base)) or (
+        len(couplings) == 1 and _is_regular_at_vertices(base, couplings[0])
+    )
+
+
+def _maybe_absent(coupling: Coupling) -> Coupling:
+    """A lag that is 0 at some steps only."""
+    share = Bounds.of([Interval.point(0).hull(Interval.point(1))])
+    return dataclasses.replace(coupling, slopes=coupling.slopes * share)
+
+
+def _is_regular(matrix: Bounds) -> bool:
+    own = [max(lo, -hi) for lo, hi in zip(matrix.lo.diagonal(), matrix.hi.diagonal(), strict=True)]
+    sizes = matrix.magnitude
+    if all(sizes.sum(axis=1) - sizes.diagonal() < own):
+        return True
+    try:
+        with precision(64):
+            return preconditioned(matrix)[1] < 1
+    except Rejected:
+        return False
+
+
+def _is_regular_at_vertices(base: Bounds, coupling: Coupling) -> bool:
+    """The determinant is affine in each slope."""
+    slopes = coupling.slopes
+    if len(slopes.lo) > _VERTICES_UP_TO or not (base.is_exact and coupling.weights.is_exact):
+        return False
+    corners = itertools.product(*zip(slopes.lo, slopes.hi, strict=True))
+    found = [to_flint(base.lo + coupling.weights.lo * list(corner)).det() for corner in corners]
+    return all(each * found[0] > 0 for each in found)

@@ -1,0 +1,154 @@
+"""Decides a claim about any dynamics, by the strategies whose rules cover its features."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from fracverify import plugins
+from fracverify.checker.kernel import Outcome, judge, require_covered, unknown
+from fracverify.checker.rule import Rejected
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.model import Model
+from fracverify.search import norms
+from fracverify.search.cases import MOST_PARTS, Prover, by_cases
+from fracverify.search.equilibria import enclosed_equilibrium
+from fracverify.search.refutations import refute
+
+
+@dataclass(frozen=True)
+class Strategy:
+    rule: str
+    attempt: Prover
+    """Gives the checker's outcome, which may be a refutation."""
+    is_costly: bool = False
+    """If so, a counterexample is looked for first, and scans over many models try it only if need be."""
+    on_parts: Prover | None = None
+    """For parts of the ranges, if that is not `attempt`."""
+    most_parts: Callable[[int], int] = lambda size: MOST_PARTS
+    explanation: Callable[[Model[Dynamics], str], Outcome] | None = None
+
+
+def _by_spectrum(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    if model.form.lyapunov is not None:
+        return unknown(claim, "the given Lyapunov function is to be tested")
+    outcome = model.derived((_by_spectrum, claim), lambda: judge(model, claim, {"rule": "spectrum"}))
+    if thorough and claim == "stable" and outcome.verdict == "proved":
+        return judge(model, claim, {"rule": "spectrum", **enclosed_equilibrium(model.about(claim))})
+    return outcome
+
+
+def _by_lyapunov(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    from fracverify.search.lyapunov.strategy import prove
+
+    return prove(model, claim, thorough=thorough)
+
+
+def _by_global_lyapunov(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    from fracverify.search.lyapunov.strategy import prove_globally
+
+    return prove_globally(model, claim, thorough=thorough)
+
+
+def _why_no_lyapunov(model: Model[Dynamics], claim: str) -> Outcome:
+    from fracverify.search.lyapunov.strategy import explanation
+
+    return explanation(model, claim)
+
+
+STRATEGIES = (
+    Strategy("spectrum", _by_spectrum, most_parts=lambda size: 1 + 6400 // max(16, size**2)),
+    Strategy("network", norms.prove),
+    Strategy("lyapunov", _by_lyapunov, True, _by_global_lyapunov, lambda size: 12, _why_no_lyapunov),
+)
+"""The cheapest first."""
+
+
+def decide(model: Model[Dynamics], claim: str) -> Outcome:
+    strategies, gaps = _strategies(model, claim)
+    preferred, tried = model.preferred_rule(claim), dict[Strategy, Outcome]()
+    early = [each for each in strategies if not each.is_costly or each.rule == preferred]
+    outcome = _first_verdict(model, claim, early, tried, thorough=True)
+    if outcome and outcome.verdict == "refuted":
+        # A named value, or a list of the equilibria, tells a reader more.
+        return refute(model, claim) or outcome
+    outcome = outcome or refute(model, claim)
+    outcome = outcome or _first_verdict(
+        model, claim, [each for each in strategies if each not in tried], tried, thorough=True
+    )
+    for each in () if outcome else strategies:
+        if outcome := by_cases(model, claim, each.on_parts or each.attempt, each.most_parts(model.form.size)):
+            break
+    return outcome or _explanation(model, claim, tried, gaps)
+
+
+def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
+    """If not `thorough`, any proof will do, and no costly strategy follows one that gave a miss."""
+    strategies, gaps = _strategies(model, claim)
+    tried: dict[Strategy, Outcome] = {}
+    if not thorough:
+        strategies.sort(key=STRATEGIES.index)
+    outcome = _first_verdict(model, claim, strategies, tried, thorough=thorough)
+    if outcome and outcome.verdict == "proved":
+        return outcome
+    closest = outcome or _closest(model, claim, tried)
+    return unknown(claim, closest.statement, closest.miss) if closest else unknown(claim, "; ".join(gaps))
+
+
+def _strategies(model: Model[Dynamics], claim: str) -> tuple[list[Strategy], list[str]]:
+    """Those that cover the model, with the preferred one first, and why each of the others does not."""
+    found, gaps = [], []
+    for strategy in sorted(STRATEGIES, key=lambda each: each.rule != model.preferred_rule(claim)):
+        rule = plugins.load("checker.rules", strategy.rule).RULE
+        try:
+            require_covered(rule, model, claim)
+            found.append(strategy)
+        except Rejected as rejection:
+            gaps += [rejection.reason] if claim in rule.claims else []
+    return found, gaps
+
+
+def _first_verdict(
+    model: Model[Dynamics],
+    claim: str,
+    strategies: Iterable[Strategy],
+    tried: dict[Strategy, Outcome],
+    *,
+    thorough: bool,
+) -> Outcome | None:
+    """If `thorough`, a proof with no envelope gives way to one with an envelope, unless it is preferred."""
+    bare, preferred = None, model.preferred_rule(claim)
+    for strategy in strategies:
+        missed = any(outcome.miss is not None for outcome in tried.values())
+        if strategy.is_costly and strategy.rule != preferred and (bare or (missed and not thorough)):
+            continue
+        tried[strategy] = outcome = strategy.attempt(model, claim, thorough=thorough)
+        if outcome.verdict == "proved" and thorough and not outcome.envelope and strategy.rule != preferred:
+            bare = bare or outcome
+        elif outcome.verdict != "unknown":
+            return outcome
+    return bare
+
+
+def _closest(model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome]) -> Outcome | None:
+    """The preferred attempt; else the last that says by how much it missed; else that of the norms."""
+
+    def rank(strategy: Strategy) -> tuple[bool, ...]:
+        is_preferred = strategy.rule == model.preferred_rule(claim) and strategy.explanation is not None
+        return is_preferred, tried[strategy].miss is not None, strategy.rule == "network"
+
+    return tried[max(reversed(tried), key=rank)] if tried else None
+
+
+def _explanation(
+    model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome], gaps: list[str]
+) -> Outcome:
+    closest = _closest(model, claim, tried)
+    if closest is None:
+        return unknown(claim, "; ".join(gaps))
+    explain = next(strategy.explanation for strategy, outcome in tried.items() if outcome is closest)
+    closest = explain(model, claim) if explain else closest
+    exact, form = tried.get(STRATEGIES[0]), model.form
+    if exact and not (explain or form.terms or form.remainder or form.behaviour or form.impulses):
+        return unknown(
+            claim, f"By eigenvalues: {exact.statement}. By norms: {closest.statement}", closest.miss
+        )
+    return closest

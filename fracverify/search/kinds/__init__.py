@@ -1,1 +1,0 @@
-"""One module per model kind, each exposing `decide(model, claim)`."""
