@@ -1,5 +1,6 @@
 """The keys that Hopfield, Cohen-Grossberg and linear models share."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from fracverify import limits
@@ -7,17 +8,25 @@ from fracverify.expressions.tree import Expr, Name
 from fracverify.models.dynamics import Controller, Dynamics, Time, numbered
 from fracverify.models.dynamics_keys import IMPULSE_KEYS, check_lag, read_impulses, read_initial, read_orders
 from fracverify.models.dynamics_model import DynamicsModel
+from fracverify.models.keys import Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.table import Table
 from fracverify.models.terms import Lag, Term
 
-NETWORK_KEYS = ("time", "order", "input", "initial")
 _DELAY_KEYS = ("weights", "lag", "activation")
 _CONTROLLER_KEYS = ("feedback", "impulses", "initial")
 
 
 class NetworkModel(DynamicsModel):
     TABLES: ClassVar = {"delays": _DELAY_KEYS, "impulses": IMPULSE_KEYS, "controller": _CONTROLLER_KEYS}
+
+    time: Time = key('"continuous" (Caputo) or "discrete" (Caputo nabla).')
+    order: Vector = key("Of the derivative.")
+    input: Vector = key("Numbers, or formulas in t.", default=0)
+    initial: Vector = key("The start for simulation; a formula in t is also the history.", default=1)
+    delays: Sequence[Section] | Section | None = key("A term for each lag.", default=None)
+    impulses: Section | None = key("When the state jumps, and how.", default=None)
+    controller: Section | None = key("Adds a response y that is to follow x.", default=None)
 
 
 def read_network(

@@ -21,7 +21,9 @@ def test_values_read_back_as_they_were_given():
     assert model == fv.Memristive(decay=model.decay, weights=model.weights, parameters=model.parameters)
 
 
-@pytest.mark.parametrize("kind", [fv.Fuzzy, fv.Zeroing, fv.Memristive])
+@pytest.mark.parametrize(
+    "kind", [fv.Hopfield, fv.Linear, fv.CohenGrossberg, fv.Fuzzy, fv.Zeroing, fv.Memristive]
+)
 def test_every_key_is_a_typed_and_documented_argument(kind):
     arguments = inspect.signature(kind).parameters
     assert set(arguments) == {*kind.KEYS, *kind.TABLES, "title", "claims", "parameters"}

@@ -1,10 +1,12 @@
 """Cohen-Grossberg networks, in continuous time."""
 
 import dataclasses
+from typing import Literal
 
 from fracverify.models.dynamics import Dynamics
+from fracverify.models.keys import Array, Vector, key
 from fracverify.models.matrix import Matrix
-from fracverify.models.network import NETWORK_KEYS, NetworkModel, read_network, read_square
+from fracverify.models.network import NetworkModel, read_network, read_square
 from fracverify.models.table import Table
 from fracverify.models.terms import Term
 
@@ -14,7 +16,12 @@ class CohenGrossberg(NetworkModel):
 
     kind = "cohen-grossberg"
     NAME = "Cohen-Grossberg network"
-    KEYS = (*NETWORK_KEYS, "amplification", "behaviour", "weights", "activation")
+
+    amplification: Vector = key("Positive, bounded formulas in x.")
+    behaviour: Vector = key("Formulas in t and x.")
+    weights: Array = key("A square matrix, whose entries may be formulas in t.")
+    activation: Vector = key('The f_j: a name such as "tanh", or a formula in x.')
+    time: Literal["continuous"] = key("Always continuous.", default="continuous")
 
     @classmethod
     def read(cls, table: Table) -> Dynamics:
@@ -30,3 +37,25 @@ class CohenGrossberg(NetworkModel):
 
 
 MODEL = CohenGrossberg
+
+STARTER = """\
+# A Cohen-Grossberg network in continuous (Caputo) time:
+#   D x_i = -amplification_i(x_i) [behaviour_i(t, x_i) - sum_j weights[i][j] f_j(x_j) - input_i]
+# Next: fracverify certify net.toml
+
+kind = "cohen-grossberg"
+time = "continuous"
+order = 0.8
+amplification = ["1 - 0.3*sin(x)", "1 + 0.2*cos(x)"]   # formulas in x
+behaviour = "(5 + sin(t))*x"                           # formulas in t and x
+weights = [["-0.7 + 0.1*sin(t)", 0.4], ["0.5 +- 0.05", -0.2]]
+activation = "saturation"
+input = ["sin(t)", "cos(sqrt(2)*t)"]
+initial = [1, -1]          # for simulation only
+claims = ["bounded", "contracting", "almost-periodic"]
+
+[impulses]
+every = 1                  # or surface = "norm(x) + k", for state-dependent times
+gain = [0.5, 0.25]
+memory = "restart"         # the lower limit moves to each impulse; or "keep"
+"""

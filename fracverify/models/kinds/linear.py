@@ -2,7 +2,8 @@
 
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.dynamics_keys import read_time
-from fracverify.models.network import NETWORK_KEYS, NetworkModel, read_network, read_square
+from fracverify.models.keys import Array, key
+from fracverify.models.network import NetworkModel, read_network, read_square
 from fracverify.models.table import Table
 
 
@@ -11,7 +12,8 @@ class Linear(NetworkModel):
 
     kind = "linear"
     NAME = "Linear system"
-    KEYS = (*NETWORK_KEYS, "matrix")
+
+    matrix: Array = key("A square matrix, whose entries may be formulas in t.")
 
     @classmethod
     def read(cls, table: Table) -> Dynamics:
@@ -28,3 +30,14 @@ class Linear(NetworkModel):
 
 
 MODEL = Linear
+
+STARTER = """\
+# A linear system, D x = matrix x, decided by its eigenvalues.
+# Next: fracverify certify linear.toml
+
+kind = "linear"
+time = "continuous"        # Caputo; or "discrete", Caputo nabla
+order = 0.8                # or a list, with an order per state
+matrix = [[0.1, 1], [-1, 0.1]]
+initial = [1, 0]           # for simulation only
+"""
