@@ -7,7 +7,7 @@ def _within(part: str, *names: str) -> frozenset[str]:
     return frozenset({part, *(f"{part}.{name}" for name in names)})
 
 
-CLOCK = frozenset({"time=continuous", "time=discrete", "orders", "states", "initial"})
+CLOCK = frozenset({"time=continuous", "time=discrete", "orders", "states", "initial", "equilibrium"})
 JUMPS = _within(
     "impulses",
     *("gain", "memory=keep", "memory=restart", "every", "first", "times", "min_gap", "max_gap", "surface"),

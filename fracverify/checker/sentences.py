@@ -8,6 +8,7 @@ from fracverify.models.dynamics import Dynamics
 PROVED = {
     "bounded": "Every solution approaches a ball around 0.",
     "stable": "There is exactly one equilibrium, and every solution converges to it.",
+    "locally-stable": "The equilibrium is stable, and attracts every start that is near enough.",
     "contracting": "Any two solutions converge to each other.",
     "synchronizes": "The synchronization error tends to 0, from every start.",
     "almost-periodic": "There is exactly one almost periodic solution, and every solution converges to it.",

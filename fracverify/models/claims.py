@@ -22,6 +22,7 @@ class Claim:
 CLAIMS = {
     "bounded": Claim(Error.STATE, vanishes=False),
     "stable": Claim(Error.FROM_EQUILIBRIUM),
+    "locally-stable": Claim(Error.FROM_EQUILIBRIUM),
     "contracting": Claim(Error.PAIR),
     "synchronizes": Claim(Error.STATED),
     "almost-periodic": Claim(Error.PAIR),

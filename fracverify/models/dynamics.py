@@ -28,7 +28,7 @@ from fracverify.models.terms import (
 )
 
 Time = Literal["discrete", "continuous"]
-STARTS = ("initial", "controller.initial")
+STARTS = ("initial", "controller.initial", "equilibrium")
 LAGS = ("terms.read", "delayed.lag")
 
 
@@ -73,6 +73,8 @@ class Dynamics(Form):
     """Synchronization is about this matrix times the state."""
     region: tuple[Expr, ...] = ()
     """Conditions on the states, which all hold inside the region."""
+    equilibrium: tuple[Expr, ...] = ()
+    """`locally-stable` is about the equilibrium that is nearest to this point, where the links are 0."""
     lyapunov: Expr | None = None
     typed: Combination | None = None
     """The right side as it was typed, if the parts above were recognised in it."""

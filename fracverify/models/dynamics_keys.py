@@ -48,6 +48,10 @@ def read_initial(table: Table, size: int) -> tuple[Expr, ...]:
     return table.vector("initial", size, ("t",), default=1)
 
 
+def read_equilibrium(table: Table, size: int) -> tuple[Expr, ...]:
+    return table.vector("equilibrium", size) if "equilibrium" in table else ()
+
+
 def check_duration(table: Table, key: str, duration: Expr, time: Time, *, may_be_zero: bool = False) -> Expr:
     """A constant length of time: positive, and a whole number of steps in discrete time."""
     span = enclosure(table, duration)

@@ -6,7 +6,14 @@ from typing import ClassVar
 from fracverify import limits
 from fracverify.expressions.tree import Expr, Name
 from fracverify.models.dynamics import Controller, Dynamics, Time, numbered
-from fracverify.models.dynamics_keys import IMPULSE_KEYS, check_lag, read_impulses, read_initial, read_orders
+from fracverify.models.dynamics_keys import (
+    IMPULSE_KEYS,
+    check_lag,
+    read_equilibrium,
+    read_impulses,
+    read_initial,
+    read_orders,
+)
 from fracverify.models.dynamics_model import DynamicsModel
 from fracverify.models.keys import Section, Vector, key
 from fracverify.models.matrix import Matrix
@@ -24,6 +31,7 @@ class NetworkModel(DynamicsModel):
     order: Vector = key("Of the derivative.")
     input: Vector = key("Numbers, or formulas in t.", default=0)
     initial: Vector = key("The start for simulation; a formula in t is also the history.", default=1)
+    equilibrium: Vector | None = key("`locally-stable` is about the one nearest to this.", default=None)
     delays: Sequence[Section] | Section | None = key("A term for each lag.", default=None)
     impulses: Section | None = key("When the state jumps, and how.", default=None)
     controller: Section | None = key("Adds a response y that is to follow x.", default=None)
@@ -43,6 +51,7 @@ def read_network(
         orders=orders,
         states=numbered("x", size, list(table.scope)),
         initial=read_initial(table, size),
+        equilibrium=read_equilibrium(table, size),
         impulses=read_impulses(table, size, time),
         linear=linear,
         terms=(present, *delays) if present else tuple(delays),

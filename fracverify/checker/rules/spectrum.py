@@ -62,7 +62,7 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
 RULE = Rule(
     Basis("spectrum", 1, PROOF),
     Dynamics,
-    frozenset(PROVED),
+    frozenset(PROVED) - {"locally-stable"},
     (FIELD_FEATURES - {"amplification", "behaviour"}) | {"region"},
     apply,
     refutes_throughout=True,

@@ -15,6 +15,7 @@ from fracverify.models.dynamics_keys import (
     check_lag,
     enclosure,
     over_time,
+    read_equilibrium,
     read_impulses,
     read_initial,
     read_orders,
@@ -36,7 +37,7 @@ class System(DynamicsModel):
 
     kind = "system"
     NAME = "System"
-    KEYS = ("time", "order", "states", "field", "initial", "lyapunov", "region")
+    KEYS = ("time", "order", "states", "field", "initial", "lyapunov", "region", "equilibrium")
     TABLES: ClassVar = {"impulses": IMPULSE_KEYS}
 
     @classmethod
@@ -57,6 +58,7 @@ class System(DynamicsModel):
             typed=Combination(Matrix.identity(len(states)), field),
             delayed=delayed,
             lyapunov=table.scalar("lyapunov", states) if "lyapunov" in table else None,
+            equilibrium=read_equilibrium(table, len(states)),
             region=_read_region(table, states),
         )
         return recognise(form, table.scope.ranges)
