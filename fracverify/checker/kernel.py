@@ -20,6 +20,7 @@ from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval, Unbounded
 from fracverify.exact.numbers import bits, exact_text
 from fracverify.expressions.ranges import Undefined, value_range
+from fracverify.models.claims import CLAIMS
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
@@ -27,6 +28,7 @@ Verdict = Literal["proved", "refuted", "unknown"]
 DEEPEST_CASE = 60
 _LONGEST_NUMBER = 3 * limits.NUMBER_DIGITS
 """In bits. A certificate with a longer one could not be read back."""
+_NO_ENVELOPE = " The proof gives no envelope."
 _SEAL = object()
 
 
@@ -83,7 +85,7 @@ def judge(model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> Outcome
     return Outcome(
         claim,
         finding.verdict,
-        finding.statement,
+        finding.statement + _NO_ENVELOPE * _owes_an_envelope(finding, model, claim),
         finding.envelope and _with_clock(finding.envelope, model),
         finding.figures,
         tuple(ledger.conditions),
@@ -136,6 +138,11 @@ def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger
         "a refutation must name a value for each range",
     )
     return finding
+
+
+def _owes_an_envelope(finding: Finding, model: Model[Any], claim: str) -> bool:
+    expected = finding.verdict == "proved" and isinstance(model.form, Dynamics) and claim in CLAIMS
+    return expected and finding.envelope is None and "no envelope" not in finding.statement.lower()
 
 
 def _with_clock(envelope: AnyEnvelope, model: Model[Any]) -> AnyEnvelope:

@@ -109,7 +109,10 @@ def _schedule(jumps: Impulses, state: str, states: Sequence[str]) -> Text:
         return words(r"at $t_k = #$ (for $k = 1, 2, \ldots$)", time)
     if jumps.max_gap is None:
         return words("at any times $t_k$ that are at least $#$ apart", jumps.min_gap)
-    return words("at any times $t_k$ with gaps from $#$ to $#$", jumps.min_gap, jumps.max_gap)
+    return words(
+        r"at any times $t_k$ with gaps from $#$ to $#$, the first at $t_1 \le #$",
+        *(jumps.min_gap, jumps.max_gap, jumps.max_gap),
+    )
 
 
 def indexed(head: Math, index: str) -> Math:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fracverify.checker.envelope import AnyEnvelope, PowerLaw
 from fracverify.expressions.tree import Expr, Number, number
-from fracverify.models.dynamics import Time
+from fracverify.models.dynamics import Dynamics, Time
 from fracverify.models.model import Model
 from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Equations, Paragraph, Text, joined
@@ -16,7 +16,7 @@ from fracverify.reports.values import down, up
 
 _ERRORS: dict[str, Text] = {
     "bounded": "the state",
-    "stable": "the state minus the rest point",
+    "stable": "the state minus the equilibrium",
     "contracting": "the difference of two solutions",
     "synchronizes": math("y - x"),
     "almost-periodic": "the state minus the almost periodic solution",
@@ -37,7 +37,10 @@ def bound(model: Model[Any], claim: str, envelope: AnyEnvelope) -> list[Block]:
     right = math(r"# \, #", right, falling)
     if envelope.radius:
         right = math("# + #", right, up(envelope.radius))
-    sentences = [["Here ", math("e"), " is ", _error(model, claim), ". "], *_limits(envelope)]
+    sentences = [
+        ["Here ", math("e"), " is ", _error(model, claim), ". "],
+        *_limits(envelope, _has_history(model)),
+    ]
     return [Equations([math(r"\|e(t)\| \le #", right)]), Paragraph(sentences)]
 
 
@@ -48,9 +51,9 @@ def _error(model: Model[Any], claim: str) -> Text:
 
 def legend(model: Model[Any], *, with_decay: bool = True) -> Paragraph:
     """What the symbols of a bound mean."""
-    form, (time, order) = model.form, clock(model)
+    time, order = clock(model)
     clauses = [words(r"$\|e\|$ is the Euclidean norm")]
-    if getattr(form, "has_delays", False) or getattr(form, "delayed", False):
+    if _has_history(model):
         clauses.append(words(r"$\|e(0)\|$ is its supremum over the history"))
     if with_decay and time == "discrete":
         meaning = "$E_c$ is the Mittag-Leffler decay, with $# E_c = -c E_c$ and $E_c(0) = 1$"
@@ -83,13 +86,18 @@ def _exponent(order: Expr | None) -> object:
     return order if isinstance(order, Number) else math(r"\alpha")
 
 
-def _limits(envelope: AnyEnvelope) -> list[Text]:
+def _has_history(model: Model[Any]) -> bool:
+    return isinstance(model.form, Dynamics) and model.form.has_delays
+
+
+def _limits(envelope: AnyEnvelope, has_history: bool) -> list[Text]:
     sentences = []
     if envelope.starts_within is not None:
         local = r"The bound is local: it holds only for starts with $\|e(0)\| \le #$. "
         sentences.append(words(local, down(envelope.starts_within)))
     if envelope.one_start_within is not None:
-        anchored = "The bound holds only if one of the two solutions starts within $#$ of 0. "
+        start = "has its whole history" if has_history else "starts"
+        anchored = f"The bound holds only if one of the two solutions {start} within $#$ of 0. "
         sentences.append(words(anchored, down(envelope.one_start_within)))
     if envelope.offset:
         sentences.append(words("The offset $#$ is added to the size of every start.", up(envelope.offset)))

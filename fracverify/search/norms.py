@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fracverify.checker.envelope import Envelope
+from fracverify.checker.envelope import AnyEnvelope
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.checker.network.claims import rests_at_zero
@@ -34,7 +34,11 @@ _SCREEN_FROM = 40
 @dataclass(frozen=True)
 class _Candidate:
     evidence: dict[str, Any]
-    envelope: Envelope
+    envelope: AnyEnvelope | None
+
+    @property
+    def radius(self) -> Fraction:
+        return self.envelope.radius if self.envelope else Fraction(0)
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,9 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
                 return outcome
             candidates.append(candidate)
         routes.append(ranked(candidates, lambda candidate: Curve.of(candidate.envelope)))
-        if routes[-1] and (not routes[-1][0].envelope.radius or model.form.size > _BOTH_ROUTES_UP_TO):
+        if routes[-1] and (not routes[-1][0].radius or model.form.size > _BOTH_ROUTES_UP_TO):
             break
-    for route in sorted(filter(None, routes), key=lambda route: route[0].envelope.radius):
+    for route in sorted(filter(None, routes), key=lambda route: route[0].radius):
         for candidate in route:
             outcome = judge(model, claim, candidate.evidence)
             if outcome.verdict == "proved":
@@ -88,7 +92,10 @@ def _candidates(
 def _proposals(model: Model[Dynamics], field: Field, for_radius: bool, thorough: bool) -> Iterator[Proposal]:
     needs_decay = not thorough and field.timing.schedule is None
     weighted = [
-        one for one in weighted_norms(field, for_radius=for_radius) if not needs_decay or one.margin > -1e-9
+        one
+        for one in weighted_norms(field, for_radius=for_radius)
+        if (not needs_decay or one.margin > -1e-9)
+        and not (field.timing.mixed and one.evidence["norm"] == "sum")
     ]
     if field.size < _SCREEN_FROM:
         yield from weighted
@@ -108,7 +115,7 @@ def _proposals(model: Model[Dynamics], field: Field, for_radius: bool, thorough:
 
 def _may_gain_from_a_quadratic_norm(field: Field) -> bool:
     network = field.form
-    if network.amplification or field.is_steep or field.timing.keeps_for_ever:
+    if network.amplification or field.is_steep or field.timing.keeps_for_ever or field.timing.mixed:
         return False
     if field.size == 1:
         # Only its test at vertices knows that two entries share a range.
@@ -151,8 +158,11 @@ def _tried(
             evidence |= model.derived((_whereabouts, thorough), lambda: _whereabouts(model, thorough))
         envelope = apply(model, claim, Evidence(evidence), TrialLedger()).envelope
     except Rejected as rejection:
-        reason = f"The {norm} norm came closest{found}. It does not show that {rejection.reason}"
+        attempt = f"The {norm.replace('keep', 'max')} norm came closest"
+        if field.timing.mixed:
+            attempt = "Among the norms only the max norm covers several orders. It was tried"
+        reason = f"{attempt}{found}. It does not show that {rejection.reason}"
         return _Failure(
             reason if rejection.miss is not None else rejection.reason, rejection.miss, proposal.margin
         )
-    return _Candidate(evidence, envelope) if envelope else _Failure("the rule gave no envelope")
+    return _Candidate(evidence, envelope)

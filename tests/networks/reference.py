@@ -56,3 +56,29 @@ def scalar_caputo_run(order, c, b, lag, sigma, start, step, steps, jumps, restar
         states.append(after)
         peaks.append(max(abs(state), abs(after)))
     return np.array(peaks)
+
+
+def nabla_run(orders, matrix, forcing, start, steps):
+    """D x = matrix x + forcing(k, past), with an order for each state."""
+    past = np.zeros((steps + 1, len(start))) + start
+    for k in range(1, steps + 1):
+        g = np.cumprod(
+            np.vstack([np.ones(len(start)), 1 - np.divide(orders, np.arange(1, k)[:, None])]), axis=0
+        )
+        memory = past[k - 1] - (g[1:] * np.diff(past[:k], axis=0)[::-1]).sum(axis=0)
+        past[k] = np.linalg.solve(np.eye(len(start)) - matrix, memory + forcing(k, past))
+    return past
+
+
+def caputo_run(orders, matrix, forcing, start, steps, step):
+    """The same in continuous time, by the implicit rectangle rule."""
+    sizes = [step**order / math.gamma(1 + order) for order in orders]
+    shares = np.diff(np.arange(steps + 1)[:, None] ** np.array(orders), axis=0) * sizes
+    past, rates = np.zeros((steps + 1, len(start))) + start, np.zeros((steps + 1, len(start)))
+    for k in range(1, steps + 1):
+        known = (
+            past[0] + (shares[1:k] * rates[1:k][::-1]).sum(axis=0) + shares[0] * (push := forcing(k, past))
+        )
+        past[k] = np.linalg.solve(np.eye(len(start)) - shares[0][:, None] * matrix, known)
+        rates[k] = matrix @ past[k] + push
+    return past

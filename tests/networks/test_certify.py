@@ -83,7 +83,6 @@ def test_the_ring_is_never_proved(claim):
         ("contracting", {"activation": "tanh(x) + 0.001*step(x - 50)"}),
         ("bounded", {"activation": "sqrt(x)"}),
         ("bounded", {"activation": "sign(x)"}),
-        ("bounded", {"order": [0.5, 0.9]}),
         ("bounded", {"input": "t"}),
         ("contracting", {"input": "sqrt(100 - t)"}),
         ("stable", {"input": "sin(t)"}),

@@ -425,5 +425,5 @@ def test_the_longest_lag(time, lags, longest):
 
 @pytest.mark.parametrize(("time", "lag"), [("continuous", "t/2"), ("discrete", "2 + sin(t)")])
 def test_a_lag_must_be_bounded_not_negative_and_in_discrete_time_whole(time, lag):
-    with pytest.raises(Rejected, match="a lag"):
+    with pytest.raises(Rejected, match="lag"):
         timing(time, lags=[lag])

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from fracverify.checker.decay.power_laws import Power
 from fracverify.checker.decay.timing import Schedule, Timing
+from fracverify.checker.envelope import AnyEnvelope, Envelope, PowerLaw
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger, Rejected, demand
 from fracverify.exact.balls import precision, to_ball, to_interval
@@ -36,6 +38,12 @@ class Decay:
     gain: Fraction
     radius: Fraction
     power: Power | None = None
+
+    def envelope(self, rate: Fraction, power: Fraction = ONE, **sizes: Any) -> AnyEnvelope | None:
+        """Of this shape, raised to a power. `sizes` holds the gain and any further numbers."""
+        if self.power is not None:
+            return PowerLaw(scale=self.power.scale, exponent=self.power.exponent * power, **sizes)
+        return Envelope(rate=rate, power=power, **sizes) if rate else None
 
 
 @dataclass(frozen=True)

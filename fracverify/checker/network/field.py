@@ -31,7 +31,7 @@ class Field(Enclosures):
         form = error_system(model).increments if stated else with_constant_amplification_absorbed(model.form)
         super().__init__(model, form, saturated=saturated)
         self.dissipative: dict[str, bool] = {}
-        self.timing: Timing = timing_of(model, form, form.lags)
+        self.timing: Timing = timing_of(model, form, form.lags, slow=True)
         # An input cancels from a difference, but only if it is real at all times.
         for entry in {*form.input, *(form.impulses.add if form.impulses else ())}:
             self.values(entry)

@@ -1,8 +1,9 @@
 """Claims from a norm V of the error, for any right side whose slopes are bounded.
 
 The norm proves D V <= -c V + b (sup of V over the lags) + sigma, and V <= mu V at each impulse. An envelope
-rule turns that into a bound. It needs one order, and lags with a bound. Source: the comparison argument of
-Halanay (1966) for the Caputo operator; the proof is in docs/rules/networks.md.
+rule turns that into a bound. Several orders, or unbounded lags, leave a power law. Source: the comparison
+argument of Halanay (1966) for the Caputo operator. The proofs are in networks.md and power-laws.md,
+under docs/rules.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,6 @@ from typing import Any
 
 from fracverify.checker import features
 from fracverify.checker.decay.rules import decay_of
-from fracverify.checker.envelope import Envelope
 from fracverify.checker.equilibria.points import Point, equilibrium, located
 from fracverify.checker.equilibria.steady import SteadyField
 from fracverify.checker.error_system import error_system
@@ -23,7 +23,7 @@ from fracverify.checker.network.quadratic import quadratic_norm
 from fracverify.checker.network.weighted import keep_norm, max_norm, sum_norm
 from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
-from fracverify.checker.sentences import proved_text
+from fracverify.checker.sentences import proved_text, upper_bound_text
 from fracverify.exact.matrices import dot
 from fracverify.exact.numbers import round_down, round_up, sqrt_up
 from fracverify.models.claims import CLAIMS, Error
@@ -47,6 +47,10 @@ def field_for(model: Model[Dynamics], claim: str, *, saturated: bool = False) ->
 
 def witness_of(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     norm = evidence.text("norm", _NORMS)
+    demand(norm in ("max", "keep") or not field.timing.mixed, "only the max norm covers several orders")
+    demand(
+        norm != "keep" or field.timing.pace > 0, 'with memory = "keep", a lag must stay below a share of t'
+    )
     ledger.trust(Basis(f"{norm} norm", 1, _PROOF))
     return _NORMS[norm](field, error, evidence, ledger)
 
@@ -54,7 +58,7 @@ def witness_of(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -
 def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     field = field_for(model, claim, saturated=evidence.flag("saturated"))
     witness = witness_of(field, CLAIMS[claim].error, evidence.part("witness"), ledger)
-    rate, decay = decay_of(witness.inequality, witness.timing, evidence.part("decay"), ledger)
+    rate, decay = decay_of(witness.inequality, witness.timing, evidence.part("decay"), ledger, slow=True)
     given = witness.inequality
     point = _equilibrium(model, field, witness, evidence, ledger) if claim == "stable" else None
     stated = CLAIMS[claim].error is Error.STATED
@@ -62,15 +66,19 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     offset, reach = Fraction(0), witness.reach
     if claim == "almost-periodic":
         offset, reach = _offset(field, witness, evidence, ledger), None
-    envelope = Envelope(
+    radius = round_up((witness.floor + decay.radius) / witness.least)
+    envelope = decay.envelope(
+        rate,
         gain=round_up(decay.gain * witness.most / witness.least),
-        rate=rate,
-        radius=round_up((witness.floor + decay.radius) / witness.least),
+        radius=radius,
         offset=round_up(offset),
         one_start_within=None if reach is None else round_down(reach / witness.most),
     )
     several = field.saturated and field.timing.time == "discrete"
     text = (narrower or proved_text(model.form, claim, has_memory=_has_past(field))) + _SEVERAL * several
+    if envelope is None:
+        text += f" Its radius is at most {upper_bound_text(radius)}." * (claim == "bounded")
+        text += " There is no envelope, as a lag may leave the start behind too slowly for any rate."
     return located(Finding("proved", text, envelope), point)
 
 
