@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from flint import fmpq, fmpz_mat
 
+from fracverify import limits
 from fracverify.exact.intervals import Unbounded
 from fracverify.exact.matrices import Rationals, is_diagonal, to_flint
 from fracverify.exact.scaled import Grid, Scaled, dense, diagonal_like, off_diagonal, upper_product
@@ -40,6 +41,8 @@ def is_definite(enclose: Callable[[], Scaled]) -> bool | None:
         weights = Scaled.near(diagonal**-0.5).lo
         if _is_dominant(matrix, weights):
             return True
+        if len(diagonal) > limits.DENSE_NEURONS:
+            return None
         # The shift leaves room on the diagonal for the widths, and for the radius of the product.
         widths = (matrix.hi - matrix.lo) @ weights / weights
         shift = 2 * widths + diagonal * (len(diagonal) + 8) ** 2 * 2.0**-46

@@ -8,9 +8,10 @@ from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, require_bounded, spread
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval
 from fracverify.exact.matrices import Bounds
+from fracverify.exact.shared import distinct, map_shared
 from fracverify.expressions.ranges import slope_range, value_range
 from fracverify.expressions.structure import is_continuous
-from fracverify.expressions.tree import Expr
+from fracverify.expressions.tree import Expr, Number
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.model import Model
@@ -23,6 +24,10 @@ class Coupling:
 
     weights: Bounds
     slopes: Bounds
+
+    @functools.cached_property
+    def product(self) -> Bounds:
+        return self.weights * self.slopes
 
 
 class Enclosures:
@@ -38,6 +43,8 @@ class Enclosures:
         self.counts = self.whole - free
 
     def values(self, formula: Expr) -> Interval:
+        if isinstance(formula, Number):
+            return Interval.point(formula.value)
         if (members := self.form.class_of(formula)) and members.bound is not None:
             bound = self.values(members.bound).hi
             return Interval(-bound, bound)
@@ -61,9 +68,9 @@ class Enclosures:
             function: ZERO
             if self.saturates(function)
             else require_bounded(self.slopes(function), function, "slope")
-            for function in dict.fromkeys(term.activation)
+            for function in dict.fromkeys(distinct(term.activation))
         }
-        spans = Bounds.of(slopes[function] for function in term.activation)
+        spans = Bounds.of(map_shared(slopes.__getitem__, term.activation))
         if term.argument is None:
             return Coupling(self.enclose(term.weights), spans)
         return self._as_coupling((self.enclose(term.weights) * spans) @ self.enclose(term.argument))

@@ -8,7 +8,7 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import value_range
-from fracverify.expressions.tree import Expr, number
+from fracverify.expressions.tree import Expr
 from fracverify.models.matrix import Matrix, Position
 
 
@@ -25,9 +25,8 @@ def enclose_matrix(matrix: Matrix, box: Mapping[str, Interval], whole: Collectio
 
 def spread(size: int, spans: Mapping[Position, Interval]) -> Bounds:
     """The square matrix with these entries, and 0 elsewhere."""
-    lo = Matrix.from_entries((size, size), {at: number(span.lower) for at, span in spans.items()})
-    hi = Matrix.from_entries((size, size), {at: number(span.upper) for at, span in spans.items()})
-    return Bounds(enclose_matrix(lo, {}).lo, enclose_matrix(hi, {}).hi)
+    nothing = Matrix.zeros(size).stored
+    return bounds_with(nothing, list(spans), Bounds.of(spans.values())) if spans else bounds_of(nothing)
 
 
 def require_bounded(span: Interval, formula: Expr, what: str) -> Interval:

@@ -14,7 +14,7 @@ import numpy as np
 from fracverify import limits
 from fracverify.exact.intervals import Unbounded
 from fracverify.exact.matrices import Bounds, Floats, Rationals, frozen, zeros
-from fracverify.exact.scaled import Grid, Scaled, beyond, dense, off_diagonal, read_only
+from fracverify.exact.scaled import Grid, Scaled, beyond, dense, fractions, off_diagonal, read_only
 from fracverify.exact.storage import ExactMatrix, Position, require_size
 
 _SMALL = 32
@@ -42,6 +42,14 @@ def bounds_with(matrix: ExactMatrix, positions: Sequence[Position], entries: Bou
 
 def scaled(bounds: Bounds) -> Scaled:
     return bounds.scaled() if isinstance(bounds, Deferred) else Scaled.around(bounds.lo, bounds.hi)
+
+
+def rounded_product(matrix: Bounds, vector: Bounds) -> Bounds:
+    """matrix @ vector, wider by rounding if the matrix is large."""
+    if not isinstance(matrix, Deferred):
+        return matrix @ vector
+    sums = (matrix.scaled() * scaled(vector)).row_sums()
+    return Bounds(fractions(sums.lo), fractions(sums.hi))
 
 
 class Deferred(Bounds, abc.ABC):
@@ -96,6 +104,12 @@ class Deferred(Bounds, abc.ABC):
     def __mul__(self, other: Bounds) -> Bounds:
         return _Combined(operator.mul, self, other)
 
+    def __matmul__(self, other: Bounds) -> Bounds:
+        """Exact, as far as dense fractions reach."""
+        if len(other.shape) == 1 and max(self.shape) > limits.NEURONS:
+            return rounded_product(self, other)
+        return super().__matmul__(other)
+
     __radd__, __rmul__ = __add__, __mul__
 
     @functools.cached_property
@@ -130,7 +144,8 @@ class _Stored(Deferred):
         lo = frozen(self._lo.spread(self._lo.doubles, sparse=False))
         return lo, lo if self.is_exact else frozen(self._hi.spread(self._hi.doubles, sparse=False))
 
-    def diagonal(self) -> Bounds:
+    @functools.cached_property
+    def _diagonal(self) -> Bounds:
         lo = self._lo.diagonal()
         return Bounds(lo, lo if self.is_exact else self._hi.diagonal())
 
@@ -161,9 +176,6 @@ class _Combined(Deferred):
         if (ends.hi - ends.lo - ends.magnitude * 2.0**-40).max() > 2.0**-100:
             return False
         return max(self.shape) <= limits.NEURONS and self._exact.is_exact
-
-    def diagonal(self) -> Bounds:
-        return self._diagonal
 
     @functools.cached_property
     def _diagonal(self) -> Bounds:

@@ -22,7 +22,8 @@ class Interval:
 
     @staticmethod
     def point(value: Fraction | int) -> "Interval":
-        return Interval(Fraction(value), Fraction(value))
+        end = value if isinstance(value, Fraction) else Fraction(value)
+        return Interval(end, end)
 
     @property
     def is_point(self) -> bool:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fracverify.exact.balls import to_fmpq, to_fraction
 from fracverify.exact.intervals import Interval
+from fracverify.exact.shared import map_shared
 
 Rationals = NDArray[Any]
 """An array whose every entry is an `fmpq`."""
@@ -81,12 +82,11 @@ class Bounds:
 
     @staticmethod
     def of(intervals: Iterable[Interval]) -> "Bounds":
-        # Neurons often share one interval, which is then converted once.
-        listed = list(intervals)
-        distinct = {id(interval): interval for interval in listed}
-        lo = {key: to_fmpq(span.lower) for key, span in distinct.items()}
-        hi = {key: lo[key] if span.lo is span.hi else to_fmpq(span.upper) for key, span in distinct.items()}
-        return Bounds(*(np.fromiter(map(end.__getitem__, map(id, listed)), object) for end in (lo, hi)))
+        spans = list(intervals)
+        lo = np.fromiter(map_shared(lambda span: to_fmpq(span.lower), spans), object)
+        if all(span.lo is span.hi for span in spans):
+            return Bounds(lo, lo)
+        return Bounds(lo, np.fromiter(map_shared(lambda span: to_fmpq(span.upper), spans), object))
 
     @property
     def lo(self) -> Rationals:
@@ -118,12 +118,12 @@ class Bounds:
         lo = frozen(to_floats(self.lo))
         return lo, lo if self.lo is self.hi else frozen(to_floats(self.hi))
 
-    @property
+    @functools.cached_property
     def magnitude(self) -> Rationals:
-        return np.asarray(np.maximum(-self.lo, self.hi))
+        return frozen(np.abs(self.lo) if self.lo is self.hi else np.asarray(np.maximum(-self.lo, self.hi)))
 
     def diagonal(self) -> "Bounds":
-        return Bounds(self.lo.diagonal(), self.hi.diagonal())
+        return self._diagonal
 
     def __add__(self, other: "Bounds") -> "Bounds":
         lo = self.lo + other.lo
@@ -156,6 +156,11 @@ class Bounds:
         if not self.is_exact:
             radius = radius + self.radius @ other.magnitude
         return Bounds(middle - radius, middle + radius)
+
+    @functools.cached_property
+    def _diagonal(self) -> "Bounds":
+        lo = self.lo.diagonal()
+        return Bounds(lo, lo if self.lo is self.hi else self.hi.diagonal())
 
     @property
     def _distinct_ends(self) -> tuple[Rationals, ...]:

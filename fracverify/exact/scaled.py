@@ -103,6 +103,9 @@ class Scaled:
         limbs = _Limbs(self)
         return _inner_products(limbs, limbs)
 
+    def row_sums(self) -> "Scaled":
+        return Scaled(-_by_rows(lambda rows: _upper_sums(-rows), self.lo), _by_rows(_upper_sums, self.hi))
+
     def sqrt(self) -> "Scaled":
         """Of a vector that is at least 0."""
         return Scaled(_outwards(np.sqrt(np.maximum(self.lo, 0)), -1), _outwards(np.sqrt(self.hi), 1))
@@ -115,17 +118,19 @@ class Scaled:
 
 
 def upper_product(sizes: Grid, weights: NDArray[Any]) -> NDArray[np.float64]:
-    """An upper bound on sizes @ weights, where both are ends of enclosures and at least 0.
+    """An upper bound on sizes @ weights, where both are ends of enclosures."""
+    return _by_rows(lambda rows: _upper_sums(_outwards(rows * weights, 1)), sizes)
 
-    It is the same on every machine, as a certificate needs.
-    """
-    if isinstance(sizes, np.ndarray) and len(sizes) > (step := max(1, _CHUNK * 8 // len(weights))):
-        return np.concatenate(
-            [upper_product(sizes[i : i + step], weights) for i in range(0, len(sizes), step)]
-        )
-    terms = _outwards(sizes * weights, 1)
-    # Each of a row's k terms becomes an integer of at most 2^53/k, so their sum is exact.
-    scales = np.ldexp(1.0, 53 - _row_length(terms).bit_length() - np.frexp(_row_maxima(terms))[1])
+
+def _by_rows(function: Callable[[Grid], Any], grid: Grid) -> NDArray[np.float64]:
+    step = max(1, 8 * _CHUNK // grid.shape[1]) if isinstance(grid, np.ndarray) else grid.shape[0]
+    return np.concatenate([function(grid[i : i + step]) for i in range(0, grid.shape[0], step)])
+
+
+def _upper_sums(terms: Grid) -> NDArray[np.float64]:
+    """Of each row. They are the same on every machine, as a certificate needs."""
+    # Each of a row's k terms becomes an integer of size at most 2^53/k, so their sum is exact.
+    scales = np.ldexp(1.0, 53 - _row_length(terms).bit_length() - np.frexp(_row_maxima(abs(terms)))[1])
     return np.asarray(_outwards(_mapped(np.ceil, terms * scales[:, None]).sum(axis=1) / scales, 1))
 
 

@@ -27,6 +27,7 @@ from fracverify.search.usefulness import Curve, ranked
 from fracverify.search.witnesses.perron import Proposal, contenders, weighted_norms
 
 _BOTH_ROUTES_UP_TO = 300
+_TUNED_UP_TO = 900
 _SCREEN_FROM = 40
 """From this size on, the exact pass over a weighted norm is skipped if floats show that it has lost."""
 
@@ -101,7 +102,10 @@ def _proposals(model: Model[Dynamics], field: Field, for_radius: bool, thorough:
         yield from weighted
     seen = [*weighted]
     if _may_gain_from_a_quadratic_norm(field):
-        from fracverify.search.witnesses.quadratic import quadratic_norms
+        if field.size > _TUNED_UP_TO:
+            from fracverify.search.witnesses.level import quadratic_norms
+        else:
+            from fracverify.search.witnesses.quadratic import quadratic_norms
 
         quadratic: Iterable[Proposal] = quadratic_norms(field, thorough=thorough)
         for proposal in (

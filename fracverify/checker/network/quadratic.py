@@ -47,7 +47,7 @@ def quadratic_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledge
     inequality = Inequality(
         c=c,
         b=sum((_delay_gain(p, coupling, part, ledger) for coupling, part in delays), Fraction(0)),
-        sigma=_largest_norm(p, is_full, field.offset) if error is Error.STATE else Fraction(0),
+        sigma=_largest_norm(p, is_full, _offset(field, evidence)) if error is Error.STATE else Fraction(0),
         mu=_jump_gain(p, is_full, field, evidence, ledger) if field.timing.schedule else Fraction(0),
     )
     return Witness(inequality, field.timing, to_fraction(least), to_fraction(most))
@@ -117,7 +117,7 @@ def _delay_gain(p: Bounds, coupling: Coupling, evidence: Evidence, ledger: Ledge
     (b,), weights, slopes = evidence.positive("b", 1), coupling.weights, coupling.slopes
     meaning = "a delayed term has gain at most b"
     if "S" not in evidence:
-        matrix = coupling.weights * coupling.slopes
+        matrix = coupling.product
         _require(
             ledger, meaning, "U_T*P*U <= b^2*P", p, lambda on, p: p * b**2 - gram(p, matrix, evidence, on)
         )
@@ -157,6 +157,10 @@ def gram(p: Square, matrix: Bounds, evidence: Evidence, on: Arithmetic = EXACT) 
     radius = on.radius(matrix)
     spread = on.sizes_times(p, on.sizes_times(radius, rationals([1]).repeat(matrix.shape[1])))
     return on.plus_diagonal(middle * (1 + share), on.sizes_times(radius.T, spread) * (1 + 1 / share))
+
+
+def _offset(field: Field, evidence: Evidence) -> Bounds:
+    return field.rounded_offset if evidence.flag("rounded") else field.offset
 
 
 def _largest_norm(p: Bounds, is_full: bool, vector: Bounds) -> Fraction:

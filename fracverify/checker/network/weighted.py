@@ -22,6 +22,7 @@ from fracverify.exact.deferred import Deferred
 from fracverify.exact.matrices import Bounds, Floats, Rationals, dot, rationals, zeros
 from fracverify.exact.numbers import sqrt_up
 from fracverify.exact.scaled import Scaled, fractions, greatest, upper_product
+from fracverify.exact.shared import distinct, map_shared
 from fracverify.models.claims import Error
 
 
@@ -31,12 +32,12 @@ def sum_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
 
     sums = _Sums(p, evidence.flag("rounded"), by_columns=True)
     inequality = Inequality(
-        c=-max(_largest(sums.signed(jacobian)) for jacobian in _jacobians(field)),
+        c=-max(_largest(sums.signed(jacobian)) for jacobian in field.jacobians),
         b=sum(
-            (_largest(sums.absolute(coupling.weights * coupling.slopes)) for coupling in field.delayed),
+            (_largest(sums.absolute(coupling.product)) for coupling in field.delayed),
             Fraction(0),
         ),
-        sigma=dot(p, field.offset.magnitude) if error is Error.STATE else Fraction(0),
+        sigma=dot(p, _offset(field, sums)) if error is Error.STATE else Fraction(0),
         mu=sums.jump_gain(field.jump) if field.timing.schedule else Fraction(0),
     )
     return Witness(inequality, field.timing, least=-_largest(-p), most=_length(p))
@@ -54,14 +55,14 @@ def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
     has_box = min(margins) > 0 and mu <= 1 and not field.timing.keeps
     sigma, floor, reach = Fraction(0), Fraction(0), None
     if error is Error.STATE and has_box:
-        ledger.constants["R"] = floor = _largest(_drive(field, p) / margins)
+        ledger.constants["R"] = floor = _largest(_drive(field, sums) / margins)
     elif error is Error.STATE:
-        sigma = _largest(amplification.hi * _drive(field, p))
+        sigma = _largest(amplification.hi * _drive(field, sums))
     elif error is Error.PAIR and _amplification_varies(field):
         demand(
             has_box, "an amplification that varies with the state needs an invariant box, and none was found"
         )
-        reach = _largest(_drive(field, p) / margins)
+        reach = _largest(_drive(field, sums) / margins)
         if evidence.flag("wide"):
             # Every larger box is invariant too. This one costs half of the rate that the least would leave.
             loss = _amplification_loss(field, sums, rows, reach)
@@ -94,7 +95,9 @@ def keep_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) ->
     ledger.require(meaning, "n_min > 0", least_margin, ">", 0)
     b = _largest(2 * amplification.hi * rows.delayed)
     floor = (
-        _largest(2 * amplification.hi * _drive(field, p) / margins) if error is Error.STATE else Fraction(0)
+        _largest(2 * amplification.hi * _drive(field, sums) / margins)
+        if error is Error.STATE
+        else Fraction(0)
     )
     without_jumps = dataclasses.replace(field.timing, schedule=None, keeps=False)
     return Witness(Inequality(least_margin + b, b), without_jumps, 1 / _length(p), _largest(1 / p), floor)
@@ -123,8 +126,8 @@ class _Sums:
             sizes = functools.reduce(greatest, (matrix.off_diagonal_sizes for matrix in large))
             sums = upper_product(sizes.T if self.by_columns else sizes, self._rounded_p)
             return np.asarray(fractions(sums) / self.p)
-        sizes = functools.reduce(np.maximum, (matrix.magnitude for matrix in matrices))
-        np.fill_diagonal(sizes, zeros(1))
+        sizes = functools.reduce(np.maximum, (matrix.magnitude for matrix in matrices)).copy()
+        np.fill_diagonal(sizes, 0)
         return np.asarray((sizes.T if self.by_columns else sizes) @ self.p / self.p)
 
     def absolute(self, *matrices: Bounds) -> Rationals:
@@ -148,33 +151,29 @@ class _Sums:
 
 
 def _rows(field: Field, sums: _Sums) -> _Rows:
-    own = -np.maximum(*(jacobian.diagonal().hi for jacobian in _jacobians(field)))
-    delayed = sum(
-        (sums.absolute(coupling.weights * coupling.slopes) for coupling in field.delayed), zeros(field.size)
-    )
-    return _Rows(own, sums.off_diagonal(*_jacobians(field)), delayed)
+    own = -np.maximum(*(jacobian.diagonal().hi for jacobian in field.jacobians))
+    delayed = sum((sums.absolute(coupling.product) for coupling in field.delayed), zeros(field.size))
+    return _Rows(own, sums.off_diagonal(*field.jacobians), delayed)
 
 
-def _jacobians(field: Field) -> list[Bounds]:
-    """J with all slopes at their lowest, and at their highest. Each column is convex in its own slope."""
-    slopes = field.main.slopes
-    return [field.base + field.main.weights * Bounds(end, end) for end in (slopes.lo, slopes.hi)]
+def _offset(field: Field, sums: _Sums) -> Rationals:
+    return (field.rounded_offset if sums.rounded else field.offset).magnitude
 
 
-def _drive(field: Field, p: Rationals) -> Rationals:
-    return np.asarray(field.offset.magnitude / p)
+def _drive(field: Field, sums: _Sums) -> Rationals:
+    return np.asarray(_offset(field, sums) / sums.p)
 
 
 def _amplification_varies(field: Field) -> bool:
-    return any("x" in entry.names for entry in field.form.amplification)
+    return any("x" in entry.names for entry in distinct(field.form.amplification))
 
 
 def _amplification_loss(field: Field, sums: _Sums, rows: _Rows, radius: Fraction) -> Rationals:
     """The Lipschitz constant of each amplification, times the largest bracket inside the box."""
     demand(not field.is_steep, "a neuron's own decay has no upper bound")
-    steepest = sums.absolute(*_jacobians(field)) + rows.delayed
-    brackets = field.offset.magnitude + steepest * sums.p * rationals([radius])
-    return np.asarray(Bounds.of(map(field.slopes, field.form.amplification)).magnitude * brackets)
+    steepest = sums.absolute(*field.jacobians) + rows.delayed
+    brackets = _offset(field, sums) + steepest * sums.p * rationals([radius])
+    return np.asarray(Bounds.of(map_shared(field.slopes, field.form.amplification)).magnitude * brackets)
 
 
 def _largest(values: Rationals) -> Fraction:

@@ -6,10 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from fracverify import limits
 from fracverify.checker.network.field import Field
-from fracverify.exact.matrices import Floats
+from fracverify.exact.deferred import Deferred
+from fracverify.exact.matrices import Bounds, Floats
+from fracverify.exact.scaled import Grid, diagonal_like, greatest, off_diagonal
+from fracverify.exact.shared import distinct
 from fracverify.search.usefulness import WORTH_A_SLOWER_RATE, Curve, ranked
 
+_EXACT_SUMS_UP_TO = 100
 _EXACT_EIGENVALUES_UP_TO = 150
 _SHARES_OF_THE_RATE = (0.8, 0.6, 0.45, 0.3, 0.2, 0.12, 0.07, 0.04, 0.02, 0.01)
 _MOST_SOLVES = 8
@@ -39,27 +44,35 @@ def contenders(proposals: Sequence[Proposal], rivals: Sequence[Proposal], *, kee
 
 
 def weighted_norms(field: Field, *, for_radius: bool) -> Iterator[Proposal]:
-    by_rows, by_columns = _comparison_matrices(field)
-    amplification = field.amplification.floats
-    own = np.diag(by_rows.diagonal())
-    delayed = sum((_size(term.weights.floats) * _size(term.slopes.floats) for term in field.delayed), 0 * own)
-    matrices = {"max": amplification[0][:, None] * (by_rows + delayed)}
+    low, high = map(_majorant, field.jacobians)
+    least, most = (end[:, None] for end in field.amplification.floats)
+    by_rows = greatest(low, high)
+    delayed = [_majorant(term.product, signed=False) for term in field.delayed]
+    matrices = {"max": sum(delayed, by_rows) * least}
     if field.timing.keeps:
-        matrices["keep"] = amplification[0] * own + 2 * amplification[1][:, None] * (by_rows - own + delayed)
+        own = diagonal_like(by_rows, by_rows.diagonal())
+        matrices["keep"] = own * least + sum(delayed, by_rows - own) * (2 * most)
     if not field.form.amplification and field.size > 1:
-        matrices["sum"] = (by_columns + delayed).T
+        is_low = low.sum(axis=0) > high.sum(axis=0)
+        matrices["sum"] = sum(delayed, low * is_low + high * ~is_low).T
+    del low, high, by_rows, delayed
     if field.timing.keeps_for_ever:
         matrices = {"keep": matrices["keep"]}
-    varies = any("x" in entry.names for entry in field.form.amplification)
+    varies = any("x" in entry.names for entry in distinct(field.form.amplification))
+    rounded = {"rounded": True} if field.size > _EXACT_SUMS_UP_TO else {}
     for norm, matrix in matrices.items():
-        drive = amplification[0] * _size(field.offset.floats) if for_radius and norm != "sum" else None
-        for p in _weights(matrix, drive):
-            curve = _curve(matrix, p)
+        drive = None
+        if for_radius and norm != "sum":
+            drive = least[:, 0] * _size((field.rounded_offset if rounded else field.offset).floats)
+        # The Perron root is at least the least row sum, and only jumps can make up for growth.
+        is_lost = rounded and field.timing.schedule is None and matrix.sum(axis=1).min() > 0
+        for p in [np.ones(field.size)] if is_lost else _weights(matrix, drive):
+            curve, evidence = _curve(matrix, p), {"norm": norm, "p": p.tolist(), **rounded}
             for more in [{}, {"wide": True}] if varies and norm == "max" and not for_radius else [{}]:
-                yield Proposal({"norm": norm, "p": p.tolist(), **more}, float(curve.rate), float(curve.gain))
+                yield Proposal(evidence | more, float(curve.rate), float(curve.gain))
 
 
-def _curve(matrix: Floats, p: Floats) -> Curve:
+def _curve(matrix: Grid, p: Floats) -> Curve:
     return Curve(float(np.linalg.norm(p) / p.min()), float(-(matrix @ p / p).max()))
 
 
@@ -67,54 +80,69 @@ def _size(ends: tuple[Floats, Floats]) -> Floats:
     return np.maximum(-ends[0], ends[1])
 
 
-def _comparison_matrices(field: Field) -> tuple[Floats, Floats]:
-    """The worst case entry by entry, and column by column."""
-    (base_lo, base_hi), weights = field.base.floats, field.main.weights.floats
-    majorants = []
-    for slopes in field.main.slopes.floats:
-        ends = [end * slopes for end in weights]
-        lo, hi = base_lo + np.minimum(*ends), base_hi + np.maximum(*ends)
-        majorants.append(_size((lo, hi)))
-        np.fill_diagonal(majorants[-1], hi.diagonal())
-    low, high = majorants
-    return np.maximum(low, high), np.where(low.sum(axis=0) > high.sum(axis=0), low, high)
+def _majorant(bounds: Bounds, *, signed: bool = True) -> Grid:
+    """Absolute values, but if `signed`, upper bounds on the diagonal."""
+    ends = bounds.diagonal().floats
+    own = ends[1] if signed else _size(ends)
+    sizes = bounds.off_diagonal_sizes if isinstance(bounds, Deferred) else off_diagonal(_size(bounds.floats))
+    return sizes + diagonal_like(sizes, own)
 
 
-def _weights(matrix: Floats, drive: Floats | None) -> Iterator[Floats]:
+def _weights(matrix: Grid, drive: Floats | None) -> Iterator[Floats]:
     """Level weights have the least gain, and weights near the Perron vector the best rate."""
-    ones = np.ones(len(matrix))
+    matrix, ones = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr(), np.ones(matrix.shape[0])
     yield ones
-    if len(matrix) == 1:
+    if matrix.shape[0] == 1:
         return
     root = _perron_root(matrix)
     if (matrix @ ones).max() <= root + abs(root) / 100:
         return
     # (shift - matrix) p = v > 0 makes p positive with rate -shift, also where the matrix is reducible.
-    attempts = [(root + max(abs(root) / 50, 1e-13 * np.abs(matrix).max()), ones)]
+    attempts = [(root + max(abs(root) / 50, 1e-13 * abs(matrix).max()), ones)]
     if drive is not None and root < 0 < drive.max():
         attempts.append((0.0, drive + drive.max() / 20))
     found = [p for shift, source in attempts if (p := _solution(matrix, shift, source)) is not None]
-    if not found or _curve(matrix, found[0]).gain > WORTH_A_SLOWER_RATE * np.sqrt(len(matrix)):
+    if not found or _curve(matrix, found[0]).gain > WORTH_A_SLOWER_RATE * np.sqrt(matrix.shape[0]):
         found += _balanced(matrix, root)
-    digits = int(np.clip(4 + np.log10(np.abs(matrix).max() / max(abs(root), 1e-300)), 4, 16))
+    digits = int(np.clip(4 + np.log10(abs(matrix).max() / max(abs(root), 1e-300)), 4, 16))
     for p in found:
         yield np.array([float(f"{value:.{digits}g}") for value in p / p.max()])
 
 
-def _solution(matrix: Floats, shift: float, source: Floats) -> Floats | None:
+def _solution(matrix: Grid, shift: float, source: Floats) -> Floats | None:
+    """A positive p with (shift - matrix) p = source, if one is found."""
+    system = diagonal_like(matrix, np.full(len(source), shift)) - matrix
     try:
-        p = np.linalg.solve(shift * np.eye(len(matrix)) - matrix, source)
-    except np.linalg.LinAlgError:
+        p = (
+            np.linalg.solve(system, source)
+            if isinstance(system, np.ndarray)
+            else _sparse_solution(system, source)
+        )
+    except (np.linalg.LinAlgError, RuntimeError):
         return None
     return p if np.isfinite(p).all() and p.min() > 0 else None
 
 
-def _balanced(matrix: Floats, root: float) -> list[Floats]:
+def _sparse_solution(system: Grid, source: Floats) -> Floats:
+    """Rings and chains have thin factors. Elsewhere the factors fill up, but iteration is quick."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+    from scipy.sparse.linalg import bicgstab, splu
+
+    system = system.tocsr()
+    places, entries = reverse_cuthill_mckee(system).argsort(), system.tocoo()
+    if len(source) * float(np.abs(places[entries.row] - places[entries.col]).max(initial=0)) ** 2 < 1e9:
+        return np.asarray(splu(system.tocsc()).solve(source))
+    scales = system.diagonal()
+    return np.asarray(bicgstab(system * (1 / scales[:, None]), source / scales, rtol=1e-7, maxiter=300)[0])
+
+
+def _balanced(matrix: Grid, root: float) -> list[Floats]:
     """Gives up rate for as long as that tightens the bound. A fixed share, if V does not decay."""
     if root >= 0:
         return [_flattest(matrix, root + ((matrix.sum(axis=1)).max() - root) / 3)]
-    best = _flattest(matrix, root * _SHARES_OF_THE_RATE[0])
-    for share in _SHARES_OF_THE_RATE[1:]:
+    first, *shares = _SHARES_OF_THE_RATE if matrix.shape[0] <= limits.NEURONS else (0.5,)
+    best = _flattest(matrix, root * first)
+    for share in shares:
         p = _flattest(matrix, root * share)
         if _curve(matrix, p).looseness > _curve(matrix, best).looseness:
             break
@@ -122,26 +150,26 @@ def _balanced(matrix: Floats, root: float) -> list[Floats]:
     return [best]
 
 
-def _flattest(matrix: Floats, shift: float) -> Floats:
+def _flattest(matrix: Grid, shift: float) -> Floats:
     """The least p >= 1 with matrix p <= shift p: each row that is too high is made an equation."""
-    p, raised = np.ones(len(matrix)), np.zeros(len(matrix), dtype=bool)
+    p, raised = np.ones(matrix.shape[0]), np.zeros(matrix.shape[0], dtype=bool)
     for _ in range(_MOST_SOLVES):
         high = (matrix @ p > shift * p) & ~raised
         if not high.any():
             break
         raised |= high
         excess = (matrix.sum(axis=1) - shift)[raised]
-        try:
-            p[raised] = 1 + np.linalg.solve(shift * np.eye(raised.sum()) - matrix[raised][:, raised], excess)
-        except np.linalg.LinAlgError:
+        rise = _solution(matrix[raised][:, raised], shift, excess)
+        if rise is None:
             break
-    return p if np.isfinite(p).all() and p.min() > 0 else np.ones(len(matrix))
+        p[raised] = 1 + rise
+    return p
 
 
-def _perron_root(matrix: Floats) -> float:
-    if len(matrix) <= _EXACT_EIGENVALUES_UP_TO:
+def _perron_root(matrix: Grid) -> float:
+    if matrix.shape[0] <= _EXACT_EIGENVALUES_UP_TO:
         return float(np.linalg.eigvals(matrix).real.max())
-    shift, vector = 1.01 * np.abs(matrix.diagonal()).max() + 1e-300, np.ones(len(matrix))
+    shift, vector = 1.01 * np.abs(matrix.diagonal()).max() + 1e-300, np.ones(matrix.shape[0])
     for _ in range(100):
         vector = matrix @ vector + shift * vector
         vector = np.maximum(vector / vector.max(), 1e-30)
