@@ -35,7 +35,10 @@ from .simulation.api import simulate as simulate
 from .simulation.api import solve as solve
 from .simulation.trajectory import Trajectory as Trajectory
 from .special.classical import mittag_leffler as mittag_leffler
+from .special.matrix_function import matrix_mittag_leffler as matrix_mittag_leffler
 from .special.nabla import nabla_mittag_leffler as nabla_mittag_leffler
+from .special.operators import caputo_derivative as caputo_derivative
+from .special.operators import fractional_integral as fractional_integral
 from .studies.audits import Audit as Audit
 from .studies.audits import audit as audit
 from .studies.controllers import Design as Design

@@ -77,6 +77,8 @@ def _double(key: str, entry: Any) -> complex:
 
 
 def as_array(key: str, value: Any, dtype: type | None = None) -> NDArray[Any]:
+    if hasattr(value, "mask") and np.ma.is_masked(value):
+        raise InputError("has masked entries", key=key, remedy="Fill them in, or leave them out.")
     try:
         return np.asarray(value, dtype)
     except ValueError:

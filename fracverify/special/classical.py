@@ -25,26 +25,52 @@ _CHUNK = 2**13
 
 
 @overload
-def mittag_leffler(z: float, alpha: float, beta: float = 1) -> float: ...
-@overload
-def mittag_leffler(z: complex, alpha: float, beta: float = 1) -> complex: ...
+def mittag_leffler(
+    z: float, alpha: float, beta: float = 1, gamma: float = 1, *, derivative: int = 0
+) -> float: ...
 @overload
 def mittag_leffler(
-    z: NDArray[Any] | Sequence[complex], alpha: ArrayLike, beta: ArrayLike = 1
+    z: complex, alpha: float, beta: float = 1, gamma: float = 1, *, derivative: int = 0
+) -> complex: ...
+@overload
+def mittag_leffler(
+    z: NDArray[Any] | Sequence[complex],
+    alpha: ArrayLike,
+    beta: ArrayLike = 1,
+    gamma: ArrayLike = 1,
+    *,
+    derivative: ArrayLike = 0,
 ) -> NDArray[Any]: ...
 @overload
-def mittag_leffler(z: object, alpha: object, beta: object = 1, *, digits: int | None = None) -> Values: ...
-def mittag_leffler(z: Any, alpha: Any, beta: Any = 1, *, digits: int | None = None) -> Values:
+def mittag_leffler(
+    z: object,
+    alpha: object,
+    beta: object = 1,
+    gamma: object = 1,
+    *,
+    derivative: object = 0,
+    digits: int | None = None,
+) -> Values: ...
+def mittag_leffler(
+    z: Any, alpha: Any, beta: Any = 1, gamma: Any = 1, *, derivative: Any = 0, digits: int | None = None
+) -> Values:
     """E_(alpha,beta)(z), for real or complex z, 0 < alpha <= 10 and real beta.
+
+    With a real `gamma` it is Prabhakar's function, whose k-th term has the further factor (gamma)_k/k!.
+    `derivative` counts derivatives in z.
 
     The arguments broadcast. Real z gives real values, and scalars give a scalar. With `digits` the result is
     an mpmath number with that many correct digits, and a float argument means the decimal that it prints as.
     """
+    values: Values
+    if not (type(gamma) in _PLAIN and gamma == 1 and type(derivative) is int and derivative == 0):
+        from fracverify.special.prabhakar import prabhakar
+
+        values = prabhakar(z, alpha, beta, gamma, derivative, digits)
+        return values
     if digits is not None:
         bits = arguments.bits_for(digits)
-        values: Values = arguments.entrywise(
-            functools.partial(_many_digits, bits), z=z, alpha=alpha, beta=beta
-        )
+        values = arguments.entrywise(functools.partial(_many_digits, bits), z=z, alpha=alpha, beta=beta)
         return values
     if type(alpha) in _PLAIN and type(beta) in _PLAIN:
         real = type(z) in _PLAIN

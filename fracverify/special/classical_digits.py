@@ -31,6 +31,11 @@ def accurate_ball(z: Any, alpha: Any, beta: Any, bits: int) -> arb | acb:
             value=z,
             remedy="Bring z or beta closer to 0.",
         )
+    return rounded(value, imag, bits)
+
+
+def rounded(value: acb, imag: Fraction | None, bits: int) -> arb | acb:
+    """`imag` is that of the argument, and None if it is a real number."""
     # A part that is not known to differ from 0 would show as digits of noise.
     parts = [arb(0) if part.contains(arb(0)) else part.mid() for part in (value.real, value.imag)]
     with precision(bits):

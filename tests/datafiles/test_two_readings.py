@@ -153,3 +153,12 @@ def test_a_mat_file_opens_beside_strings_and_handles(tmp_path):
     string = element(14, element(6, struct.pack("<II", 17, 0)) + names + nameless)
     (tmp_path / "data.mat").write_bytes(header + string + string + matrix + nameless)
     assert read_rows("data.mat", tmp_path) == [["1.5", "-2.0"]]
+
+
+def test_a_damaged_first_entry_is_not_taken_for_a_heading(table):
+    with pytest.raises(fv.InputError, match="damaged entry"):
+        table("time\nabout 0.8\n1.5\n").vector("W", None)
+
+
+def test_spaces_group_thousands_where_they_separate_nothing_else(table):
+    assert table("1 200,5;2\n3;4\u202f000\n").array("W") == [["1200.5", "2"], ["3", "4000"]]

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from fracverify.cli.options import AsJson, print_json
+from fracverify.errors import InputError
 
 # A negative Z looks like an option.
 CONTEXT = {"ignore_unknown_options": True}
@@ -16,6 +17,8 @@ def command(
     z: Annotated[str, typer.Argument(metavar="Z", help="A decimal, a fraction, or a complex number: -1+2i.")],
     alpha: Annotated[str, typer.Option(metavar="A", help="The order, in (0, 10].")],
     beta: Annotated[str, typer.Option(metavar="B", help="The second parameter.")] = "1",
+    gamma: Annotated[str | None, typer.Option(metavar="G", help="Prabhakar's third parameter.")] = None,
+    derivative: Annotated[int, typer.Option(metavar="N", help="Differentiate N times in Z.")] = 0,
     digits: Annotated[int | None, typer.Option(metavar="N", help="Give this many digits.")] = None,
     steps: Annotated[
         int | None, typer.Option(metavar="K", help="Give the discrete (nabla) function of Z at step K.")
@@ -28,7 +31,15 @@ def command(
     from fracverify.special.nabla import nabla_mittag_leffler
 
     shown = _DOUBLE_DIGITS if digits is None else digits
-    if steps is None:
+    if gamma is not None or derivative:
+        from fracverify.special.prabhakar import prabhakar
+
+        if steps is not None:
+            raise InputError(
+                "goes with neither --gamma nor --derivative", key="--steps", remedy="Leave it out."
+            )
+        value = prabhakar(z, alpha, beta, gamma or 1, derivative, shown)
+    elif steps is None:
         value = to_mpmath(accurate_ball(z, alpha, beta, bits_for(shown)))
     else:
         value = nabla_mittag_leffler(z, steps, alpha, beta, digits=digits)

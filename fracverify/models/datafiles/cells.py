@@ -13,6 +13,7 @@ _ROW = re.compile(rf"(?:{NUMBER}\n)*+{NUMBER}")
 _MISSING = re.compile(r"[-+]?(?:nan|inf|infinity|n/?a|null|none|true|false)|#[\w/]+[!?]|#n/a", re.IGNORECASE)
 _MISTYPED = re.compile(r"[-+]?[OoIl][.,][0-9]")
 _WORD = re.compile(r"[^\W\d_]{3}")
+_SPACED_GROUPS = re.compile(r"^[-+]?[1-9][0-9]{0,2}(?:[ \xa0\u2009\u202f][0-9]{3})++(?=[.,]|$)", re.MULTILINE)
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}})+([{mark}][0-9]*)?")
     for mark, group in (".,", ",.")
@@ -36,6 +37,9 @@ def is_label(cell: str) -> bool:
 def numbers(rows: Rows, lines: Sequence[int], *, commas_likely: bool, imaginary: bool) -> Rows:
     """The cells with decimal points. `lines` holds the line of the file for each row."""
     texts = ["\n".join(row) for row in rows]
+    if any(" " in text or not text.isascii() for text in texts):
+        texts = [_SPACED_GROUPS.sub(lambda found: "".join(found[0].split()), text) for text in texts]
+        rows = [text.split("\n") for text in texts]
     if commas_likely or any("," in text for text in texts):
         mark = _decimal_mark(rows, lines)
         for index, (row, text) in enumerate(zip(rows, texts, strict=True)):
