@@ -86,6 +86,11 @@ ZERO = Interval.point(0)
 REAL_LINE = Interval(-INFINITY, INFINITY)
 
 
+def meet(first: Interval, second: Interval) -> Interval:
+    """The common part of two enclosures of the same values."""
+    return Interval(max(first.lo, second.lo), min(first.hi, second.hi))
+
+
 def at_least(lowest: Fraction | int) -> Interval:
     return Interval(Fraction(lowest), INFINITY)
 

@@ -13,7 +13,7 @@ _ZERO, _ONE = number(0), number(1)
 def derivative(expr: Expr, variable: str) -> Expr:
     """The derivative, in the primitive functions. At a kink it is the mean of the two sides; a jump adds 0.
 
-    Raises Undefined if the variable stands inside gamma or inside a caller's own function.
+    Raises Undefined if the variable stands inside gamma, a parameter of ML or a caller's own function.
     """
 
     def in_primitives(node: Call) -> Expr:
@@ -77,6 +77,10 @@ def _chain(node: Call, slopes: list[Expr], jump: Expr) -> Expr:
         ratio = call("/", *node.args)
         count_slope = _times(jump, _quotient(ratio, *node.args, *slopes))
         return _minus(slopes[0], _product(node, node.args[1], call("floor", ratio), slopes[1], count_slope))
+    if function == "ML" and slopes[0] == slopes[1] == _ZERO:
+        alpha, beta, z = node.args
+        rest = _times(_ONE - beta, call("ML", alpha, alpha + beta, z))
+        return _times(_plus(call("ML", alpha, _plus(alpha, beta - 1), z), rest) / alpha, slopes[2])
     if function in _OUTER:
         return _times(_OUTER[function](node, node.args[0]), slopes[0])
     if function in _BINARY:

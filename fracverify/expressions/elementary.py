@@ -9,7 +9,9 @@ from flint import arb, fmpz
 
 from fracverify.exact.balls import precision, to_ball, to_interval
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least
+from fracverify.exact.intervals import meet as meet
 from fracverify.exact.numbers import bits
+from fracverify.special.enclosures import LARGEST_ORDER, enclose_mittag_leffler
 
 _PRECISION = 128
 _EXACT_BITS = 3000
@@ -27,11 +29,6 @@ _HALF_TURN = Interval(-PI.upper / 2, PI.upper / 2)
 
 class Undefined(ArithmeticError):
     """A formula could not be proved to be real everywhere on a box."""
-
-
-def meet(first: Interval, second: Interval) -> Interval:
-    """The common part of two enclosures of the same values."""
-    return Interval(max(first.lo, second.lo), min(first.hi, second.hi))
 
 
 def trimmed(span: Interval) -> Interval:
@@ -243,6 +240,13 @@ def _asin(span: Interval) -> Interval:
     return _rising(arb.asin, _HALF_TURN, _within(SWING, span))
 
 
+@functools.lru_cache(maxsize=1024)
+def _mittag_leffler(alpha: Interval, beta: Interval, z: Interval) -> Interval:
+    if alpha.hi > LARGEST_ORDER:
+        raise Undefined
+    return enclose_mittag_leffler(z, _positive(alpha), beta)
+
+
 FUNCTIONS: dict[str, Callable[..., Interval]] = {
     "+": Interval.__add__,
     "-": Interval.__sub__,
@@ -271,6 +275,7 @@ FUNCTIONS: dict[str, Callable[..., Interval]] = {
     "tanh": functools.partial(_rising, arb.tanh, SWING),
     "erf": functools.partial(_rising, arb.erf, SWING),
     "gamma": _gamma,
+    "ML": _mittag_leffler,
     # No formula can name the rest: `enclosure.prepared` and `calculus.slope_formula` bring them in.
     "remainder": _remainder,
     "whole_power": _whole_power,

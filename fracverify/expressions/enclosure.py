@@ -15,6 +15,8 @@ from fracverify.expressions.wholeness import is_whole
 Box = Mapping[str, Interval]
 OwnFunctions = Mapping[str, Callable[..., Interval]]
 """For each of a caller's own functions, by its name without OWN: from its arguments' intervals to its own."""
+_COST_OF_ML = 60
+"""In ordinary operations."""
 
 
 def enclose(expr: Expr, box: Box, whole: Collection[str] = (), own: OwnFunctions | None = None) -> Interval:
@@ -64,10 +66,11 @@ class Pass:
         self.box, self._own = box, own or {}
         # The node is kept beside its result, so that its id cannot pass to another.
         self._known: dict[int, tuple[Call, Interval]] = {}
+        self._surcharge = 0
 
     @property
     def work(self) -> int:
-        return len(self._known)
+        return len(self._known) + self._surcharge
 
     def __call__(self, expr: Expr) -> Interval:
         if isinstance(expr, Number):
@@ -76,6 +79,7 @@ class Pass:
             return self.box[expr.name]
         if id(expr) not in self._known:
             args = [self(arg) for arg in expr.args]
+            self._surcharge += _COST_OF_ML * (expr.function == "ML")
             own = self._own.get(expr.function[1:]) if expr.function.startswith(OWN) else None
             self._known[id(expr)] = expr, own(*args) if own else apply(expr.function, *args)
         return self._known[id(expr)][1]

@@ -10,9 +10,10 @@ PRIMITIVE = {
     **dict.fromkeys(("exp", "log", "sqrt", "softplus", "erf", "gamma", "abs", "sign", "floor"), 1),
     "min": 2,
     "max": 2,
+    "ML": 3,
     "pi": 0,
 }
-"""Each function with its number of arguments. softplus(x) is log(1 + exp(x))."""
+"""Each function with its number of arguments. softplus(x) is log(1 + exp(x)); ML(a, b, z) is E_(a,b)(z)."""
 
 _DERIVED: dict[str, Callable[..., Expr]] = {
     "identity": lambda x: x,
@@ -36,6 +37,7 @@ _DERIVED: dict[str, Callable[..., Expr]] = {
 ARITY = PRIMITIVE | {name: definition.__code__.co_argcount for name, definition in _DERIVED.items()}
 
 ALIASES = {
+    "ml": "ML",
     "ln": "log",
     "sgn": "sign",
     "arctan": "atan",

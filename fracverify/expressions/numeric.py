@@ -18,6 +18,15 @@ def _gamma(values: Floats) -> Any:
     return gamma(values)
 
 
+def _mittag_leffler(alpha: Floats, beta: Floats, z: Floats) -> Any:
+    from fracverify.special.classical import mittag_leffler
+    from fracverify.special.enclosures import LARGEST_ORDER
+
+    return mittag_leffler(
+        np.asarray(z), np.where((alpha > 0) & (alpha <= LARGEST_ORDER), alpha, np.nan), beta
+    )
+
+
 _UFUNCS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
@@ -29,6 +38,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "max": np.maximum,
     "pi": lambda: math.pi,
     "gamma": _gamma,
+    "ML": _mittag_leffler,
     "softplus": lambda values: np.logaddexp(0, values),
     "erf": np.vectorize(math.erf, otypes=[float]),
 }

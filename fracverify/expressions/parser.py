@@ -236,6 +236,9 @@ class Parser:
         if function in ("min", "max"):
             arguments = self.arguments(word, range(2, 100), self.sum)
             return functools.reduce(functools.partial(applied, function), arguments)
+        if function == "ML":
+            *parameters, z = self.arguments(word, (2, 3), self.sum)
+            return applied(function, *[*parameters, Number(exact(1))][:2], z)
         braced = self.next.braced and function != "sqrt"
         value = applied(function, *self.arguments(word, (ARITY[function],), self.sum))
         if braced and (self.next.text == "^" or (self.factor_follows() and not self.function_follows())):

@@ -51,6 +51,8 @@ class Theory:
                 return call("<=", call("abs", x), 1), call("<=", call("abs", x), 1)
             case "tan":
                 return call("<", call("abs", x), Fraction(157, 100)), TRUE
+            case "ML":
+                return call(">", x, 0), TRUE
             case "gamma":
                 return call(">", x, 0), call("!=", x, 0)
             case "^":

@@ -21,7 +21,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "neg": operator.neg,
 }
 _SYMPY_NAMES = {
-    **{name: name for name in PRIMITIVE if name not in ("softplus", "pi")},
+    **{name: name for name in PRIMITIVE if name not in ("softplus", "pi", "ML")},
     "abs": "Abs",
     "min": "Min",
     "max": "Max",
@@ -77,7 +77,7 @@ def to_sympy(expr: Expr) -> Any:
             return sympy.pi
         if node.function == "softplus":
             return sympy.log(1 + sympy.exp(*args))
-        if node.function.startswith(OWN):
+        if node.function.startswith(OWN) or node.function == "ML":
             return sympy.Function(node.function.removeprefix(OWN), real=True)(*args)
         return (_OPERATORS.get(node.function) or getattr(sympy, _SYMPY_NAMES[node.function]))(*args)
 

@@ -12,9 +12,8 @@ from flint import acb, arb
 
 from fracverify.errors import InputError
 from fracverify.exact.balls import precision, to_ball, to_fraction, to_interval
-from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least
+from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least, meet
 from fracverify.exact.numbers import bits
-from fracverify.expressions.elementary import meet
 from fracverify.special import classical_balls
 from fracverify.special.nabla_series import ball_series, exact_series
 
@@ -133,6 +132,7 @@ def _at(z: End, alpha: Interval, beta: Interval) -> Interval:
     return _box(Interval(z, z), alpha, beta)
 
 
+@lru_cache(maxsize=4096)
 def _box(z: Interval, alpha: Interval, beta: Interval) -> Interval:
     def arguments() -> tuple[acb, arb, arb]:
         return acb(to_ball(z)), to_ball(alpha), to_ball(beta)

@@ -156,10 +156,13 @@ def _along(
     points: Complexes,
     error_so_far: float,
 ) -> Estimate:
-    """By Gauss's rule, on panels that are as long as the singular points and the last Legendre terms allow."""
+    """By Gauss's rule, on panels as long as the singular points and the last Legendre terms allow."""
     total, error, done, half = 0j, 0.0, 0.0, 1.0
     # Roots beyond the cut along the negative axis are no nearer than the point -radius.
-    radius = abs(z) ** (1 / parameters[0])
+    alpha, beta, gamma = parameters
+    radius = abs(z) ** (1 / alpha)
+    # Up to there a power of s, or a root of high order, may outgrow the fall of e^s.
+    least = 2 * max(alpha * gamma - beta, -beta, 0.0) + (min(radius, 60 + 6 * gamma) if gamma > 2 else 0.0)
     for _ in range(_MOST_PANELS):
         if done >= length:
             return total, error
@@ -183,7 +186,7 @@ def _along(
             half /= 2
             continue
         total, error, done = total + direction * half * value, error + _UNIT * half * noise, done + 2 * half
-        if length == math.inf and half * size <= (error + error_so_far) / 100:
+        if length == math.inf and done > least and half * size <= (error + error_so_far) / 100:
             return total, error
         half = min(half * (2 if miss < 1e-6 * allowed else 1.2), 12.0)
     return _FAILED
