@@ -225,6 +225,8 @@ def _application(function: str, args: list[Math]) -> Math:
         return Marked("sqrt", args[0])
     if function in _BARS and len(args) == 1:
         return Fenced(_BARS[function], args[0], _BARS[function])
+    if function == "ML":
+        return row(Script(symbol("E"), below=_commas(args[:2])), Fenced("(", args[2], ")"))
     own = symbol(function.removeprefix(OWN) if function != "gamma" else "Gamma")
     name = Atom(own.text, "function") if isinstance(own, Atom) and own.role == "text" else own
     return row(name, Fenced("(", _commas(args), ")"))

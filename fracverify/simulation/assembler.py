@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.functions import expand
 from fracverify.expressions.numeric import float_of
@@ -79,8 +80,32 @@ class Assembler:
         if isinstance(expr, Name):
             return names[expr.name]
         if isinstance(expr, Call) and expr.names:
+            if expr.function == "ML":
+                return self._mittag_leffler(*expr.args[:2], self._primitive(expr.args[2], names))
             return self.apply(expr.function, *[self._primitive(arg, names) for arg in expr.args])
         return self.constant(float_of(expr))
+
+    def _mittag_leffler(self, alpha: Expr, beta: Expr, z: int) -> int:
+        """From a table of Chebyshev series, by Clenshaw's recurrence."""
+        from fracverify.special.lookup import lookup_table
+
+        if alpha.names or beta.names:
+            raise InputError("the parameters of ML must be constants", remedy="Vary only its last argument.")
+        table = lookup_table(*(key := (float_of(alpha), float_of(beta))))
+        if key not in self._known:
+            self._known[key] = self.constant(float(self._stored))
+            self._coefficients.append(np.r_[table.shape, table.ravel()])
+            self._stored += 2 + table.size
+        row = self.apply("locate", z, self._known[key])
+        left, half, *series = (
+            self.apply("fetch", row, self.constant(float(k))) for k in range(table.shape[1])
+        )
+        x = self.apply("-", self.apply("/", self.apply("-", z, left), half), self.constant(1.0))
+        last, before = series[-1], self.zero
+        for k in range(len(series) - 2, -1, -1):
+            product = self.apply("*", self.apply("+", x, x) if k else x, last)
+            last, before = self.apply("-", self.apply("+", series[k], product), before), last
+        return last
 
     def _dense_product(self, numbers: Floats, vector: Sequence[int]) -> list[int]:
         width = len(vector)

@@ -14,11 +14,14 @@ Integers = NDArray[np.int64]
 OPERATIONS = (
     *("dot", "+", "-", "*", "/", "copy", "neg", "min", "max", "abs", "tanh", "sin", "cos", "exp", "^"),
     *("sign", "floor", "sqrt", "log", "tan", "asin", "acos", "atan", "sinh", "cosh", "softplus", "erf"),
-    *("gamma", "gate", "gather"),
+    *("gamma", "gate", "gather", "locate", "fetch"),
 )
-"""`gate` is a product that is 0 where its first factor is, even if the second is not real."""
+"""`gate` is a product that is 0 where its first factor is, even if the second is not real.
+
+`fetch` reads coefficient number x + y. `locate` finds the row of the table at y that holds x."""
 DOT, ADD, SUBTRACT, MULTIPLY, DIVIDE, COPY, NEGATE, MIN, MAX, ABS, TANH, SIN, COS, EXP, POWER = range(15)
 SIGN, FLOOR, SQRT, LOG, TAN, ASIN, ACOS, ATAN, SINH, COSH, SOFTPLUS, ERF, GAMMA, GATE, GATHER = range(15, 30)
+LOCATE, FETCH = range(30, 32)
 
 
 class Program(NamedTuple):
@@ -113,6 +116,16 @@ def apply(operation: int, x: float, y: float) -> float:  # noqa: C901 - one flat
     return math.erf(x) if operation == ERF else math.gamma(x)
 
 
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _locate(coefficients: Floats, x: float, table: int) -> float:
+    """A table is its number of rows, their length, and the rows, each led by the least x that it holds."""
+    low, high, width = 0, int(coefficients[table]), int(coefficients[table + 1])
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if coefficients[table + 2 + middle * width] <= x else (low, middle)
+    return table + 2.0 + low * width
+
+
 @kernel(_nrt=False, forceinline=True)
 def execute(program: Program, registers: Floats, first: int, last: int) -> None:
     """Run rows `first` to `last` - 1 of a program's code on one set of registers."""
@@ -121,7 +134,12 @@ def execute(program: Program, registers: Floats, first: int, last: int) -> None:
         # Unsigned indices spare the test for a negative one.
         operation, target = code[row, 0], np.uint64(code[row, 1])
         left, right, length = np.uint64(code[row, 2]), np.uint64(code[row, 3]), np.uint64(code[row, 4])
-        if length == 0:
+        if operation >= LOCATE:
+            x, y = registers[left], int(registers[right])
+            registers[target] = (
+                coefficients[int(x) + y] if operation == FETCH else _locate(coefficients, x, y)
+            )
+        elif length == 0:
             registers[target] = apply(operation, registers[left], registers[right])
         elif operation == GATHER:
             total = 0.0

@@ -47,7 +47,7 @@ def _partials(operation: int, x: float, y: float, value: float, least: float) ->
         return 0.5 / math.sqrt(max(x, least)), 0.0
     if operation == op.LOG:
         return 1 / x, 0.0
-    if operation in (op.SIGN, op.FLOOR):
+    if operation in (op.SIGN, op.FLOOR, op.LOCATE, op.FETCH):
         return 0.0, 0.0
     shifted = x + 1e-8 + 1e-13 * abs(x)
     return (apply(operation, shifted, y) - value) / (shifted - x), 0.0

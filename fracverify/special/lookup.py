@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from fracverify.errors import InputError
+from fracverify.special.arguments import check_order
 from fracverify.special.classical import mittag_leffler
 from fracverify.special.interpolants import Floats, following
 
@@ -15,7 +16,11 @@ _LARGEST_LOG, _MOST_RADIANS = 650, 5000
 
 @functools.lru_cache(maxsize=32)
 def lookup_table(alpha: float, beta: float) -> Floats:
-    """Rows of (left, right, Chebyshev coefficients). They end short of overflow and of 800 waves."""
+    """Rows of (left end, half width, Chebyshev coefficients).
+
+    They end short of overflow and of 800 waves, with a row of NaN on either side.
+    """
+    check_order(alpha)
     # The function grows as exp(radius) on the right, and on the left as exp(radius*growth) above order 1.
     growth = math.cos(math.pi / alpha) if alpha > 1 else -1.0
     radius = min(_MOST_RADIANS, _LARGEST_LOG / growth) if growth > 0 else _MOST_RADIANS
@@ -27,4 +32,7 @@ def lookup_table(alpha: float, beta: float) -> Floats:
         pieces = following(lambda z: mittag_leffler(z, alpha, beta), edges, relative=True)
     if pieces is None:
         raise InputError(f"ML({alpha:g}, {beta:g}, z) cannot be simulated", remedy="Bring beta closer to 1.")
-    return np.column_stack([pieces.edges[:-1], pieces.edges[1:], pieces.series])
+    rows = np.column_stack([np.diff(pieces.edges) / 2, pieces.series])
+    return np.column_stack(
+        [np.r_[-np.inf, pieces.edges], np.pad(rows, ((1, 1), (0, 0)), constant_values=np.nan)]
+    )

@@ -90,7 +90,8 @@ def test_a_name_stays_text_in_a_spreadsheet(tmp_path):
 
 def test_bytecode_agrees_with_numpy_on_every_function():
     x, y = Name("x"), Name("y")
-    formulas = [call(name, *(x, y)[:count]) for name, count in ARITY.items()] + [x / y, x**y, -x - y]
+    formulas = [call(name, *(x, y)[:count]) for name, count in ARITY.items() if name != "ML"]
+    formulas += [x / y, x**y, -x - y, call("ML", 1, 2, x), call("ML", 1, 1, y) + call("ML", 2, 1, x * x)]
     points = np.random.default_rng(0).normal(size=(40, 2)) * np.geomspace(1e-3, 30, 40)[:, None]
     expected = [np.broadcast_to(evaluate(f, {"x": points[:, 0], "y": points[:, 1]}), 40) for f in formulas]
     np.testing.assert_allclose(

@@ -83,9 +83,9 @@ def _with_labels(rows: Rows, heading: list[str], start: int, end: int) -> Iterat
         yield readings.with_words(len(rows), end - start + 1, [row[start - 1] for row in rows])
     if end < width:
         yield readings.with_words(len(rows), end - start + 1, [row[end] for row in rows])
-    if width == len(heading) == 1 and re.search(r"[0-9][.,][0-9]", heading[0]):
+    if width == 1 and re.search(r"[0-9][.,][0-9]", line := " ".join(heading)):
         remedy = "Correct that line, or take the number out of the heading."
-        yield OtherReading(len(rows) + 1, 1, f"with `{heading[0][:40]}` as a damaged entry", remedy)
+        yield OtherReading(len(rows) + 1, 1, f"with `{line[:40]}` as a damaged entry", remedy)
     if len(heading) == width:
         yield readings.with_words(len(rows) + 1, end - start, heading[start:end])
 
