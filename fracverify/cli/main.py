@@ -12,6 +12,7 @@ from fracverify import plugins
 from fracverify.cli.options import print_json
 from fracverify.errors import FracverifyError, InputError, InternalError, SimulationError
 from fracverify.files import protecting_inputs
+from fracverify.progress import heartbeat
 
 BAD_INPUT, INTERNAL_FAULT, INTERRUPTED = 2, 4, 130
 
@@ -104,7 +105,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Collecting among the libraries' long-lived objects, while loading and at exit, took a fifth of a run.
     gc.set_threshold(200_000)
-    status = run(sys.argv[1:])
+    with heartbeat():
+        status = run(sys.argv[1:])
     _let_go_of_broken_streams()
     gc.freeze()
     sys.exit(status)

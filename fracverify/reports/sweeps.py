@@ -1,11 +1,13 @@
-"""A sweep as counts, and as a map of the verdicts with the paper's criterion outlined."""
+"""A sweep as tables, and as a map of the verdicts with the paper's criterion marked."""
 
 import functools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fracverify.exact.matrices import Floats
 from fracverify.reports import models
 from fracverify.reports.document import (
     Badge,
@@ -22,6 +24,7 @@ from fracverify.reports.document import (
 )
 from fracverify.reports.notation import words
 from fracverify.reports.plots import INK, VERDICT_COLOURS
+from fracverify.reports.writers.texmath import escaped
 from fracverify.studies.sweeps import Sweep
 from fracverify.studies.tiles import VERDICTS
 
@@ -30,83 +33,163 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+_MARKERS = {"proved": "o", "refuted": "X", "unknown": "s"}
+_DENSE = 30
+"""With this many even steps along each axis, cells are no larger than markers."""
+_PRINTED_POINTS = 40
+_CRITERION = "the paper's criterion"
+
+
 def document(sweep: Sweep) -> Document:
     grid = sweep.grid
     axes = (
-        words("# at # values from $#$ to $#$", Code(name), str(len(values)), values[0], values[-1])
+        words("# at # values from $#$ to $#$", Code(name), str(len(values)), min(values), max(values))
         for name, values in zip(grid.names, grid.values, strict=True)
     )
-    rows: list[list[Text]] = [
+    counts: list[list[Text]] = [
         [Code(claim), *map(str, sweep.counts(claim).values())] for claim in sweep.verdicts
     ]
-    caption = (
-        "The verdict at each point. A dashed line encloses the points that meet the source paper's criterion."
-    )
     blocks: list[Block] = [
         Paragraph(["Varying ", joined(axes, " and "), "."]),
-        Tabular(["claim", *map(Badge, VERDICTS)], rows),
-        Figure(caption, functools.partial(_draw, sweep)),
+        Tabular(["claim", *map(Badge, VERDICTS)], counts),
+        *(_points(sweep, claim) for claim in sweep.verdicts if np.prod(grid.shape) <= _PRINTED_POINTS),
+        Figure("The verdict at each point that was decided.", functools.partial(_draw, sweep)),
         Details(lambda: [Section("Equation", models.statement(sweep.model))]),
     ]
     return Document(f"Sweep: {models.title(sweep.model)}", blocks, models.subtitle(sweep.model))
 
 
-def _draw(sweep: Sweep, figure: "matplotlib.figure.Figure") -> None:
-    from matplotlib.lines import Line2D
-    from matplotlib.patches import Patch
+def _points(sweep: Sweep, claim: str) -> Tabular:
+    figures = {claim: sweep.figures.get(claim, {})}
+    head, *rows = Sweep(sweep.model, sweep.grid, {claim: sweep.verdicts[claim]}, figures).table()
+    return Tabular(
+        [Code(name.removeprefix(f"{claim}.")) for name in head],
+        [[Badge(cell) if cell in VERDICTS else cell for cell in row] for row in rows],
+    )
 
+
+def table_lines(sweep: Sweep, ending: str) -> Iterator[str]:
+    """As Markdown, or as LaTeX that needs no package."""
+    rows = sweep.table()
+    head = next(rows)
+    if ending == "md":
+        yield "| " + " | ".join(f"`{name}`" for name in head) + " |\n|" + "---|" * len(head) + "\n"
+        yield from ("| " + " | ".join(row) + " |\n" for row in rows)
+        return
+    yield f"\\begin{{tabular}}{{{'r' * len(head)}}}\n\\hline\n"
+    yield " & ".join(map(escaped, head)) + " \\\\\n\\hline\n"
+    yield from (" & ".join(map(_tex_cell, row)) + " \\\\\n" for row in rows)
+    yield "\\hline\n\\end{tabular}\n"
+
+
+def _tex_cell(cell: str) -> str:
+    if not cell or cell in VERDICTS:
+        return cell or "--"
+    digits, _, power = cell.replace("inf", r"\infty").partition("e")
+    return f"${digits} \\times 10^{{{int(power)}}}$" if power else f"${digits}$"
+
+
+def plot(sweep: Sweep, claim: str, axes: "Axes | None") -> "Axes":
+    if axes is None:
+        from matplotlib import pyplot
+
+        axes = pyplot.subplots(layout="constrained")[1]
+    axes.legend(handles=list(_draw_map(axes, sweep, claim).values()), loc="upper left", bbox_to_anchor=(1, 1))
+    return axes
+
+
+def _draw(sweep: Sweep, figure: "matplotlib.figure.Figure") -> None:
     claims, flat = list(sweep.verdicts), len(sweep.grid.names) == 1
     figure.set_size_inches(min(3.2 * len(claims) + 2.6, 9.6), 1.9 if flat else 4.0)
-    criterion = _plane(sweep.paper_criterion)
+    handles: dict[str, Any] = {}
     for axes, claim in zip(
         figure.subplots(1, len(claims), sharey=True, squeeze=False)[0], claims, strict=True
     ):
-        _draw_map(axes, sweep, claim, criterion)
+        handles |= _draw_map(axes, sweep, claim)
         axes.label_outer()
-    handles: list[Any] = [
-        Patch(facecolor=VERDICT_COLOURS[name], edgecolor=INK, linewidth=0.4, label=name) for name in VERDICTS
-    ]
-    if criterion.any():
-        handles.append(Line2D([], [], color=INK, linestyle="--", label="the paper's criterion"))
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+    drawn = [handles[name] for name in (*VERDICTS, _CRITERION) if name in handles]
+    figure.legend(handles=drawn, loc="outside lower center", ncols=len(drawn))
 
 
-def _draw_map(axes: "Axes", sweep: Sweep, claim: str, criterion: NDArray[Any]) -> None:
-    from matplotlib.colors import ListedColormap
-    from matplotlib.patheffects import withStroke
-
-    grid, verdicts = sweep.grid, _plane(sweep.verdicts[claim])
-    across, upwards = _edges(grid.values[0]), _edges(grid.values[1] if len(grid.names) > 1 else (0,))
-    codes = sum(code * (verdicts == verdict) for code, verdict in enumerate(VERDICTS))
-    colours = ListedColormap([VERDICT_COLOURS[verdict] for verdict in VERDICTS])
-    axes.pcolormesh(across, upwards, np.transpose(codes), cmap=colours, vmin=0, vmax=2, rasterized=True)
-    if criterion.any():
-        centres = [
-            (np.r_[2 * ends[0] - ends[1], ends] + np.r_[ends, 2 * ends[-1] - ends[-2]]) / 2
-            for ends in (across, upwards)
-        ]
-        outline = axes.contour(
-            *centres, np.pad(criterion, 1).T, [0.5], colors=INK, linestyles="--", linewidths=1.2
-        )
-        outline.set_path_effects([withStroke(linewidth=2.8, foreground="white")])
+def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
+    """Gives the legend's entry for each thing that it drew."""
+    grid = sweep.grid
+    given = [np.array(values, dtype=np.float64) for values in (*grid.values, (0,))[:2]]
+    places, rising = [np.sort(values) for values in given], np.ix_(*map(np.argsort, given))
+    verdicts, criterion = _plane(sweep.verdicts[claim])[rising], _plane(sweep.paper_criterion)[rising]
+    dense = all(len(values) > 1 and np.diff(values).max() * _DENSE <= np.ptp(values) for values in places)
+    handles = (_draw_cells if dense else _draw_markers)(axes, places, verdicts, criterion)
     fixed = [
         f"{name} = {float(values[len(values) // 2]):g}"
         for name, values in zip(grid.names[2:], grid.values[2:], strict=True)
     ]
-    axes.set(
-        title=", ".join([claim, *fixed]), xlabel=grid.names[0], xlim=across[[0, -1]], ylim=upwards[[0, -1]]
-    )
+    axes.set_title(", ".join([claim, *fixed]), pad=9)
+    axes.set_xlabel(grid.names[0])
+    for axis, limit, values in zip(
+        (axes.xaxis, axes.yaxis), (axes.set_xlim, axes.set_ylim), places, strict=True
+    ):
+        if len(values) > 1:
+            limit(values[0], values[-1])
+        else:
+            axis.set_ticks(values)
     if len(grid.names) > 1:
         axes.set_ylabel(grid.names[1])
     else:
         axes.set_yticks([])
+    return handles
+
+
+def _draw_markers(
+    axes: "Axes", places: list[Floats], verdicts: NDArray[Any], criterion: NDArray[Any]
+) -> dict[str, Any]:
+    across, upwards = np.meshgrid(*places, indexing="ij")
+    size = np.clip(120 / max(verdicts.shape), 2, 7) ** 2
+    styles: dict[str, tuple[Any, dict[str, Any]]] = {
+        name: (verdicts == name, {"s": size, "marker": _MARKERS[name], "color": VERDICT_COLOURS[name]})
+        for name in VERDICTS
+    }
+    styles[_CRITERION] = criterion, {"s": 2.6 * size, "color": "none"}
+    shared = {
+        "edgecolors": INK,
+        "linewidths": 0.4,
+        "clip_on": False,
+        "zorder": 3,
+        "rasterized": verdicts.size > 5000,
+    }
+    return {
+        name: axes.scatter(across[where], upwards[where], label=name, **style, **shared)
+        for name, (where, style) in styles.items()
+        if where.any()
+    }
+
+
+def _draw_cells(
+    axes: "Axes", places: list[Floats], verdicts: NDArray[Any], criterion: NDArray[Any]
+) -> dict[str, Any]:
+    from matplotlib.colors import ListedColormap
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+    from matplotlib.patheffects import withStroke
+
+    edges = [np.r_[values[0], (values[:-1] + values[1:]) / 2, values[-1]] for values in places]
+    codes = sum(code * (verdicts == verdict) for code, verdict in enumerate(VERDICTS))
+    colours = ListedColormap([VERDICT_COLOURS[verdict] for verdict in VERDICTS])
+    axes.pcolormesh(*edges, np.transpose(codes), cmap=colours, vmin=0, vmax=2, rasterized=True)
+    handles: dict[str, Any] = {
+        name: Patch(facecolor=VERDICT_COLOURS[name], edgecolor=INK, linewidth=0.4, label=name)
+        for name in VERDICTS
+        if (verdicts == name).any()
+    }
+    if criterion.any():
+        padded = [np.r_[values[0], values, values[-1]] for values in places]
+        outline = axes.contour(
+            *padded, np.pad(criterion, 1).T, [0.5], colors=INK, linestyles="--", linewidths=1.2
+        )
+        outline.set_path_effects([withStroke(linewidth=2.8, foreground="white")])
+        handles[_CRITERION] = Line2D([], [], color=INK, linestyle="--", label=_CRITERION)
+    return handles
 
 
 def _plane(values: NDArray[Any]) -> NDArray[Any]:
     """Over the first two parameters, with any others at their middles."""
     return values[:, None] if values.ndim == 1 else values[:, :, *(count // 2 for count in values.shape[2:])]
-
-
-def _edges(values: tuple[Any, ...]) -> NDArray[np.float64]:
-    half = float(values[-1] - values[0]) / (len(values) - 1) / 2 if len(values) > 1 else 0.5
-    return np.linspace(float(values[0]) - half, float(values[-1]) + half, len(values) + 1)

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fracverify.files import write_text, writing_errors
+from fracverify.studies.tiles import Verdicts
 
 
 class Journal:
@@ -17,7 +18,7 @@ class Journal:
 
     def __init__(self, path: Path | None, identity: str, claims: Sequence[str], sizes: Sequence[int]) -> None:
         self.path, self.claims, self.sizes = path, claims, sizes
-        self.finished: dict[int, Mapping[str, str]] = {}
+        self.finished: dict[int, Verdicts] = {}
         if path is None:
             return
         heading = f"{identity} {_code_version()}"
@@ -37,11 +38,11 @@ class Journal:
             origin = "another version of fracverify" if first.startswith(identity) else "another sweep"
             say("fracverify: %s is from %s, so this sweep starts afresh.", path, origin)
 
-    def record(self, index: int, letters: Mapping[str, str]) -> None:
-        self.finished[index] = letters
+    def record(self, index: int, verdicts: Verdicts) -> None:
+        self.finished[index] = verdicts
         if self.path is not None:
             with writing_errors(self.path), self.path.open("a", encoding="utf-8") as stream:
-                stream.write(json.dumps([index, letters]) + "\n")
+                stream.write(json.dumps([index, verdicts]) + "\n")
 
     def discard(self) -> None:
         if self.path is not None:
@@ -50,15 +51,17 @@ class Journal:
     def _restore(self, line: str) -> bool:
         """The last line may have been cut off."""
         try:
-            index, letters = json.loads(line)
+            index, verdicts = json.loads(line)
             whole = all(
-                len(letters[claim]) == self.sizes[index] and set(letters[claim]) <= set("pru")
-                for claim in self.claims
+                len(letters) == self.sizes[index]
+                and set(letters) <= set("pru")
+                and len(bounds) in (0, len(letters))
+                for letters, bounds in (verdicts[claim] for claim in self.claims)
             )
         except (ValueError, TypeError, LookupError):
             return False
         if whole:
-            self.finished[index] = letters
+            self.finished[index] = verdicts
         return whole
 
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fracverify.certification import decide_quickly, prove_quickly, refute_throughout
+from fracverify.certification import decide, decide_quickly, prove_quickly, refute_throughout
 from fracverify.errors import InputError
 from fracverify.models.loading import from_keys
 from fracverify.models.model import Model
+from fracverify.studies.bounds import bounds_of
 from fracverify.studies.grids import Block, Grid, halves, point, slices
 
 VERDICTS = ("proved", "refuted", "unknown")
@@ -21,10 +22,23 @@ _COST_OF_A_BLOCK = 2
 """In single points."""
 
 
-def decide_tile(keys: Mapping[str, Any], grid: Grid, claims: tuple[str, ...], tile: Block) -> dict[str, str]:
-    """For each claim, the first letter of each point's verdict. The arguments travel between machines."""
+Verdicts = dict[str, tuple[str, list[dict[str, str]]]]
+"""For each claim, the first letter of each point's verdict, and each point's bounds if asked for."""
+
+
+def decide_tile(
+    keys: Mapping[str, Any], grid: Grid, claims: tuple[str, ...], figures: bool, tile: Block
+) -> Verdicts:
+    """The arguments travel between machines."""
     model_on = functools.cache(grid.models(from_keys(keys, None)))
-    return {claim: _Tile(model_on, claim, np.full(grid.shape, _PENDING)).decide(tile) for claim in claims}
+    found: Verdicts = {}
+    for claim in claims:
+        if figures:
+            outcomes = [decide(model_on(point(indices)), claim) for indices in itertools.product(*tile)]
+            found[claim] = "".join(outcome.verdict[0] for outcome in outcomes), list(map(bounds_of, outcomes))
+        else:
+            found[claim] = _Tile(model_on, claim, np.full(grid.shape, _PENDING)).decide(tile), []
+    return found
 
 
 @dataclass

@@ -5,12 +5,13 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 import fracverify as fv
-from fracverify import certification, files
+from fracverify import certification, files, progress
 from fracverify.studies import executors, journal, sweeps
 
 MODEL = """kind = "hopfield"
@@ -129,7 +130,7 @@ def test_a_journal_resumes_aloud_and_only_in_the_same_code(monkeypatch, caplog):
     def opened():
         return journal.Journal(Path("x.partial"), "sweep", ["stable"], [1, 1])
 
-    opened().record(0, {"stable": "p"})
+    opened().record(0, {"stable": ("p", [])})
     assert opened().finished
     assert "resuming from x.partial, with 1 of 2" in caplog.text
     monkeypatch.setattr(journal, "_code_version", lambda: "next")
@@ -144,3 +145,14 @@ def test_workers_follow_the_affinity_and_the_limit_of_windows(monkeypatch):
         monkeypatch.setattr(sys, "platform", platform)
         with executors.executor_for(None, None, 1000) as workers:
             assert workers == expected
+
+
+def test_long_work_gives_a_sign_of_life(monkeypatch):
+    lines, written = [], threading.Event()
+    monkeypatch.setattr(progress, "_FIRST_LINES", (0.05, 0.5, 5))
+    monkeypatch.setattr(os, "write", lambda stream, line: (lines.append((stream, line)), written.set()))
+    with progress.progress("sweep", 4) as report:
+        report(1)
+        with progress.heartbeat():
+            assert written.wait(20)
+    assert lines[0][0] == 2 and lines[0][1].endswith(b"s, sweep 25%\n")

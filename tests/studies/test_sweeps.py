@@ -41,7 +41,8 @@ def test_the_table_and_the_map(cli, write, tmp_path):
     ]
     assert cli("sweep", write(MODEL.to_toml()), *options).status == 0
     header, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
-    assert header == ["g", "order", "bounded", "stable"]
+    assert header[:4] == ["g", "order", "bounded", "stable"]
+    assert {"bounded.radius", "stable.rate"} <= set(header)
     assert [row[3] for row in rows] == ["proved" if Fraction(row[0]) < 1 else "refuted" for row in rows]
     assert len(rows) == 8
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.toml", "out.csv", "out.png"]
@@ -61,7 +62,7 @@ def test_an_interrupted_sweep_resumes_without_repeating_a_tile(tmp_path, monkeyp
         fv.sweep(MODEL, VARY, "stable", out=tmp_path / "out.csv", jobs=1)
     assert not (tmp_path / "out.csv").exists()
     with (tmp_path / "out.csv.partial").open("a") as journal:
-        journal.write('[7, {"stable": "pp')
+        journal.write('[7, {"stable": ["pp')
     result = fv.sweep(MODEL, VARY, "stable", out=tmp_path / "out.csv", jobs=1)
     assert len(done) == len(set(done))
     assert (result.verdicts["stable"] == expected(result)).all()
@@ -121,3 +122,54 @@ def test_a_block_of_unsorted_values_covers_those_between_its_ends():
     values = [3 + k if k % 7 == 3 else k / 200 for k in range(160)]
     verdicts = fv.sweep(MODEL, {"g": values}, "stable").verdicts["stable"]
     assert verdicts.tolist() == ["proved" if g < 1 else "refuted" for g in values]
+
+
+def test_the_figures_are_the_certified_ones_rounded_safely():
+    """The slowest decay of D x = -x + g tanh(x) is at the rate 1 - g."""
+    gains = [Fraction(1, 3), Fraction(2), Fraction(1, 7)]
+    result = fv.sweep(MODEL, {"g": gains}, "stable")
+    rates = result.figures["stable"]["rate"]
+    assert np.isnan(rates[1]) and result.to_json()["figures"]["stable"]["rate"][1] is None
+    for g, rate in zip(gains[::2], rates[::2], strict=True):
+        assert (
+            0.99 * (1 - g)
+            < rate
+            <= fv.certify(MODEL.updated({"g": g}), "stable")["stable"].envelope.rate
+            <= 1 - g
+        )
+    assert fv.sweep(MODEL, {"g": gains}, "stable", figures=False).figures == {}
+
+
+def test_the_ending_chooses_the_table(cli, write, tmp_path):
+    def table(name):
+        ran = cli(
+            "sweep",
+            write(MODEL.to_toml()),
+            "--vary",
+            "g=-1e-9,2",
+            "--claim",
+            "stable",
+            "--out",
+            tmp_path / name,
+        )
+        return (tmp_path / name).read_text().splitlines() if ran.status == 0 else ran.err
+
+    assert table("t.md")[3].startswith("| 2 | refuted |  |")
+    lines = table("t.TEX")
+    assert lines[0].startswith(r"\begin{tabular}") and lines[4].startswith(
+        r"$-1 \times 10^{-9}$ & proved & $"
+    )
+    assert ".csv, .tex or .md" in table("t.xlsx")
+    assert not list(tmp_path.glob("t.xlsx*"))
+
+
+@pytest.mark.parametrize("count", [3, 32])
+def test_a_map_paints_nothing_outside_the_values(count):
+    from matplotlib.figure import Figure
+
+    result = fv.sweep(MODEL, {"g": (0.5, 0, count), "d": (2, 3, count)}, "stable", jobs=1, figures=False)
+    axes = result.plot(Figure().subplots())
+    drawn = axes.collections[0]
+    points = (drawn.get_offsets() if count == 3 else drawn.get_coordinates()).reshape(-1, 2)
+    assert (points.min(axis=0).tolist(), points.max(axis=0).tolist()) == ([0, 2], [0.5, 3])
+    assert not {"refuted", "unknown"} & {text.get_text() for text in axes.get_legend().get_texts()}

@@ -24,9 +24,15 @@ def command(
     claims: Claims = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="X.csv", help="Write the table. An interrupted sweep resumes from it."),
+        typer.Option(metavar="X.csv", help="Write the table: .csv, .tex or .md. It can be resumed."),
     ] = None,
     plot: Annotated[Path | None, typer.Option(metavar="X.png", help="Draw the map of verdicts.")] = None,
+    figures: Annotated[
+        bool | None,
+        typer.Option(
+            "--figures/--no-figures", help="Give rates, radii and times. Default: up to 100 points."
+        ),
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Processes to use. Default: all cores.")
     ] = None,
@@ -44,7 +50,9 @@ def command(
         picture_format(plot)
     check_writable(out, plot)
     grids = pairs("--vary", [*vary, *context.args])
-    result = sweep(load_model(model, settings), grids, claims, out=out, jobs=jobs, scheduler=scheduler)
+    result = sweep(
+        load_model(model, settings), grids, claims, out=out, figures=figures, jobs=jobs, scheduler=scheduler
+    )
     if plot is not None:
         save_plot(result, plot)
     present(result, result.to_json, as_json)
