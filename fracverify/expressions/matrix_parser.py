@@ -111,6 +111,11 @@ class _MatrixParser(Parser):
         return self.names[self.pop().text] if self.next.text in self.names else self.atom()
 
     def own_call(self, word: str) -> Expr:
+        if word == "split" and [token.text for token in self.pending[-3:]][::2] == [",", "("]:
+            self.pop()
+            function, _, operand = Name(self.pop().text), self.pop(), self.enclosed(self.sum)
+            self.expect(")")
+            return call(OWN + word, function, operand)
         return call(OWN + word, *self.arguments(word, self.functions[word], self.condition))
 
     def block(self, before: Token) -> Expr:

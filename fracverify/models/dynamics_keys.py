@@ -1,24 +1,36 @@
 """Reads the keys that all dynamics share: the kind of time, the orders, lags and the impulses."""
 
+import functools
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fracverify.errors import InputError
 from fracverify.exact.intervals import REAL_LINE, ZERO, Interval, at_least
 from fracverify.expressions.elementary import NONNEGATIVE
 from fracverify.expressions.functions import expand
-from fracverify.expressions.parser import OWN
+from fracverify.expressions.parser import OWN, parse_condition
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, slope_range, value_range
-from fracverify.expressions.tree import Call, Expr, Name, calls, rewrite, substitute
+from fracverify.expressions.tree import Call, Expr, Name, calls, is_zero, rewrite, substitute
 from fracverify.expressions.wholeness import is_whole
 from fracverify.models.dynamics import Time
 from fracverify.models.impulses import Impulses
+from fracverify.models.matrix import Matrix
 from fracverify.models.table import Table
 
-_SCHEDULES = ("every", "times", "min_gap", "surface")
-IMPULSE_KEYS = (*_SCHEDULES, "first", "max_gap", "gain", "memory")
+_SCHEDULES = ("every", "times", "min_gap", "surface", "when")
+IMPULSE_KEYS = (*_SCHEDULES, "first", "max_gap", "gain", "add", "memory")
+JUMP_KEYS = (*IMPULSE_KEYS, "jump")
+
+
+class Jump(NamedTuple):
+    """An impulse takes x to gain x + add + formulas."""
+
+    gain: Matrix
+    add: tuple[Expr, ...] = ()
+    formulas: tuple[Expr, ...] = ()
 
 
 def enclosure(table: Table, entry: Expr) -> Interval:
@@ -33,13 +45,16 @@ def read_time(table: Table) -> Time:
     return "discrete" if table.choice("time", ("discrete", "continuous")) == "discrete" else "continuous"
 
 
-def read_orders(table: Table, size: int) -> tuple[Expr, ...]:
+def read_orders(table: Table, size: int, highest: int = 1) -> tuple[Expr, ...]:
     """Also gives `alpha` its meaning, so entries that are read later may use it."""
     orders = table.vector("order", size)
     for order in set(orders):
         span = enclosure(table, order)
-        if not 0 < span.lo <= span.hi <= 1:
-            table.fail("order", "is outside (0, 1]", "Give an order with 0 < order <= 1.")
+        if not 0 < span.lo <= span.hi <= highest:
+            remedy = f"Give an order with 0 < order <= {highest}."
+            if highest < span.hi <= 2:
+                remedy += " In continuous time, a `system` or a `linear` model takes orders up to 2."
+            table.fail("order", f"is outside (0, {highest}]", remedy)
     table.scope.order = orders[0] if len(set(orders)) == 1 else None
     return orders
 
@@ -101,8 +116,16 @@ def check_lag(table: Table, key: str, lag: Expr, time: Time, remedy: str) -> Non
         table.fail(key, f"the lag {to_text(lag)} is not proved to be at least 0 for all t >= 0", remedy)
 
 
-def read_impulses(model: Table, size: int, time: Time, states: tuple[str, ...] = ()) -> Impulses | None:
-    table = model.table("impulses", IMPULSE_KEYS)
+def read_impulses(
+    model: Table,
+    time: Time,
+    states: tuple[str, ...],
+    keys: tuple[str, ...] = IMPULSE_KEYS,
+    read_jump: Callable[[Table, bool], Jump] | None = None,
+    read_trigger: Callable[[object], Expr] | None = None,
+) -> Impulses | None:
+    """Typed equations bring their own readers. `read_jump` is told whether the memory restarts."""
+    table = model.table("impulses", keys)
     if table is None:
         return None
     given = [key for key in _SCHEDULES if key in table]
@@ -111,21 +134,51 @@ def read_impulses(model: Table, size: int, time: Time, states: tuple[str, ...] =
     for key, partner in (("first", "every"), ("max_gap", "min_gap")):
         if key in table and partner not in table:
             table.fail(key, f"has no meaning without `{partner}`", f"Add `{partner}`, or remove `{key}`.")
-    gain, memory = table.multiplier("gain", size, ("k",)), _read_memory(table, time)
+    memory = _read_memory(table, time)
+    gain, add, formulas = (
+        read_jump(table, memory == "restart") if read_jump else _read_gain(table, len(states))
+    )
+    scheduled = functools.partial(Impulses, gain, memory, add=add, formulas=formulas)
+    if "when" in table:
+        text = table.raw("when")
+        try:
+            return scheduled(when=read_trigger(text) if read_trigger else _read_trigger(table, states))
+        except InputError as error:
+            raise error.at(key="impulses.when", value=text) from None
     if "times" in table:
         times = _read_times(table, time)
-        return Impulses(gain, memory, times=times) if times else None
+        return scheduled(times=times) if times else None
     if "surface" in table:
         if time == "discrete":
             table.fail("surface", "needs continuous time", "Use `every`, `times` or `min_gap`.")
-        return Impulses(gain, memory, surface=_read_surface(table, size, states))
+        return scheduled(surface=_read_surface(table, states, named="states" in model))
     every, first, min_gap, max_gap = (
         check_duration(table, key, table.scalar(key), time) if key in table else None
         for key in ("every", "first", "min_gap", "max_gap")
     )
     if min_gap and max_gap and min_gap != max_gap and enclosure(table, max_gap - min_gap).lo < 0:
         table.fail("max_gap", "is below `min_gap`", "No schedule fits; raise it.")
-    return Impulses(gain, memory, every=every, first=first or every, min_gap=min_gap, max_gap=max_gap)
+    return scheduled(every=every, first=first or every, min_gap=min_gap, max_gap=max_gap)
+
+
+def _read_gain(table: Table, size: int) -> Jump:
+    gain = table.multiplier("gain", size, ("k",), default=1 if "add" in table else None)
+    add = table.vector("add", size, ("k",), default=0)
+    return Jump(gain, () if all(map(is_zero, add)) else add)
+
+
+def _read_trigger(table: Table, states: tuple[str, ...]) -> Expr:
+    """A state may be called by its name, or as x1, x_1, ..."""
+    text = table.text("when")
+    places = {f"x{gap}{i + 1}": state for i, state in enumerate(states) for gap in ("", "_")}
+    places |= {"x": states[0]} if len(states) == 1 else {}
+    meanings = {name: state for name, state in places.items() if name not in table.scope} | dict(
+        zip(states, states, strict=True)
+    )
+    names = table.scope.names_in(text, ("t", *meanings)) | {
+        name: Name(state) for name, state in meanings.items()
+    }
+    return parse_condition(text, names)
 
 
 def _read_memory(table: Table, time: Time) -> Literal["keep", "restart"]:
@@ -149,11 +202,13 @@ def _read_times(table: Table, time: Time) -> tuple[Expr, ...]:
     return times
 
 
-def _read_surface(table: Table, size: int, states: tuple[str, ...]) -> Expr:
+def _read_surface(table: Table, states: tuple[str, ...], *, named: bool) -> Expr:
+    """`named` says that the states' names are the user's own."""
+    size = len(states)
     meanings: dict[str, Expr] = {
         f"x{gap}{i + 1}": Name(f"x{i + 1}") for i in range(size) for gap in ("", "_")
     }
-    meanings |= {state: Name(f"x{i + 1}") for i, state in enumerate(states) if state != "k"}
+    meanings |= {state: Name(f"x{i + 1}") for i, state in enumerate(states) if named and state != "k"}
     if size == 1:
         meanings.setdefault("x", Name("x1"))
     written = table.raw("surface")

@@ -251,8 +251,11 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
                     key=f"parameters.{name}",
                     remedy=f"Move `{name}` to the top of the file, above every [table].",
                 )
-        for name in scope:
-            scope[name]
+        if unused := scope.unused():
+            from fracverify.models.equations.evaluator import Evaluator
+
+            for name in unused:
+                Evaluator(table).parameter(name)
 
     def _locate(self, name: str) -> settings.Path:
         return settings.locate(self._written, name, self.KEYS, self.TABLES)

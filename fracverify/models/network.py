@@ -15,6 +15,7 @@ from fracverify.models.dynamics_keys import (
     read_orders,
 )
 from fracverify.models.dynamics_model import DynamicsModel
+from fracverify.models.function_classes import read_activation
 from fracverify.models.keys import Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.table import Table
@@ -43,36 +44,38 @@ def read_network(
     """The parts that every kind of network has, around its linear part and its undelayed term."""
     size = len(orders)
     activation = present.activation if present else (Name("x"),) * size
-    delays = [
-        _read_delay(delay, time, activation) for delay in table.tables("delays", _DELAY_KEYS, limits.DELAYS)
-    ]
+    tables = table.tables("delays", _DELAY_KEYS, limits.DELAYS)
+    delays = [_read_delay(delay, time, activation, f"h{place}_") for place, delay in enumerate(tables, 1)]
+    states = numbered("x", size, list(table.scope))
     return Dynamics(
         time=time,
         orders=orders,
-        states=numbered("x", size, list(table.scope)),
+        states=states,
         initial=read_initial(table, size),
         equilibrium=read_equilibrium(table, size),
-        impulses=read_impulses(table, size, time),
+        impulses=read_impulses(table, time, states),
         linear=linear,
         terms=(present, *delays) if present else tuple(delays),
         input=table.vector("input", size, ("t",), default=0),
         controller=_read_controller(table, size),
+        classes=tuple(table.scope.classes.values()),
     )
 
 
-def read_square(table: Table, key: str) -> tuple[Matrix, tuple[Expr, ...]]:
+def read_square(table: Table, key: str, highest_order: int = 1) -> tuple[Matrix, tuple[Expr, ...]]:
     """The matrix that sets the number of neurons, and the orders, which it may use as `alpha`."""
     rows = table.array(key)
-    orders = read_orders(table, min(len(rows), limits.NEURONS) or 1 if isinstance(rows, list) else 1)
+    size = min(len(rows), limits.NEURONS) or 1 if isinstance(rows, list) else 1
+    orders = read_orders(table, size, highest_order)
     return table.matrix(key, None, ("t",)), orders
 
 
-def _read_delay(table: Table, time: Time, activation: tuple[Expr, ...]) -> Term:
+def _read_delay(table: Table, time: Time, activation: tuple[Expr, ...], name: str) -> Term:
     size = len(activation)
     weights, lag = table.matrix("weights", (size, size), ("t",)), table.scalar("lag", ("t",))
     check_lag(table, "lag", lag, time, "A lag cannot look ahead. If it never does, write max(0, ...).")
     if "activation" in table:
-        activation = table.functions("activation", size)
+        activation = read_activation(table, size, name)
     return Term(weights, activation, Lag(lag))
 
 
@@ -83,5 +86,11 @@ def _read_controller(model: Table, size: int) -> Controller | None:
     on_error = table.flag("impulses", False)
     if on_error and "impulses" not in model:
         table.fail("impulses", "needs an [impulses] table", "Add one, with a schedule and a gain.")
+    if "when" in model.raw("impulses", {}):
+        model.fail(
+            "impulses",
+            "`when` is ambiguous beside a [controller]: it may watch the drive, the response or the error",
+            "Type both networks as the `equations` of a `system`.",
+        )
     feedback = table.multiplier("feedback", size, ("t",), default=0)
     return Controller(feedback, on_error, table.vector("initial", size, ("t",), default=0))

@@ -4,15 +4,18 @@ import functools
 import re
 from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
+from typing import Any
 
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.exact.intervals import End, Interval
 from fracverify.exact.numbers import exact
-from fracverify.expressions.parser import CONNECTIVES, Arities, parse
+from fracverify.expressions.parser import CONNECTIVES, OWN, Arities, parse
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.tokens import plain, tokenize
-from fracverify.expressions.tree import Expr, Name, Number
+from fracverify.expressions.tree import Expr, Name, Number, calls
+from fracverify.models.form import Form
+from fracverify.models.terms import FunctionClass
 
 RESERVED = ("t", "pi", "alpha", *CONNECTIVES)
 _BOUND_SOMEWHERE = re.compile(r"k|norm|x_?[0-9]*")
@@ -25,6 +28,8 @@ _BRACKETS = re.compile(r"\([^()]*\)")
 def read_name(text: object) -> str:
     """A name that the user gives to a parameter or a state."""
     name = plain(text) if isinstance(text, str) else ""
+    if name == "alpha":
+        raise InputError("is the order", value=text, remedy="Give it as `order`, at the top of the file.")
     if not name.isidentifier() or name in RESERVED:
         raise InputError(
             "cannot be used as a name",
@@ -37,7 +42,7 @@ def read_name(text: object) -> str:
 class Scope(Mapping[str, Expr]):
     """Maps each parameter to its formula, and collects the ranges that entries bring in."""
 
-    def __init__(self, parameters: Mapping[str, object]) -> None:
+    def __init__(self, parameters: dict[str, object]) -> None:
         if len(parameters) > limits.PARAMETERS:
             raise InputError(f"is past the limit of {limits.PARAMETERS} parameters", key="parameters")
         self.ranges: dict[str, Interval] = {}
@@ -47,28 +52,34 @@ class Scope(Mapping[str, Expr]):
         self.order: Expr | None = None
         """What `alpha` stands for."""
         self.states: tuple[str, ...] = ()
-        self._written = parameters
+        self.arrays: dict[str, Any] = {}
+        """The parameters as the matrix language has evaluated them."""
+        self.classes: dict[str, FunctionClass] = {}
+        self.written = parameters
         self._formulas: dict[str, Expr] = {}
         self._unfinished: list[str] = []
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._written)
+        return iter(self.written)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._written
+        return name in self.written
 
     def __len__(self) -> int:
-        return len(self._written)
+        return len(self.written)
 
     def __getitem__(self, name: str) -> Expr:
         if name not in self._formulas:
-            written = self._written[name]
+            written = self.written[name]
             if name in self._unfinished or len(self._unfinished) > 10:
                 raise InputError(
                     "is defined in terms of itself, or through more than 10 other parameters",
                     key=f"parameters.{name}",
                     remedy="Give it a number.",
                 )
+            if isinstance(written, list):
+                remedy = "A list or a matrix serves only in a system's `equations`, and in [conditions]."
+                raise InputError("must be a single value here", key=f"parameters.{name}", remedy=remedy)
             self._unfinished.append(name)
             self._formulas[name] = self.entry(written, f"parameters.{name}")
             self._unfinished.pop()
@@ -77,10 +88,29 @@ class Scope(Mapping[str, Expr]):
     @functools.cached_property
     def shadows_exponents(self) -> bool:
         """Whether a name such as `e2` makes some numbers, such as 3e2, ambiguous."""
-        return any(re.fullmatch("[eE][0-9]*", name) for name in self._written)
+        return any(re.fullmatch("[eE][0-9]*", name) for name in self.written)
 
     def unused(self) -> list[str]:
-        return [name for name in self._written if name not in self._formulas]
+        return [name for name in self.written if name not in self._formulas and name not in self.arrays]
+
+    def settle(self, name: str, formula: Expr) -> None:
+        """Records a parameter that the matrix language has found to be one real constant."""
+        self._formulas[name] = formula
+
+    def is_settled(self, name: str) -> bool:
+        return name in self._formulas
+
+    def classes_in(self, form: Form) -> tuple[FunctionClass, ...]:
+        """The classes of functions that the form applies."""
+        applied: set[str] = set()
+
+        def note(formula: Expr) -> Expr:
+            applied.update(node.function for node in calls(formula))
+            return formula
+
+        if self.classes:
+            form.mapped(note)
+        return tuple(each for name, each in self.classes.items() if OWN + name in applied)
 
     def entry(
         self, value: object, label: str, variables: Collection[str] = (), functions: Arities | None = None
@@ -92,7 +122,7 @@ class Scope(Mapping[str, Expr]):
             formula = self._text(value, label, variables, functions) if isinstance(value, str) else None
             formula = formula or Number(exact(value))
             if not formula.names:
-                _check_constant(formula)
+                check_constant(formula)
             return formula
         except InputError as error:
             raise error.at(key=label, value=value) from None
@@ -100,11 +130,11 @@ class Scope(Mapping[str, Expr]):
     def names_in(self, text: str, variables: Collection[str]) -> dict[str, Expr]:
         """What the names of a formula mean. Only the parameters that it uses are evaluated."""
         used = dict.fromkeys(token.text for token in tokenize(text) if token.kind == "name")
-        names: dict[str, Expr] = {name: Name(name) for name in (*self._written, *variables)}
+        names: dict[str, Expr] = {name: Name(name) for name in (*self.written, *variables)}
         for name in used:
-            if name in self._written and name in variables:
+            if name in self.written and name in variables:
                 raise InputError(f"`{name}` is a parameter and also a variable here", remedy="Rename one.")
-            if name in self._written:
+            if name in self.written:
                 names[name] = self[name]
         if "alpha" in used:
             if self.order is None:
@@ -143,14 +173,14 @@ class Scope(Mapping[str, Expr]):
         if (
             _BOUND_SOMEWHERE.fullmatch(name)
             or name in self.states
-            or (name == label and name in self._written)
+            or (name == label and name in self.written)
         ):
             name += "'"
         self.ranges[name], self.range_names[label] = Interval(low.value, high.value), name
         return Name(name)
 
 
-def _check_constant(formula: Expr) -> None:
+def check_constant(formula: Expr) -> None:
     try:
         span = value_range(formula, {})
     except Undefined:

@@ -16,6 +16,7 @@ from fracverify.expressions.functions import ARITY, known_function
 from fracverify.expressions.tree import Expr, Name, Number, call
 from fracverify.models import datafiles
 from fracverify.models.datafiles.readings import Fits, Readings
+from fracverify.models.key_advice import advice
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.scope import Scope
 from fracverify.models.values import padded
@@ -199,6 +200,12 @@ class Table:
         self.written[key] = [table.written for table in tables]
         return tables
 
+    def holding(self, key: str, value: object, prefix: str) -> "Table":
+        """A table of one value that has been read already, whose key is a user's own name."""
+        table = Table({}, (), scope=self.scope, folder=self.folder, prefix=prefix, imaginary=self.imaginary)
+        table.written[key] = value
+        return table
+
     def _inner(self, given: object, keys: Collection[str], label: str) -> "Table":
         prefix = f"{self.prefix}{label}."
         return Table(
@@ -249,7 +256,9 @@ class Table:
             if fold(key) in map(fold, its_keys):
                 place = f"under [{home}]" if home else "at the top of the file, above every [table]"
                 return InputError("is misplaced", remedy=f"Move `{key}` {place}.")
-        return InputError("unknown key", remedy=suggestion(key, keys))
+        return InputError(
+            "unknown key", remedy=advice(fold(key), keys, self.elsewhere) or suggestion(key, keys)
+        )
 
 
 def choose(word: object, options: Collection[str]) -> str:

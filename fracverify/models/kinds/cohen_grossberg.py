@@ -4,6 +4,7 @@ import dataclasses
 from typing import Literal
 
 from fracverify.models.dynamics import Dynamics
+from fracverify.models.function_classes import read_activation
 from fracverify.models.keys import Array, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.network import NetworkModel, read_network, read_square
@@ -28,7 +29,7 @@ class CohenGrossberg(NetworkModel):
         table.choice("time", ("continuous",), "continuous")
         weights, orders = read_square(table, "weights")
         size = len(orders)
-        present = Term(weights, table.functions("activation", size))
+        present = Term(weights, read_activation(table, size, "f"))
         return dataclasses.replace(
             read_network(table, "continuous", orders, Matrix.zeros(size), present),
             amplification=table.functions("amplification", size),

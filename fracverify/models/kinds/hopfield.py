@@ -2,6 +2,7 @@
 
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.dynamics_keys import read_time
+from fracverify.models.function_classes import read_activation
 from fracverify.models.keys import Array, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.network import NetworkModel, read_network, read_square
@@ -24,7 +25,7 @@ class Hopfield(NetworkModel):
         time = read_time(table)
         weights, orders = read_square(table, "weights")
         linear = Matrix.from_diagonal([-decay for decay in table.vector("decay", len(orders), ("t",))])
-        present = Term(weights, table.functions("activation", len(orders)))
+        present = Term(weights, read_activation(table, len(orders), "f"))
         return read_network(table, time, orders, linear, present)
 
 

@@ -2,7 +2,8 @@
 
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.dynamics_keys import read_time
-from fracverify.models.keys import Array, key
+from fracverify.models.equations.linear import read_characteristic, with_orders_up_to_one
+from fracverify.models.keys import Array, Vector, key
 from fracverify.models.network import NetworkModel, read_network, read_square
 from fracverify.models.table import Table
 
@@ -13,13 +14,20 @@ class Linear(NetworkModel):
     kind = "linear"
     NAME = "Linear system"
 
-    matrix: Array = key("A square matrix, whose entries may be formulas in t.")
+    matrix: Array | None = key("A square matrix, whose entries may be formulas in t.", default=None)
+    order: Vector | None = key(
+        "One for all states, or one for each. Up to 2 in continuous time.", default=None
+    )  # type: ignore[assignment]
+    characteristic: str | None = key('In place of both: as in "s^1.5 + 2*s^0.5*exp(-s) + 1".', default=None)
+    initial_rate: Vector = key("x'(0), above order 1.", default=0)
 
     @classmethod
     def read(cls, table: Table) -> Dynamics:
+        if "characteristic" in table:
+            return read_characteristic(table)
         time = read_time(table)
-        matrix, orders = read_square(table, "matrix")
-        return read_network(table, time, orders, matrix, None)
+        matrix, orders = read_square(table, "matrix", 2 if time == "continuous" else 1)
+        return with_orders_up_to_one(table, read_network(table, time, orders, matrix, None))
 
     def default_claims(self) -> tuple[str, ...]:
         claims = super().default_claims()

@@ -1,7 +1,10 @@
 """General systems: the user's own field."""
 
+import dataclasses
+import functools
 import math
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Literal
 
 from fracverify import limits
 from fracverify.errors import InputError
@@ -11,7 +14,7 @@ from fracverify.expressions.tokens import plain
 from fracverify.expressions.tree import Call, Expr, Name, call, is_zero, number, rewrite
 from fracverify.models.dynamics import Dynamics, Time
 from fracverify.models.dynamics_keys import (
-    IMPULSE_KEYS,
+    JUMP_KEYS,
     check_lag,
     enclosure,
     over_time,
@@ -22,9 +25,12 @@ from fracverify.models.dynamics_keys import (
     read_time,
 )
 from fracverify.models.dynamics_model import DynamicsModel
+from fracverify.models.equations.lowering import needs_the_matrix_language, read_equations
+from fracverify.models.equations.per_state import lyapunov_of, region_of
+from fracverify.models.equations.states import read_sizes
+from fracverify.models.keys import Array, Scalar, Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.recognition import recognise
-from fracverify.models.scope import read_name
 from fracverify.models.table import Table
 from fracverify.models.terms import Combination, DelayedState
 
@@ -33,38 +39,48 @@ _BY_HAND = 6
 
 
 class System(DynamicsModel):
-    """D states[i] = field[i], where `x(t - 2)` in the field is a delayed state."""
+    """Equations as a paper prints them, or D states[i] = field[i]. `x(t - 2)` is a delayed state."""
 
     kind = "system"
     NAME = "System"
-    KEYS = ("time", "order", "states", "field", "initial", "lyapunov", "region", "equilibrium")
-    TABLES: ClassVar = {"impulses": IMPULSE_KEYS}
+    TABLES: ClassVar = {"impulses": JUMP_KEYS}
+
+    time: Literal["continuous", "discrete", "delta"] = key("Caputo, Caputo nabla, or an explicit step.")
+    states: Sequence[str] | Section | str = key('Names of scalars, or sizes of columns, as in {"x": 2}.')
+    equations: Sequence[str] | str | None = key('In matrices, as in "D(x) = -x + A*tanh(x)".', default=None)
+    field: Vector | None = key("In place of `equations`: the right side for each state.", default=None)
+    order: Vector | Section | None = key("Of a bare D(x). Up to 2 in continuous time.", default=None)
+    numbers: Literal["real", "complex", "quaternion"] = key("The units are i, j and k.", default="real")
+    define: Section | None = key('Abbreviations and functions, as in {"f(s)": "tanh(s)"}.', default=None)
+    error: Sequence[str] | str | None = key('What synchronization is about, as in "y - x".', default=None)
+    initial: Vector | Section = key("The start, and the history before it as formulas in t.", default=1)
+    initial_rate: Vector | Section = key("x'(0), above order 1.", default=0)
+    lyapunov: Scalar | None = key("The function to use, in place of a search.", default=None)
+    region: Array | None = key("Conditions on the states, or a range for each.", default=None)
+    equilibrium: Vector | Section | None = key(
+        "A point near the one that a local claim is about.", default=None
+    )
+    impulses: Section | None = key("When the state jumps, and where to.", default=None)
 
     @classmethod
     def read(cls, table: Table) -> Dynamics:
-        time = read_time(table)
-        table.scope.states = states = _read_states(table)
-        orders = read_orders(table, len(states))
-        field, delayed = _read_field(table, states, time)
-        impulses = read_impulses(table, len(states), time, states)
-        if impulses and "k" in states and "k" in impulses.names():
-            table.fail("states", "under [impulses], `k` is the number of the impulse", "Rename the state.")
-        form = Dynamics.as_typed(
-            time=time,
-            orders=orders,
-            initial=read_initial(table, len(states)),
-            impulses=impulses,
-            states=states,
-            typed=Combination(Matrix.identity(len(states)), field),
-            delayed=delayed,
-            lyapunov=table.scalar("lyapunov", states) if "lyapunov" in table else None,
-            equilibrium=read_equilibrium(table, len(states)),
-            region=_read_region(table, states),
+        if needs_the_matrix_language(table) or _passes_order_one(table):
+            form, evaluator = read_equations(table)
+            lyapunov = functools.partial(lyapunov_of, evaluator)
+            conditions = functools.partial(region_of, evaluator)
+        else:
+            form = _read_scalars(table)
+            lyapunov = functools.partial(table.scalar, "lyapunov", form.states)
+            conditions = functools.partial(_condition, table, form.states)
+        form = dataclasses.replace(
+            form,
+            lyapunov=lyapunov() if "lyapunov" in table else None,
+            region=_read_region(table, form.states[: form.size - form.auxiliary], conditions),
         )
         return recognise(form, table.scope.ranges)
 
     def default_claims(self) -> tuple[str, ...]:
-        return ("stable",)
+        return ("stable",) if self.form.error is None else ("synchronizes",)
 
     def preferred_rule(self, claim: str) -> str | None:
         is_small = self.form.size <= _BY_HAND and "field" in self._written
@@ -75,16 +91,30 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _read_states(table: Table) -> tuple[str, ...]:
-    try:
-        states = tuple(map(read_name, _listed(table.raw("states"))))
-    except InputError as error:
-        raise error.at(key="states") from None
-    if not 0 < len(set(states)) == len(states) <= limits.NEURONS or any(
-        name in table.scope for name in states
-    ):
-        table.fail("states", f"needs 1 to {limits.NEURONS} names", "Use each once, and not for a parameter.")
-    return states
+def _passes_order_one(table: Table) -> bool:
+    orders = table.vector("order", None) if read_time(table) == "continuous" else ()
+    return any(enclosure(table, order).hi > 1 for order in set(orders))
+
+
+def _read_scalars(table: Table) -> Dynamics:
+    """A `field` of scalar formulas, each of which may be a range."""
+    time = read_time(table)
+    table.scope.states = states = tuple(read_sizes(table, limits.NEURONS))
+    orders = read_orders(table, len(states))
+    field, delayed = _read_field(table, states, time)
+    impulses = read_impulses(table, time, states)
+    if impulses and "k" in states and "k" in impulses.names(ignoring=("when",)):
+        table.fail("states", "under [impulses], `k` is the number of the impulse", "Rename the state.")
+    return Dynamics.as_typed(
+        time=time,
+        orders=orders,
+        initial=read_initial(table, len(states)),
+        impulses=impulses,
+        states=states,
+        typed=Combination(Matrix.identity(len(states)), field),
+        delayed=delayed,
+        equilibrium=read_equilibrium(table, len(states)),
+    )
 
 
 def _read_field(
@@ -132,7 +162,13 @@ def _lag(moment: Expr) -> Expr:
     return Name("t") - moment
 
 
-def _read_region(table: Table, states: tuple[str, ...]) -> tuple[Expr, ...]:
+def _condition(table: Table, states: tuple[str, ...], text: str) -> list[Expr]:
+    return [parse_condition(text, table.scope.names_in(text, states))]
+
+
+def _read_region(
+    table: Table, states: tuple[str, ...], read: Callable[[str], list[Expr]]
+) -> tuple[Expr, ...]:
     """Conditions on the states, or one range for each of them."""
     entries = _listed(table.raw("region", []))
     if (
@@ -150,7 +186,7 @@ def _read_region(table: Table, states: tuple[str, ...]) -> tuple[Expr, ...]:
             if ends:
                 conditions += _between(table, Name(states[index]), ends)
             else:
-                conditions.append(parse_condition(str(entry), table.scope.names_in(str(entry), states)))
+                conditions += read(str(entry))
         except InputError as error:
             raise error.at(key="region", value=entry) from None
     return tuple(conditions)

@@ -1,0 +1,248 @@
+"""Evaluates the matrix language on a model's parameters. `dynamic.py` adds the states and the definitions."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from fracverify import limits
+from fracverify.errors import InputError
+from fracverify.expressions.matrix_parser import ROW, ROWS, parse_matrices
+from fracverify.expressions.parser import OWN, Arities, is_condition
+from fracverify.expressions.printing import to_text
+from fracverify.expressions.summands import ONE, affine_parts
+from fracverify.expressions.tree import Call, Expr, Name, Number
+from fracverify.models import datafiles
+from fracverify.models.equations.arrays import Array, Arrays, misfit
+from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
+from fracverify.models.equations.reals import SCALAR, ZERO, Reals
+from fracverify.models.scope import check_constant
+from fracverify.models.table import Table
+
+DIMENSIONS = {"real": 1, "complex": 2, "quaternion": 4}
+_UNITS = {1: {}, 2: {"i": 1, "j": 1}, 4: {"i": 1, "j": 2, "k": 3}}
+WORD = re.compile(r"[^\W\d]\w*")
+_MATRIX_SIGN = re.compile(r"[';⊗⊙⊤ᵀ]|[^0-9]\.[*/^]|\\begin|\[[^()]*,")
+_LITERAL_IN_A_FORMULA = re.compile(r"\A[^[%=]*[^[%=\s]\s*\[|\]'?\s*[-+*/^.)]")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What surrounds a formula while it is evaluated."""
+
+    bound: Mapping[str, Array] = field(default_factory=dict)
+    entrywise: bool = False
+    """Whether * / ^ act on each entry, as in a function of one number that is applied to a column."""
+
+
+class Evaluator:
+    def __init__(self, table: Table) -> None:
+        """`table` is the top of the model file."""
+        self.table, self.scope = table, table.scope
+        self.dimension = dimension = DIMENSIONS[table.choice("numbers", DIMENSIONS, "real")]
+        self.moving: set[str] = set()
+        self.arrays = Arrays(Reals(self.moving))
+        self.units = {name: unit for name, unit in _UNITS[dimension].items() if name not in self.scope}
+        self._units_met: set[str] = set()
+        self._unfinished: list[str] = []
+        if taken := next((name for name in "ijk"[: dimension - 1] if name in self.scope), None):
+            raise InputError("is also an imaginary unit", key=f"parameters.{taken}", remedy="Rename it.")
+
+    def vocabulary(self, text: str) -> tuple[set[str], dict[str, Collection[int]]]:
+        """The names and the functions that this text may use."""
+        functions = {name: each.counts for name, each in MATRIX_FUNCTIONS.items() if name not in self.scope}
+        return {*self.scope, *self.units, "t", "alpha"}, functions
+
+    def parsed(self, text: object, names: Collection[str] = (), functions: Arities | None = None) -> Expr:
+        """The tree of a formula or a condition, which may use further names and functions."""
+        if not isinstance(text, str):
+            raise InputError("must be a formula in quotes", remedy='Write, say, "D(x) = -A*x".')
+        if re.search(r"(?<!\.)\.\.(?!\.)", text):
+            raise InputError("a range must be a whole entry", remedy="Name it under [parameters].")
+        known, callable_names = self.vocabulary(text)
+        callable_names = {name: counts for name, counts in callable_names.items() if name not in names}
+        return parse_matrices(text, {*known, *names}, {**callable_names, **(functions or {})})
+
+    def value(self, tree: Expr, frame: Frame | None = None) -> Array:
+        frame = frame or Frame()
+        if isinstance(tree, Number):
+            check_constant(tree)
+            return Array.of(tree)
+        if isinstance(tree, Name):
+            return frame.bound.get(tree.name) or self.named(tree.name, frame)
+        try:
+            if tree.function.startswith(OWN):
+                return self.called(tree.function.removeprefix(OWN), tree.args, frame)
+            value = self._operation(tree, frame)
+            for part in value.parts:
+                if isinstance(part, Call | Number) and not part.names:
+                    check_constant(part)
+        except InputError as error:
+            if error.problem.startswith(("the shapes", "is not a real")) and not error.key:
+                error.problem = (
+                    f"in `{to_text(tree)[:60]}`, {error.problem.replace('is not', 'it is not', 1)}"
+                )
+            raise
+        return value
+
+    def named(self, name: str, frame: Frame) -> Array:
+        if name in self.scope:
+            return self.parameter(name)
+        if name in self.units:
+            self._meet_units({name})
+            return Array.of(*[ZERO] * self.units[name], ONE)
+        return Array.of(self.scope.names_in(name, ("t",))[name])
+
+    def called(self, name: str, arguments: tuple[Expr, ...], frame: Frame) -> Array:
+        return MATRIX_FUNCTIONS[name].apply(self.arrays, *(self.value(each, frame) for each in arguments))
+
+    def parameter(self, name: str) -> Array:
+        if name not in self.scope.arrays:
+            if name in self._unfinished or len(self._unfinished) > 10:
+                raise InputError(
+                    "is circular: it is defined in terms of itself, or through more than 10 other parameters",
+                    key=f"parameters.{name}",
+                    remedy="Give it a value.",
+                )
+            self._unfinished.append(name)
+            if self._is_plain(self.scope.written[name]):
+                value = Array.of(self.scope[name])
+            else:
+                value = self.inner(self.scope.written, name, "parameters.", ("t",))
+            self._unfinished.pop()
+            self.scope.arrays[name] = value
+            if value.is_real and value.shape == SCALAR and "t" not in value.names:
+                self.scope.settle(name, value.scalar(name))
+        found: Array = self.scope.arrays[name]
+        return found
+
+    def inner(self, written: dict[str, object], name: str, prefix: str, variables: Collection[str]) -> Array:
+        """As `read`, from a table whose keys are names, in which case counts. A file is inlined there."""
+        table = self.table.holding(name, written[name], prefix)
+        value = self.read(table, name, variables)
+        written[name] = table.written[name]
+        return value
+
+    def read(self, table: Table, key: str, variables: Collection[str] = (), default: object = None) -> Array:
+        """A number, a range, a formula, a list (a column), a nested list, a MATLAB literal or a file."""
+        written, label = table.raw(key, default), table.prefix + key
+        if isinstance(written, dict):
+            table.fail(key, "cannot be a table here", "A class of functions belongs under [define].")
+        if isinstance(written, str) and not _LITERAL_IN_A_FORMULA.search(written[: limits.FORMULA_LENGTH]):
+            written = table.array(key, default) if datafiles.is_reference(written) else written
+        if not isinstance(written, list):
+            return self._entry(written, label, variables)
+        is_column = not any(isinstance(row, list) for row in written)
+        rows = [[item] for item in written] if is_column else written
+        if not (rows and rows[0] and all(isinstance(row, list) for row in rows)):
+            table.fail(key, "is not a column or a matrix", "Give a list of numbers, or a list of rows.")
+        if self._is_plain(" ".join(" ".join(map(str, row)) for row in rows), variables, whole=False):
+            shape = len(rows), len(rows[0])
+            return Array.of(self.arrays.reals.normal(table.matrix(key, shape, variables)))
+        try:
+            cells = [
+                [
+                    self._entry(cell, f"{label}[{i + 1}]" + f"[{j + 1}]" * (not is_column), variables)
+                    for j, cell in enumerate(row)
+                ]
+                for i, row in enumerate(rows)
+            ]
+            return self.arrays.blocks(cells)
+        except InputError as error:
+            raise error.at(key=label, value=written) from None
+
+    def _entry(self, written: object, label: str, variables: Collection[str]) -> Array:
+        units = {name: unit for name, unit in self.units.items() if name not in variables}
+        try:
+            if len(units) < len(self.units) and set(WORD.findall(str(written))) & {*self.units} - {*units}:
+                raise InputError(
+                    "`k` is ambiguous here: it may be the unit, or the number of the impulse",
+                    remedy="For the unit, give the value a name under [parameters].",
+                )
+            if self._is_plain(written, (*variables, *units)):
+                # The units commute with real numbers, so a sum of their real multiples is read as scalars.
+                entry = self.scope.entry(written, label, (*variables, *units))
+                if (parts := affine_parts(entry, units)) is not None:
+                    self._meet_units(entry.names & {*units})
+                    by_unit = {units.get(getattr(part, "name", ""), 0): each for part, each in parts.items()}
+                    return Array.of(*(by_unit.get(unit, ZERO) for unit in range(self.dimension)))
+            names, functions = Evaluator.vocabulary(self, "")
+            value = self.value(
+                parse_matrices(str(written), {*names, *variables}, functions),
+                Frame({name: Array.of(Name(name)) for name in variables}),
+            )
+            if "t" in value.names and "t" not in variables:
+                raise InputError("this entry cannot depend on `t`", remedy="Leave it out.")
+            return value
+        except InputError as error:
+            raise error.at(key=label, value=written) from None
+
+    def _is_plain(self, written: object, variables: Collection[str] = (), *, whole: bool = True) -> bool:
+        """Whether it is a real scalar formula, or else an error that the scalar reader words best."""
+        if not isinstance(written, str):
+            return not isinstance(written, list | dict)
+        if _MATRIX_SIGN.search(written) or (whole and datafiles.is_reference(written)):
+            return False
+        for word in set(WORD.findall(written)) - set(variables):
+            if word in self.scope:
+                self.parameter(word)
+            if not self.scope.is_settled(word) if word in self.scope else self._is_beyond_scalars(word):
+                return False
+        return True
+
+    def _is_beyond_scalars(self, word: str) -> bool:
+        return word == "t" or word in self.units or word in MATRIX_FUNCTIONS
+
+    def _meet_units(self, names: Collection[str]) -> None:
+        self._units_met.update(names)
+        if self.dimension == 2 and len(self._units_met) > 1:
+            raise InputError(
+                "the model has both i and j as the imaginary unit",
+                remedy='Use one of them, or set numbers = "quaternion".',
+            )
+
+    def _operation(self, tree: Call, frame: Frame) -> Array:
+        arrays, function = self.arrays, tree.function
+        if is_condition(tree):
+            raise InputError("a relation stands where a number is needed", remedy="Use switch(x < 1, a, b).")
+        if function == ROWS:
+            rows = (row.args for row in tree.args if isinstance(row, Call) and row.function == ROW)
+            return arrays.blocks([[self.value(entry, frame) for entry in row] for row in rows])
+        if function in ("*", ".*") and isinstance(first := tree.args[0], Call) and first.function == "neg":
+            # In -a(x).*(...) the factor a(x) stays whole, so that it is recognised as an amplification.
+            return -self._operation(Call(function, (first.args[0], tree.args[1])), frame)
+        values = [self.value(argument, frame) for argument in tree.args]
+        return self._operator("." * (frame.entrywise and function in ("*", "/", "^")) + function, values)
+
+    def _operator(self, function: str, values: list[Array]) -> Array:
+        arrays = self.arrays
+        match function, values:
+            case "+" | "-", [left, right]:
+                return arrays.sum(left, right, subtract=function == "-")
+            case "neg", [value]:
+                return -value
+            case "*", [left, right]:
+                return arrays.product(left, right)
+            case ".*", [left, right]:
+                return arrays.entrywise(left, right)
+            case "/", [left, right] if right.shape != SCALAR:
+                raise misfit("a division", left, right, remedy="Use ./ to divide entry by entry.")
+            case "/" | "./", [left, right]:
+                return arrays.quotient(left, right)
+            case "^" | ".^" as sign, [base, exponent]:
+                return arrays.power(base, exponent, entrywise=sign == ".^")
+            case "'" | ".'", [value]:
+                return arrays.transposed(value.conjugate if function == "'" else value)
+        return self._elementary(function, values)
+
+    def _elementary(self, function: str, values: list[Array]) -> Array:
+        arrays = self.arrays
+        match function, values:
+            case "abs", [value]:
+                return arrays.modulus(value)
+            case "exp", [value] if len(value.parts) == 2 and value.names.isdisjoint(self.moving):
+                size, angle = (Array.of(part) for part in value.parts)
+                turn = Array.of(*(arrays.applied(name, angle).parts[0] for name in ("cos", "sin")))
+                return arrays.entrywise(arrays.applied("exp", size), turn)
+            case "pi", []:
+                return Array.of(Call(function, ()))
+        return arrays.applied(function, *values)
