@@ -117,7 +117,9 @@ def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
     given = [np.array(values, dtype=np.float64) for values in (*grid.values, (0,))[:2]]
     places, rising = [np.sort(values) for values in given], np.ix_(*map(np.argsort, given))
     verdicts, criterion = _plane(sweep.verdicts[claim])[rising], _plane(sweep.paper_criterion)[rising]
-    dense = all(len(values) > 1 and np.diff(values).max() * _DENSE <= np.ptp(values) for values in places)
+    dense = all(
+        len(values) > 1 and np.diff(values).max() * (_DENSE - 0.5) < np.ptp(values) for values in places
+    )
     handles = (_draw_cells if dense else _draw_markers)(axes, places, verdicts, criterion)
     fixed = [
         f"{name} = {float(values[len(values) // 2]):g}"
