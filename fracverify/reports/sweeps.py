@@ -114,7 +114,7 @@ def _draw(sweep: Sweep, figure: "matplotlib.figure.Figure") -> None:
 def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
     """Gives the legend's entry for each thing that it drew."""
     grid = sweep.grid
-    given = [np.array(values, dtype=np.float64) for values in (*grid.values, (0,))[:2]]
+    given: list[Floats] = [np.array(values, dtype=np.float64) for values in (*grid.values, (0,))[:2]]
     places, rising = [np.sort(values) for values in given], np.ix_(*map(np.argsort, given))
     verdicts, criterion = _plane(sweep.verdicts[claim])[rising], _plane(sweep.paper_criterion)[rising]
     dense = all(
@@ -127,11 +127,9 @@ def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
     ]
     axes.set_title(", ".join([claim, *fixed]), pad=9)
     axes.set_xlabel(grid.names[0])
-    for axis, limit, values in zip(
-        (axes.xaxis, axes.yaxis), (axes.set_xlim, axes.set_ylim), places, strict=True
-    ):
+    for axis, values in zip((axes.xaxis, axes.yaxis), places, strict=True):
         if len(values) > 1:
-            limit(values[0], values[-1])
+            (axes.set_xlim if axis is axes.xaxis else axes.set_ylim)(values[0], values[-1])
         else:
             axis.set_ticks(values)
     if len(grid.names) > 1:
@@ -151,7 +149,7 @@ def _draw_markers(
         for name in VERDICTS
     }
     styles[_CRITERION] = criterion, {"s": 2.6 * size, "color": "none"}
-    shared = {
+    shared: dict[str, Any] = {
         "edgecolors": INK,
         "linewidths": 0.4,
         "clip_on": False,

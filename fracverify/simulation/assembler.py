@@ -81,7 +81,7 @@ class Assembler:
             return names[expr.name]
         if isinstance(expr, Call) and expr.names:
             if expr.function == "ML":
-                return self._mittag_leffler(*expr.args[:2], self._primitive(expr.args[2], names))
+                return self._mittag_leffler(expr.args[0], expr.args[1], self._primitive(expr.args[2], names))
             return self.apply(expr.function, *[self._primitive(arg, names) for arg in expr.args])
         return self.constant(float_of(expr))
 

@@ -81,12 +81,14 @@ def mittag_leffler(
             except OverflowError:
                 value = np.nan
             if value == value:
-                return value.real if real else value
-    return _on_arrays(
+                values = value.real if real else value
+                return values
+    values = _on_arrays(
         arguments.doubles("z", z, real=False),
         arguments.doubles("alpha", alpha),
         arguments.doubles("beta", beta),
     )
+    return values
 
 
 @functools.lru_cache(maxsize=64)

@@ -134,7 +134,8 @@ class _Parlett:
         cut = int(cuts[len(cuts) // 2])
         upper, lower, k = self.between(start, cut), self.between(cut, end), cut - start
         corner = block[:k, k:]
-        roundings = 0, self._rounding(abs(upper[0]) @ abs(corner) + abs(corner) @ abs(lower[0])) / 4
+        sizes = abs(upper[0]) @ abs(corner) + abs(corner) @ abs(lower[0])
+        roundings = np.zeros_like(corner), self._rounding(sizes / 4)
         value, noise = np.zeros((2, *block.shape), np.complex128)
         for whole, first, second, rounding in zip((value, noise), upper, lower, roundings, strict=True):
             side = first @ corner - corner @ second + rounding

@@ -70,7 +70,8 @@ def _on_array(z: NDArray[Any], alpha: float, beta: float, gamma: float, derivati
 def _hard_point(z: complex, alpha: float, beta: float, gamma: float, derivative: int) -> complex:
     from mpmath import mp
 
-    return complex(accurate_prabhakar(mp.convert(z), *map(Fraction, (alpha, beta, gamma)), derivative, 53))
+    a, b, g = map(Fraction, (alpha, beta, gamma))
+    return complex(accurate_prabhakar(mp.convert(z), a, b, g, derivative, 53))
 
 
 def _many_digits(bits: int, z: Any, alpha: Any, beta: Any, gamma: Any, derivative: int) -> Any:

@@ -61,6 +61,8 @@ def _at_point(z: complex, parameters: Parameters, far: float) -> complex:
         scale = cmath.exp(-gamma * cmath.log(-z))
         best, error = _sum(1 / z, -alpha, far, gamma)
         best, error = best * scale, (error + _UNIT * abs(gamma) * size_of(best)) * size_of(scale)
+        # Where every algebraic term vanishes, the exponential ones are all that there is.
+        error += math.exp(rightmost + powers)
     for attempt, clearance in enumerate((far, beta, gamma)):
         if error <= _GOOD * size_of(best) or radius > 1e300:
             break

@@ -115,7 +115,7 @@ def _axis(name: str, given: Values) -> tuple[Fraction, ...]:
             if ":" in given:
                 return _spaced(*_ends_and_count(given.split(":")))
             given = given.strip().removeprefix("[").removesuffix("]").split(",")
-        if isinstance(given, Sized) and getattr(given, "ndim", 1) and len(given) > MOST_ALONG_ONE:
+        if isinstance(given, Sized) and getattr(given, "ndim", 1) != 0 and len(given) > MOST_ALONG_ONE:
             raise InputError(f"is past the limit of {MOST_ALONG_ONE} values", remedy="List fewer.")
         listed = plain_data(given)
         values = tuple(map(exact, listed if isinstance(listed, list) else [listed]))

@@ -93,10 +93,7 @@ class Sweep(Displayable):
             },
             "verdicts": {claim: verdicts.tolist() for claim, verdicts in self.verdicts.items()},
             "figures": {
-                claim: {
-                    name: np.where(np.isfinite(array), array.astype(object), None).tolist()
-                    for name, array in own.items()
-                }
+                claim: {name: np.ma.masked_invalid(array).tolist() for name, array in own.items()}
                 for claim, own in self.figures.items()
             },
             "counts": {claim: self.counts(claim) for claim in self.verdicts},

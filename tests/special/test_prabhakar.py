@@ -17,7 +17,7 @@ from fracverify.expressions.tree import Name
 
 def series(z, alpha, beta, gamma):
     radius = abs(z) ** (1 / alpha)
-    with mpmath.workdps(60 + int(radius)):
+    with mpmath.workdps(60 + int(1.2 * radius)):
         total, term = 0, mpmath.mpf(1)
         for k in range(int((3 * radius + 100) / alpha)):
             total += term * mpmath.rgamma(mpmath.mpf(alpha) * k + beta)
@@ -36,6 +36,7 @@ def series(z, alpha, beta, gamma):
         (900j, 3.3, 2, 2),
         (-7.0, 0.5, 1, -3),
         (-40.0, 1, 0.5, 0.5),
+        (-105.0, 1, 1, 2),
         (-25 - 20j, 0.966, 1, 13.9),
     ],
     ids=str,

@@ -57,7 +57,7 @@ def command(
 
 
 def _fits_a_double(value: Any) -> bool:
-    return 1e-307 < abs(value) < 1e308
+    return bool(1e-307 < abs(value) < 1e308)
 
 
 def _written(value: float, digits: int | None) -> float | str:
