@@ -74,13 +74,17 @@ class Result(Displayable, Mapping[str, Outcome]):
 def check(certificate: PathLike | Mapping[str, Any], model: Model[Any] | None = None) -> Result:
     """Verify a certificate, given as a file or as its JSON object, with no search.
 
-    Raises InputError if it is invalid, or if `model` is given and the certificate is for another.
+    Raises InputError if it is invalid, or if `model` is given and the certificate is for another
+    or leaves out one of its claims.
     """
     file = "" if isinstance(certificate, Mapping) else str(certificate)
     try:
         result = _verify(certificate if isinstance(certificate, Mapping) else _read_json(certificate))
         if model is not None and model != result.model:
             raise InputError("the certificate is for another model", remedy="Certify the model again.")
+        if missing := [claim for claim in (model.claims() if model else ()) if claim not in result]:
+            remedy = "Certify the model again, or list in its `claims` only those that you want."
+            raise InputError(f"the certificate leaves out the model's claim `{missing[0]}`", remedy=remedy)
     except InputError as error:
         raise error.at(file=file) from None
     return result

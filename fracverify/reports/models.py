@@ -1,5 +1,6 @@
 """A model, stated as it was understood."""
 
+import re
 from typing import Any
 
 from fracverify.expressions.tree import Name
@@ -13,6 +14,7 @@ from fracverify.reports.values import typeset
 from fracverify.reports.writers.text import line
 
 _MOST_RANGES = 24
+_VERDICT_WORDS = re.compile("proved|refuted|unknown|valid", re.IGNORECASE)
 _DERIVATIVES = {"discrete": "discrete time (Caputo nabla)", "continuous": "continuous time (Caputo)"}
 
 
@@ -21,11 +23,13 @@ def document(model: Model[Any]) -> Document:
 
 
 def title(model: Model[Any]) -> str:
-    return model.title.strip() or model.NAME
+    """A title is anybody's text, so one that might pass for a verdict is quoted."""
+    given = " ".join(model.title.split())
+    return f'A model titled "{given}"' if _VERDICT_WORDS.search(given) else given or model.NAME
 
 
-def subtitle(model: Model[Any]) -> str:
-    facts = [model.NAME] if model.title.strip() else []
+def subtitle(model: Model[Any], *, titled: bool = True) -> str:
+    facts = [model.NAME] if titled and model.title.strip() else []
     if isinstance(form := model.form, Dynamics):
         facts += [f"{form.size} state{'s' * (form.size > 1)}", _DERIVATIVES[form.time]]
     return ", ".join(facts)

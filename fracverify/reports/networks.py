@@ -82,8 +82,10 @@ def _controller(network: Dynamics) -> list[Block]:
     if network.controller is None:
         return []
     feedback = network.controller.feedback
-    jumps = "Impulses act on $e$, and leave $x$ alone." if _on_error(network) else "Impulses act on both."
-    follows = "A copy $y$ of the network follows $x$, with the error $e = y - x$. "
+    jumps = "Impulses act on $e$, and $x$ does not jump." if _on_error(network) else "Impulses act on both."
+    if network.impulses and network.impulses.memory == "restart":
+        jumps += " The drive $x$ and the response $y$ both restart at each."
+    follows = "The response $y$ is a copy of the drive $x$, with the error $e = y - x$. "
     blocks: list[Block] = [Paragraph(words(follows + (jumps if network.impulses else "")))]
     if feedback.formulas or feedback.numbers.any():
         added = math(r"\text{added to the equation of } y: \quad {-K e(t)}")

@@ -25,8 +25,11 @@ def document(result: Result) -> Document:
 
 
 def checked(result: Result) -> Document:
-    """What `check` prints: only what the certificate establishes, with no code of the search loaded."""
-    return _titled(result, [_equation(result), *verdicts(result), Paragraph("The certificate is valid.")])
+    """What `check` prints: only what the certificate establishes, so not its title."""
+    blocks = [_equation(result), *verdicts(result), Paragraph("The certificate is valid.")]
+    return Document(
+        result.model.NAME, blocks, models.subtitle(result.model, titled=False), result.certificate
+    )
 
 
 def verdicts(result: Result) -> list[Block]:

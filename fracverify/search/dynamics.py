@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from fracverify import plugins
 from fracverify.checker.kernel import Outcome, judge, require_covered, unknown
 from fracverify.checker.rule import Rejected
+from fracverify.exact.intervals import REAL_LINE
+from fracverify.expressions.ranges import slope_range
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search import norms
 from fracverify.search.cases import MOST_PARTS, Prover, by_cases
+from fracverify.search.declines import DECLINED
 from fracverify.search.equilibria import enclosed_equilibrium
 from fracverify.search.refutations import refute
 
@@ -81,7 +84,7 @@ def decide(model: Model[Dynamics], claim: str) -> Outcome:
 
 
 def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
-    """If not `thorough`, any proof will do, and no costly strategy follows one that gave a miss."""
+    """If not `thorough`, any proof will do, and a plain network is spared the costly strategies."""
     strategies, gaps = _strategies(model, claim)
     tried: dict[Strategy, Outcome] = {}
     if not thorough:
@@ -117,8 +120,11 @@ def _first_verdict(
     """If `thorough`, a proof with no envelope gives way to one with an envelope, unless it is preferred."""
     bare, preferred = None, model.preferred_rule(claim)
     for strategy in strategies:
-        missed = any(outcome.miss is not None for outcome in tried.values())
-        if strategy.is_costly and strategy.rule != preferred and (bare or (missed and not thorough)):
+        if (
+            strategy.is_costly
+            and strategy.rule != preferred
+            and (bare or (not thorough and _is_plain(model)))
+        ):
             continue
         tried[strategy] = outcome = strategy.attempt(model, claim, thorough=thorough)
         if outcome.verdict == "proved" and thorough and not outcome.envelope and strategy.rule != preferred:
@@ -126,6 +132,19 @@ def _first_verdict(
         elif outcome.verdict != "unknown":
             return outcome
     return bare
+
+
+def _is_plain(model: Model[Dynamics]) -> bool:
+    """Whether slopes say all that there is to say of each nonlinearity, as they do of tanh but not of sin."""
+    form, box = model.form, {**model.ranges, "x": REAL_LINE}
+    functions = {function for term in form.terms for function in term.activation}
+    try:
+        spans = [slope_range(function, "x", box) for function in functions if not form.classes]
+    except DECLINED:
+        return False
+    return not (form.remainder or (form.behaviour and not form.amplification)) and all(
+        span.is_finite and not span.lo < 0 < span.hi for span in spans
+    )
 
 
 def _closest(model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome]) -> Outcome | None:

@@ -295,3 +295,19 @@ def test_the_statement_says_when_an_implicit_step_may_have_several_solutions(tim
     statement = judge(network(time=time), "bounded", evidence() | {"saturated": saturated}).statement
     assert statement.startswith("Every solution approaches")
     assert ("several solutions" in statement) == (saturated and time == "discrete")
+
+
+def test_a_certificate_must_hold_each_claim_of_the_model():
+    model = fv.Hopfield(time="continuous", order=0.5, decay=1, weights=[[2]], activation="tanh")
+    partial = fv.certify(model, "bounded", cross_check=False).certificate()
+    assert fv.check(partial).verdict == "proved"
+    with pytest.raises(fv.InputError, match="leaves out the model's claim `stable`"):
+        fv.check(partial, model)
+
+
+def test_a_title_cannot_pass_for_a_verdict(cli, tmp_path):
+    model = fv.Linear(time="continuous", order=0.5, matrix=[[1]], title="x\nstable: proved")
+    result = fv.certify(model, cross_check=False)
+    result.save(tmp_path / "result.json")
+    assert "proved" not in cli("check", tmp_path / "result.json").out
+    assert str(result).startswith('A model titled "x stable: proved"')

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fracverify as fv
 from fracverify.search.norms import prove
 from tests.networks import reference
+from tests.shares import proving
 
 ACTIVATIONS = {
     "tanh": np.tanh,
@@ -77,24 +77,24 @@ def run(keys, steps, start, spread=0.0):
     return reference.discrete_run(keys["order"], field, start, STEPS, jumps)
 
 
-@settings(max_examples=60)
-@given(discrete_networks(), st.sampled_from([0, 0.1, -0.1]))
+@proving(0.45, discrete_networks(), st.sampled_from([0, 0.1, -0.1]), examples=60)
 def test_discrete_networks_stay_under_their_envelopes(network, spread):
     keys, steps, one, other = network
     ranged = [[f"{entry} +- {abs(spread)}" for entry in row] for row in keys["weights"]]
     model = fv.Hopfield(time="discrete", **keys | {"weights": ranged})
     contracting = prove(model, "contracting")
     if contracting.envelope is None:
-        return
+        return False
     first, second = run(keys, steps, one, spread), run(keys, steps, other, spread)
     for outcome, error in ((contracting, first - second), (prove(model, "bounded"), first)):
         sizes = np.linalg.norm(error, axis=1)
         decay = reference.discrete_decay(keys["order"], float(outcome.envelope.rate), STEPS)
         assert (sizes <= bound(outcome.envelope, sizes[0], decay) + 1e-7).all()
+    return True
 
 
-@settings(max_examples=150)
-@given(
+@proving(
+    0.55,
     tenths(0.2, 1),
     tenths(-0.4, 2),
     tenths(0, 0.4),
@@ -102,6 +102,7 @@ def test_discrete_networks_stay_under_their_envelopes(network, spread):
     tenths(0, 1.6),
     schedules(STEPS),
     st.booleans(),
+    examples=150,
 )
 def test_the_scalar_inequality_taken_as_an_equation_stays_under_each_discrete_rule(
     order, c, b, lag, mu, schedule, forced
@@ -118,17 +119,18 @@ def test_the_scalar_inequality_taken_as_an_equation_stays_under_each_discrete_ru
     )
     envelope = prove(model, "bounded").envelope
     if envelope is None:
-        return
+        return False
     values = [0.0 if forced else 1.0]
     for k in range(1, STEPS + 1):
         free = (reference.nabla_memory(order, values) + b * values[max(k - lag, 0)] + forced) / (1 + c)
         values.append(mu * values[-1] if k in steps else free)
     decay = reference.discrete_decay(order, float(envelope.rate), STEPS)
     assert (np.array(values) <= bound(envelope, values[0], decay) * (1 + 1e-9)).all()
+    return True
 
 
-@settings(max_examples=80)
-@given(
+@proving(
+    0.75,
     tenths(0.4, 1),
     tenths(-0.6, 2),
     st.sampled_from([0, 0, 0.1, 0.3]),
@@ -136,6 +138,7 @@ def test_the_scalar_inequality_taken_as_an_equation_stays_under_each_discrete_ru
     schedules(24, unit=0.25),
     st.booleans(),
     st.sampled_from(["restart", "restart", "keep"]),
+    examples=80,
 )
 def test_the_scalar_inequality_taken_as_an_equation_stays_under_each_continuous_rule(
     order, c, b, mu, schedule, forced, memory
@@ -148,7 +151,7 @@ def test_the_scalar_inequality_taken_as_an_equation_stays_under_each_continuous_
     )
     envelope = prove(model, "bounded").envelope
     if envelope is None:
-        return
+        return False
     start, jumps = float(not forced), {50 * quarter: mu for quarter in quarters}
     peaks = reference.scalar_caputo_run(
         order, c, b, 0.5, forced, start, 0.005, 1200, jumps, memory == "restart"
@@ -156,6 +159,7 @@ def test_the_scalar_inequality_taken_as_an_equation_stays_under_each_continuous_
     decay = fv.mittag_leffler(-float(envelope.rate) * (np.arange(25) / 4) ** order, order)
     # The reference is of first order in its step.
     assert (peaks[::50] <= bound(envelope, start, decay) * 1.01 + 2e-3).all()
+    return True
 
 
 @pytest.mark.parametrize("time", ["discrete", "continuous"])
