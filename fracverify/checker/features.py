@@ -40,6 +40,8 @@ _WORDS = {
     "terms.read=held": "a piecewise constant argument",
     "terms.read=kernel": "a distributed delay",
     "terms.read=lag": "delays",
+    "terms.switching": "weights that switch",
+    "terms.switching.by_target": "weights that switch with their target",
 }
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from fracverify.errors import InputError
 from fracverify.exact.intervals import ZERO, Interval
@@ -47,7 +47,7 @@ class Dynamics(Form):
     """D^orders (x - neutral) = amplification(x) [linear x - behaviour(t, x) + terms + remainder + input]."""
 
     CHOICES = ("time",)
-    RESTATED = ("typed",)
+    RESTATED: ClassVar[tuple[str, ...]] = ("typed",)
 
     time: Time
     orders: tuple[Expr, ...]
@@ -125,7 +125,7 @@ class Dynamics(Form):
             states = [Name(state) for state in self.states]
             columns = [products(self.linear, states), self.input, self.remainder]
             columns.append([-own for own in each_at(self.behaviour, states)])
-            for index, term in enumerate(self.terms):
+            for index, term in enumerate(each.with_signs(states) for each in self.terms):
                 columns.append(products(term.weights, self._outputs(term, index, delayed, distributed)))
             rows = [total(list(row)) for row in zip(*filter(None, columns), strict=True)]
             if self.amplification:

@@ -17,8 +17,8 @@ class DynamicsModel(Model[Dynamics]):
         if controller is None:
             return self
         if claim in CLAIMS and CLAIMS[claim].error is Error.STATED:
-            return self.derived("pair", lambda: self._with_form(drive_and_response(self.form, controller)))
-        return self.derived("drive", lambda: self._with_form(drive_alone(self.form)))
+            return self.derived("pair", lambda: self.with_form(drive_and_response(self.form, controller)))
+        return self.derived("drive", lambda: self.with_form(drive_alone(self.form)))
 
     def default_claims(self) -> tuple[str, ...]:
         form = self.form

@@ -192,9 +192,10 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
         """The rule to try first, as its kind of answer is what users expect here. It changes no verdict."""
         return None
 
-    def _with_form(self, form: Form) -> Self:
+    def with_form(self, form: Form, ranges: Mapping[str, Interval] | None = None) -> Self:
+        """A model that a proof passes through, with any further ranges. No file reads as it."""
         model = copy.copy(self)
-        model.__dict__.update(form=form, _derived={})
+        model.__dict__.update(form=form, ranges={**self.ranges, **(ranges or {})}, _derived={})
         return model
 
     def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:

@@ -264,7 +264,11 @@ def _merged(weights: Matrix, channels: dict[_Channel, int]) -> dict[_Channel, in
 
 def _shape(weights: Matrix, column: int) -> tuple[object, Fraction]:
     """What proportional columns have in common, and this one's multiple of that."""
-    entries = sorted((at[0], *content(entry)) for at, entry in weights.take(columns=[column]).entries())
+    entries = [
+        (row, *content(scaled(factor, part)))
+        for (row, _), entry in sorted(weights.take(columns=[column]).entries(), key=lambda item: item[0])
+        for part, factor in summands(entry, entry.names).items()
+    ]
     size = next((value for _, value, _ in entries if value), None)
     if size is None:
         return column, Fraction(1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Self
 
 from fracverify.errors import InputError
@@ -49,6 +50,16 @@ Read = Lag | Kernel | Held
 
 
 @dataclass(frozen=True)
+class Switching(Form):
+    """A weight is `outer` while |x| is above the threshold, and on it anything between that and its own."""
+
+    outer: Matrix
+    threshold: tuple[Expr, ...]
+    by_target: bool
+    """Whether weight (i, j) follows x_i. Otherwise it follows x_j."""
+
+
+@dataclass(frozen=True)
 class Term(Form):
     """sum_j weights[i][j] activation[j]((argument x)_j), at the present or as `read` says."""
 
@@ -58,6 +69,7 @@ class Term(Form):
     read: Read | None = None
     argument: Matrix | None = None
     """None is the identity."""
+    switching: Switching | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.read, Lag) and is_zero(self.read.length):
@@ -68,7 +80,19 @@ class Term(Form):
         """None at the present. Code that asks this knows no other read, so any other is refused."""
         if isinstance(self.read, Kernel | Held):
             raise InputError("only the present state and states at a lag are covered here")
+        if self.switching:
+            raise InputError("weights that switch are not covered here")
         return self.read.length if self.read else None
+
+    def with_signs(self, states: Sequence[Expr]) -> "Term":
+        """With switching weights as formulas in the present states."""
+        if self.switching is None or self.read is not None:
+            return self
+        pairs = zip(states, self.switching.threshold, strict=True)
+        sides = Matrix.from_diagonal([call("sign", call("abs", x) - level) for x, level in pairs])
+        half = (self.switching.outer - self.weights) * Fraction(1, 2)
+        jumps = sides @ half if self.switching.by_target else half @ sides
+        return Term(self.weights + half + jumps, self.activation, None, self.argument)
 
     def outputs(self, states: Sequence[Expr]) -> list[Expr]:
         """The activations, where the states are these formulas."""

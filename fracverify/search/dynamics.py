@@ -57,9 +57,22 @@ def _why_no_lyapunov(model: Model[Dynamics], claim: str) -> Outcome:
     return explanation(model, claim)
 
 
+def _by_switching(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    from fracverify.search.switching import prove
+
+    return prove(model, claim, thorough=thorough)
+
+
+def _by_saturation(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    prove: Prover = plugins.load("families.memristive", "search").prove_any_kind
+    return prove(model, claim, thorough=thorough)
+
+
 STRATEGIES = (
     Strategy("spectrum", _by_spectrum, most_parts=lambda size: 1 + 6400 // max(16, size**2)),
     Strategy("network", norms.prove),
+    Strategy("switching", _by_switching),
+    Strategy("memristive-stability", _by_saturation),
     Strategy("lyapunov", _by_lyapunov, True, _by_global_lyapunov, lambda size: 12, _why_no_lyapunov),
 )
 """The cheapest first."""

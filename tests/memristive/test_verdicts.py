@@ -47,7 +47,7 @@ def test_the_worked_constants_with_one_distance_for_all_neurons():
 
 def test_a_jump_makes_two_equilibria_and_two_solutions_but_still_recalls():
     model = fv.load(PROOFS / "two-rest-points.toml")
-    result = decided(model, model.CLAIMS)
+    result = decided(model, ["bounded", "rest-point", "stable", "unique", "recalls"])
     verdicts = [outcome.verdict for outcome in result.values()]
     assert verdicts == ["proved", "refuted", "refuted", "refuted", "proved"]
     assert {box["low"][0] for box in result["stable"].figures["rests"]} == {Fraction("2.8"), Fraction("3.2")}

@@ -55,6 +55,7 @@ class SteadyField:
         demand(
             not any(isinstance(term.read, Kernel) for term in form.terms), "a kernel's mass is not enclosed"
         )
+        demand(not any(term.switching for term in form.terms), "the weights switch")
         self.form, self.size, self.box, self.whole = form, form.size, box, set(whole).difference(form.states)
         self._remainder = Formulas(form.states, form.steady_remainder, box, self.whole)
 

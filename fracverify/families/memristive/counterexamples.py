@@ -11,22 +11,22 @@ from fracverify.families.memristive.equilibria import EquilibriumSearch, as_evid
 from fracverify.families.memristive.proofs import Proposals, equilibrium_search
 from fracverify.families.memristive.trusted.field import EnclosedNetwork, enclosed, take
 from fracverify.families.memristive.trusted.memory import stored
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
 from fracverify.families.memristive.trusted.rules.memristive_fork import first_interval
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 _MOST_TRIES = 8
 
 
-def two_equilibria(model: Model[MemristiveNetwork]) -> Proposals:
+def two_equilibria(model: Model[Dynamics]) -> Proposals:
     drive = enclosed(model).field.drive
     boxes = model.derived(two_equilibria, lambda: list(islice(equilibrium_search(model).boxes(drive), 2)))
     if len(boxes) == 2:
         yield {"rule": "memristive-rest-points", "rests": list(map(as_evidence, boxes))}
 
 
-def wrong_output(model: Model[MemristiveNetwork]) -> Proposals:
-    if model.form.memory is None:
+def wrong_output(model: Model[Dynamics]) -> Proposals:
+    if enclosed(model).network.memory is None:
         return
     network, finder = enclosed(model), equilibrium_search(model)
     memory, transform = stored(network), middle(network.transform) * middle(network.gain)
@@ -45,7 +45,7 @@ def wrong_output(model: Model[MemristiveNetwork]) -> Proposals:
                     yield {"rule": "memristive-rest-points", **found}
 
 
-def two_solutions(model: Model[MemristiveNetwork]) -> Proposals:
+def two_solutions(model: Model[Dynamics]) -> Proposals:
     yield from islice(_at_a_threshold(enclosed(model), equilibrium_search(model)), _MOST_TRIES)
     yield from _through_the_advance(enclosed(model), equilibrium_search(model))
 

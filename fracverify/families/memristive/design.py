@@ -55,7 +55,7 @@ class MemoryDesign(Design):
         """The probe has as many flipped entries as were proved harmless or, if none were, as much noise."""
         from fracverify.families.memristive.stepper.intervals import Stepper
 
-        network, figures = self.model.at().form, self.result["recalls"].figures
+        network, figures = self.model.at().form.network, self.result["recalls"].figures
         stepper, random = Stepper(network, 1e-6), np.random.default_rng(pair)
         probe, start = (
             network.memory.probes.evaluated({})[pair],

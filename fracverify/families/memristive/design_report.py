@@ -27,7 +27,7 @@ def document(design: MemoryDesign) -> Document:
 
 
 def _draw(design: MemoryDesign, figure: "matplotlib.figure.Figure") -> None:
-    count, size = design.model.form.memory.patterns.shape
+    count, size = design.model.form.network.memory.patterns.shape
     figure.set_size_inches(6.4, 0.1 + 1.25 * min(count, _MOST_PAIRS))
     for pair, row in enumerate(figure.subplots(min(count, _MOST_PAIRS), 6, squeeze=False)):
         seen = design.recollect(pair)

@@ -18,7 +18,7 @@ from fracverify.families.memristive.trusted.equilibria import clearance, nearest
 from fracverify.families.memristive.trusted.field import SwitchedField, enclosed, least, widened
 from fracverify.families.memristive.trusted.gains import jump_gains, self_damping
 from fracverify.families.memristive.trusted.memory import along, stored
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 Proposals = Iterator[dict[str, Any]]
@@ -26,29 +26,29 @@ _TRAPS = ((1, 3), (1, 100), (3, 10), (8, 30), (MOST_STAGES, 1000))
 """The number of stages, and the share of the equilibrium's room that serves as their margin."""
 
 
-def equilibrium_search(model: Model[MemristiveNetwork]) -> EquilibriumSearch:
+def equilibrium_search(model: Model[Dynamics]) -> EquilibriumSearch:
     return model.derived(EquilibriumSearch, lambda: EquilibriumSearch(enclosed(model).field))
 
 
-def bounded(model: Model[MemristiveNetwork]) -> Proposals:
+def bounded(model: Model[Dynamics]) -> Proposals:
     yield {"rule": "memristive-box"}
 
 
-def stable(model: Model[MemristiveNetwork]) -> Proposals:
+def stable(model: Model[Dynamics]) -> Proposals:
     network = enclosed(model)
     equilibrium = model.derived(stable, lambda: _equilibrium(model, network.field))
     for proposal in _convergence(network.field, equilibrium):
         yield {"rule": "memristive-stability", **proposal}
 
 
-def unique(model: Model[MemristiveNetwork]) -> Proposals:
+def unique(model: Model[Dynamics]) -> Proposals:
     for weights in _weightings(enclosed(model).field, None):
         yield {"rule": "memristive-uniqueness", "weights": weights}
 
 
-def recalls(model: Model[MemristiveNetwork]) -> Proposals:
+def recalls(model: Model[Dynamics]) -> Proposals:
     yield {"rule": "memristive-recall", "route": "saturation"}
-    if model.form.memory is None:
+    if enclosed(model).network.memory is None:
         return
     network = enclosed(model)
     memory = stored(network)
@@ -65,9 +65,7 @@ def recalls(model: Model[MemristiveNetwork]) -> Proposals:
             yield {"rule": "memristive-recall", "route": "convergence", "noise": noise, "pairs": pairs}
 
 
-def _recall(
-    model: Model[MemristiveNetwork], field: SwitchedField, pattern: Rationals
-) -> dict[str, Any] | None:
+def _recall(model: Model[Dynamics], field: SwitchedField, pattern: Rationals) -> dict[str, Any] | None:
     equilibrium = _equilibrium(model, field)
     if (along(pattern, equilibrium) > field.corner.hi).all():
         for proposal in _convergence(field, equilibrium):
@@ -77,7 +75,7 @@ def _recall(
     return None
 
 
-def _equilibrium(model: Model[MemristiveNetwork], field: SwitchedField) -> Bounds:
+def _equilibrium(model: Model[Dynamics], field: SwitchedField) -> Bounds:
     """The invariant box always holds an equilibrium, and will do where it meets no threshold."""
     return next(equilibrium_search(model).boxes(field.drive), None) or field.box
 

@@ -1,7 +1,10 @@
 """A memristive network as it was understood, and the figures that its verdicts carry."""
 
 from fracverify.checker.certificate import Result
-from fracverify.families.memristive.trusted.model import MemristiveNetwork, Switching
+from fracverify.families.memristive.trusted.network import (
+    MemristiveDynamics,
+    SwitchedWeights,
+)
 from fracverify.models.model import Model
 from fracverify.reports.dispatch import Wording
 from fracverify.reports.document import Block, Equations, Paragraph
@@ -13,11 +16,9 @@ from fracverify.reports.values import down, up
 _MOST_SIDES = 6
 
 
-def equation(model: Model[MemristiveNetwork]) -> list[Block]:
-    form = model.form
-    deviates = any(
-        side.formulas or side.numbers.any() for side in (form.deviating.inner, form.deviating.outer)
-    )
+def equation(model: Model[MemristiveDynamics]) -> list[Block]:
+    form = model.form.network
+    deviates = form.deviates
     deviating = r"+ \sum_j B_{ij} f_j(x_j(\gamma(t)))" * deviates
     square = form.transform.shape[0] == form.transform.shape[1]
     blocks: list[Block] = [
@@ -56,8 +57,8 @@ def equation(model: Model[MemristiveNetwork]) -> list[Block]:
     return blocks
 
 
-def _weights(name: str, weights: Switching) -> list[Math]:
-    if weights.inner == weights.outer:
+def _weights(name: str, weights: SwitchedWeights) -> list[Math]:
+    if not weights.switches:
         return multiplier(name, weights.inner)
     return [*multiplier(f"{name}_inner", weights.inner), *multiplier(f"{name}_outer", weights.outer)]
 

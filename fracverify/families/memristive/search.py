@@ -13,9 +13,11 @@ from fracverify.errors import InputError
 from fracverify.exact.intervals import Unbounded
 from fracverify.expressions.ranges import Undefined
 from fracverify.families.memristive import counterexamples, proofs
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.claims import CLAIMS
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search.cases import by_cases
+from fracverify.search.declines import FAILED_ATTEMPT, why_declined
 from fracverify.search.dispatch import Search
 
 _PROOFS = {
@@ -34,7 +36,28 @@ _COUNTEREXAMPLES = {
 _MOST_CORNERS = 8
 
 
-def decide(model: Model[MemristiveNetwork], claim: str) -> Outcome:
+def decide(model: Model[Dynamics], claim: str) -> Outcome:
+    """By the memristive rules, and then by any general rule that covers the model."""
+    own = _decide(model, claim) if claim in _PROOFS else None
+    if own and (own.verdict != "unknown" or claim not in CLAIMS):
+        return own
+    from fracverify.search import dynamics
+
+    general = dynamics.decide(model, claim)
+    return own if own and general.verdict == "unknown" else general
+
+
+def prove_any_kind(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    """A failure gives no miss, so that the rules which know the model's kind of equation explain it."""
+    try:
+        with np.errstate(all="ignore"):
+            outcome = _prove(model, claim, thorough=thorough)
+    except FAILED_ATTEMPT as problem:
+        return unknown(claim, why_declined(problem))
+    return outcome if outcome.verdict == "proved" else unknown(claim, outcome.statement)
+
+
+def _decide(model: Model[Dynamics], claim: str) -> Outcome:
     try:
         with np.errstate(all="ignore"):
             outcome = _prove(model, claim, thorough=True)
@@ -50,7 +73,7 @@ def decide(model: Model[MemristiveNetwork], claim: str) -> Outcome:
 def _prove(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:
     """The best of the first proofs, or else the reason why the plainest attempt failed."""
     tried: list[Outcome] = []
-    for evidence in _PROOFS[claim](model):
+    for evidence in _PROOFS[claim](model.about(claim)):
         tried.append(judge(model, claim, evidence))
         proved = [outcome for outcome in tried if outcome.verdict == "proved"]
         # The first trap often gives a better rate than contraction everywhere.
@@ -75,7 +98,7 @@ def _time_to_settle(outcome: Outcome) -> float:
     return float(np.log(1e6 * float(envelope.gain)) / float(envelope.rate))
 
 
-def _refute(model: Model[MemristiveNetwork], claim: str) -> Outcome | None:
+def _refute(model: Model[Dynamics], claim: str) -> Outcome | None:
     for values in _instances(model) if claim in _COUNTEREXAMPLES else ():
         for evidence in _COUNTEREXAMPLES[claim](model.at(values) if values else model):
             whole = {"rule": "instance", "values": values, "evidence": evidence} if values else evidence
@@ -84,7 +107,7 @@ def _refute(model: Model[MemristiveNetwork], claim: str) -> Outcome | None:
     return None
 
 
-def _instances(model: Model[MemristiveNetwork]) -> Iterator[dict[str, Fraction]]:
+def _instances(model: Model[Dynamics]) -> Iterator[dict[str, Fraction]]:
     """The middle of the ranges, and then some of their corners."""
     yield {name: span.middle for name, span in model.ranges.items()}
     if model.ranges:

@@ -12,10 +12,11 @@ from fracverify.errors import InputError, InternalError, SimulationError
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import floats_of
 from fracverify.families.memristive.stepper.intervals import Stepper
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.families.memristive.trusted.network import MemristiveDynamics
 from fracverify.models.model import Model
 from fracverify.progress import progress
 from fracverify.simulation.bounds import Run, hold
+from fracverify.simulation.crosscheck import observe
 from fracverify.simulation.dispatch import Simulator
 from fracverify.simulation.request import check_output_size, read_request
 from fracverify.simulation.trajectory import Trajectory
@@ -28,24 +29,24 @@ _LONGEST_CHECK = 200
 
 
 def simulate(
-    model: Model[MemristiveNetwork], until: float, *, tol: float = 1e-8, times: ArrayLike | None = None
+    model: Model[MemristiveDynamics], until: float, *, tol: float = 1e-8, times: ArrayLike | None = None
 ) -> Trajectory:
     request = read_request("continuous", until, tol, times)
     grid = np.linspace(0, request.until, _ROWS) if request.times is None else request.times
     check_output_size(len(grid), model.form.size, request.until)
-    stepper = Stepper(model.form, request.tol)
+    stepper = Stepper(model.form.network, request.tol)
     with progress("simulating", request.until) as report:
         state = stepper.run(stepper.initial, stepper.input, grid, report)
     names = tuple(f"x{i + 1}" for i in range(model.form.size))
     note = "Where weights jump, a start may have several solutions. This is one of them."
-    return Trajectory(grid, state, names, model=model, notes=(note,) * model.form.switches)
+    return Trajectory(grid, state, names, model=model, notes=(note,) * model.form.network.switches)
 
 
 class _Trials:
     """Solutions at the middle of the ranges, from `initial` and from starts in and around the box."""
 
-    def __init__(self, model: Model[MemristiveNetwork]) -> None:
-        self.network = model.at().form
+    def __init__(self, model: Model[MemristiveDynamics]) -> None:
+        self.network = model.at().form.network
         self.stepper = stepper = Stepper(self.network, _CHECK_TOL)
         self.random, self.count = np.random.default_rng(0), 6 if self.network.size <= 30 else 1
         self.horizon = _LONGEST_CHECK * (stepper.lengths.mean() if stepper.deviates else np.inf)
@@ -61,24 +62,28 @@ class _Trials:
         return np.asarray(self.extent * self.random.uniform(-1, 1, len(self.extent)))
 
 
-def _trials(model: Model[MemristiveNetwork]) -> _Trials:
+def _trials(model: Model[MemristiveDynamics]) -> _Trials:
     return model.derived(_Trials, lambda: _Trials(model))
 
 
-def runs(model: Model[MemristiveNetwork], outcome: Outcome) -> list[Run]:
+def runs(model: Model[MemristiveDynamics], outcome: Outcome) -> list[Run]:
     """The sizes that a claim's envelope bounds."""
+    if _is_general(model, outcome):
+        return observe.runs(model, outcome)
+    if outcome.envelope is None:
+        return []
     trials, centre, width = _trials(model), np.zeros(model.form.size), 0.0
     if outcome.claim == "stable":
-        if "rest_point" not in outcome.figures:
+        if "equilibrium" not in outcome.figures:
             return []
-        low, high = _box(outcome.figures["rest_point"])
-        centre, width = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+        centre = np.array(outcome.figures["equilibrium"], dtype=np.float64)
+        width = float(outcome.figures["equilibrium_within"]) * model.form.size**0.5
     sizes = [np.linalg.norm(state - centre, axis=1) for state in trials.states]
     error = width + _CHECK_ERROR * float(np.linalg.norm(trials.extent))
     return [Run(trials.times, size, size[0] + width, "continuous", 1.0, error) for size in sizes]
 
 
-def cross_check(model: Model[MemristiveNetwork], outcomes: Mapping[str, Outcome]) -> dict[str, Observation]:
+def cross_check(model: Model[MemristiveDynamics], outcomes: Mapping[str, Outcome]) -> dict[str, Observation]:
     observations = {}
     for claim, outcome in outcomes.items():
         try:
@@ -89,11 +94,13 @@ def cross_check(model: Model[MemristiveNetwork], outcomes: Mapping[str, Outcome]
     return observations
 
 
-def _observe(model: Model[MemristiveNetwork], outcome: Outcome) -> Observation | None:
+def _observe(model: Model[MemristiveDynamics], outcome: Outcome) -> Observation | None:
+    if _is_general(model, outcome):
+        return observe.cross_check(model, {outcome.claim: outcome}).get(outcome.claim)
     if outcome.verdict == "refuted" or outcome.claim == "unique":
         return None
     if outcome.claim == "recalls":
-        return _observe_recall(_trials(model), outcome) if model.form.memory else None
+        return _observe_recall(_trials(model), outcome) if model.form.network.memory else None
     trials = _trials(model)
     count, until = len(trials.states), trials.times[-1]
     if "box" in outcome.figures:
@@ -105,6 +112,13 @@ def _observe(model: Model[MemristiveNetwork], outcome: Outcome) -> Observation |
         return None
     spread = np.ptp([state[-1] for state in trials.states], axis=0).max()
     return Observation(f"At t = {until:.3g}, {count} solutions lie within {spread:.2g} of each other.", count)
+
+
+def _is_general(model: Model[MemristiveDynamics], outcome: Outcome) -> bool:
+    """Whether a general rule gave the verdict, on a model that the general simulator can run."""
+    network, rules = model.form.network, [basis.name for basis in outcome.trusts]
+    by_general_rule = bool(rules) and not any(name.startswith("memristive") for name in rules)
+    return by_general_rule and not (network.switches or network.deviates)
 
 
 def _box(figure: Mapping[str, Any]) -> tuple[Floats, Floats]:

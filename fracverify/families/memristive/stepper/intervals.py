@@ -11,7 +11,10 @@ from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of, floats_of
 from fracverify.families.memristive.stepper import flow
 from fracverify.families.memristive.stepper.deviation import Deviation
-from fracverify.families.memristive.trusted.model import MemristiveNetwork, Switching
+from fracverify.families.memristive.trusted.network import (
+    MemristiveNetwork,
+    SwitchedWeights,
+)
 
 MOST_INTERVALS = 10**6
 MOST_STEPS = 10**8
@@ -22,7 +25,7 @@ _FAULTS = {
 }
 
 
-def _inner_and_jump(weights: Switching) -> tuple[Floats, Floats]:
+def _inner_and_jump(weights: SwitchedWeights) -> tuple[Floats, Floats]:
     inner, outer = weights.inner.evaluated({}), weights.outer.evaluated({})
     if not (np.isfinite(inner).all() and np.isfinite(outer).all()):
         raise SimulationError("a weight is not a finite real number")

@@ -18,7 +18,8 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, Rationals, product, zeros
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.tree import Expr
-from fracverify.families.memristive.trusted.model import MemristiveNetwork, Switching
+from fracverify.families.memristive.trusted.network import SwitchedWeights, network_of
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
 from fracverify.models.scope import check_magnitude
@@ -148,8 +149,8 @@ class SwitchedField:
 class EnclosedNetwork:
     """The field, and the parts of the model around it."""
 
-    def __init__(self, model: Model[MemristiveNetwork]) -> None:
-        self.network = network = model.form
+    def __init__(self, model: Model[Dynamics]) -> None:
+        self.network = network = network_of(model)
         self._ranges = model.ranges
         self.values: Callable[[Expr], Interval] = functools.cache(functools.partial(_values, model))
         self.gain, self.transform = self.vector([network.gain]), self.matrix(network.transform)
@@ -199,7 +200,7 @@ class EnclosedNetwork:
         """How far each drive moves when one entry of the input moves by 1."""
         return np.asarray(self._transform_size.max(axis=1) * self.gain.magnitude)
 
-    def _synapses(self, weights: Switching) -> Synapses:
+    def _synapses(self, weights: SwitchedWeights) -> Synapses:
         inner, outer = self.matrix(weights.inner), self.matrix(weights.outer)
         used = weights.inner.numbers.astype(bool) | weights.outer.numbers.astype(bool)
         same = np.zeros_like(used)
@@ -213,7 +214,7 @@ class EnclosedNetwork:
         return Synapses(self.network.size, targets, sources, switches, inner, outer, jump)
 
 
-def _values(model: Model[MemristiveNetwork], formula: Expr) -> Interval:
+def _values(model: Model[Dynamics], formula: Expr) -> Interval:
     span = value_range(formula, model.ranges)
     _require_moderate(span.magnitude)
     return span
@@ -226,5 +227,5 @@ def _require_moderate(size: Fraction) -> None:
         raise error.at(key="an entry of the model") from None
 
 
-def enclosed(model: Model[MemristiveNetwork]) -> EnclosedNetwork:
+def enclosed(model: Model[Dynamics]) -> EnclosedNetwork:
     return model.derived(EnclosedNetwork, lambda: EnclosedNetwork(model))

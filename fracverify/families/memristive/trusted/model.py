@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import tomli_w
@@ -10,14 +9,23 @@ import tomli_w
 from fracverify import limits
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.tree import Expr
+from fracverify.families.memristive.trusted.network import (
+    MemristiveDynamics,
+    MemristiveNetwork,
+    StoredPatterns,
+    SwitchedWeights,
+    lowered,
+)
 from fracverify.models.datafiles.cells import NUMBER
+from fracverify.models.dynamics import numbered
 from fracverify.models.dynamics_keys import enclosure
-from fracverify.models.form import Form
 from fracverify.models.keys import Array, Scalar, Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
 from fracverify.models.table import Table
 
+OWN_CLAIMS = ("bounded", "rest-point", "stable", "unique", "recalls")
+"""Those that the memristive rules decide."""
 _MEMORY_KEYS = ("patterns", "probes", "noise")
 _PLAIN_ROW = re.compile(f"{NUMBER}(?:,{NUMBER})*+")
 _REQUIREMENTS: dict[str, Callable[[Interval], bool]] = {
@@ -27,63 +35,13 @@ _REQUIREMENTS: dict[str, Callable[[Interval], bool]] = {
 }
 
 
-@dataclass(frozen=True)
-class Switching(Form):
-    """A weight is `inner` below the threshold, `outer` above it, and anything between the two on it."""
-
-    inner: Matrix
-    outer: Matrix
-
-
-@dataclass(frozen=True)
-class StoredPatterns(Form):
-    """With row k of `probes` as the input, give or take `noise`, the output is to be row k of `patterns`."""
-
-    patterns: Matrix
-    probes: Matrix
-    noise: Expr
-
-
-@dataclass(frozen=True)
-class MemristiveNetwork(Form):
-    """x' = -decay x + present f(x(t)) + deviating f(x(gamma(t))) + gain transform input.
-
-    f_j(x) is slope_j clip(x, -corner_j, corner_j). Time is cut into intervals whose lengths repeat
-    `intervals`, and on each of them gamma(t) is the point at the share `advances` of its length.
-    """
-
-    decay: tuple[Expr, ...]
-    present: Switching
-    deviating: Switching
-    threshold: tuple[Expr, ...]
-    by_target: bool
-    """Whether weight (i, j) switches on x_i. Otherwise it switches on x_j."""
-    slope: tuple[Expr, ...]
-    corner: tuple[Expr, ...]
-    intervals: tuple[Expr, ...]
-    advances: tuple[Expr, ...]
-    gain: Expr
-    transform: Matrix
-    input: tuple[Expr, ...]
-    initial: tuple[Expr, ...]
-    memory: StoredPatterns | None
-
-    @property
-    def size(self) -> int:
-        return len(self.decay)
-
-    @property
-    def switches(self) -> bool:
-        return any(weights.inner != weights.outer for weights in (self.present, self.deviating))
-
-
-class Memristive(Model[MemristiveNetwork]):
+class Memristive(Model[MemristiveDynamics]):
     """x' = -D x + A(x) f(x) + B(x(gamma)) f(x(gamma)) + g T u, with weights that switch at a threshold."""
 
     kind = "memristive"
     NAME = "Memristive network"
     TABLES: ClassVar = {"memory": _MEMORY_KEYS}
-    CLAIMS = ("bounded", "rest-point", "stable", "unique", "recalls")
+    CLAIMS = (*OWN_CLAIMS, "contracting")
 
     decay: Vector = key("D, above 0.")
     weights: Array = key("A below the threshold. A number or a list is its diagonal.")
@@ -103,15 +61,15 @@ class Memristive(Model[MemristiveNetwork]):
     memory: Section | None = key("What is to be recalled.", default=None)
 
     def default_claims(self) -> tuple[str, ...]:
-        left_out = {"unique": self.form.switches, "recalls": self.form.memory is None}
-        return tuple(claim for claim in self.CLAIMS if not left_out.get(claim))
+        left_out = {"unique": self.form.network.switches, "recalls": self.form.network.memory is None}
+        return tuple(claim for claim in OWN_CLAIMS if not left_out.get(claim))
 
     def to_toml(self) -> str:
         """A memory's matrices are large, so each is written a row to a line."""
         return tomli_w.dumps(_with_literals(self.to_dict()), multiline_strings=True)
 
     @classmethod
-    def read(cls, table: Table) -> MemristiveNetwork:
+    def read(cls, table: Table) -> MemristiveDynamics:
         stored = table.table("memory", _MEMORY_KEYS)
         memory = None if stored is None else _read_memory(stored)
         size = _count_neurons(table) if memory is None else memory.patterns.shape[1]
@@ -120,7 +78,7 @@ class Memristive(Model[MemristiveNetwork]):
         deviates = "deviating_weights" in table or "outer_deviating_weights" in table
         intervals, advances = _read_schedule(table, needed=deviates)
         transform = _read_transform(table, size)
-        return MemristiveNetwork(
+        network = MemristiveNetwork(
             decay=_bounded(table, "decay", size, "above 0"),
             present=present,
             deviating=deviating,
@@ -136,6 +94,7 @@ class Memristive(Model[MemristiveNetwork]):
             initial=table.vector("initial", size, default=0),
             memory=memory,
         )
+        return lowered(network, numbered("x", size, list(table.scope)))
 
 
 def _with_literals(value: Any) -> Any:
@@ -167,9 +126,11 @@ def _bounded(
     return entries
 
 
-def _read_switching(table: Table, key: str, size: int) -> Switching:
+def _read_switching(table: Table, key: str, size: int) -> SwitchedWeights:
     inner = table.multiplier(key, size, default=0)
-    return Switching(inner, table.multiplier(f"outer_{key}", size) if f"outer_{key}" in table else inner)
+    return SwitchedWeights(
+        inner, table.multiplier(f"outer_{key}", size) if f"outer_{key}" in table else inner
+    )
 
 
 def _read_schedule(table: Table, *, needed: bool) -> tuple[tuple[Expr, ...], tuple[Expr, ...]]:

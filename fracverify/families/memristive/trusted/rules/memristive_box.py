@@ -10,11 +10,11 @@ from fracverify.exact.numbers import round_down, sqrt_up
 from fracverify.families.memristive.trusted import COVERS, basis
 from fracverify.families.memristive.trusted.equilibria import as_figure
 from fracverify.families.memristive.trusted.field import enclosed, least
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 
-def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def _apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     field = enclosed(model).field
     box, rate = field.box, least(field.decay.lo)
     ledger.require("Every neuron decays", "d > 0", rate, ">", 0)
@@ -28,4 +28,4 @@ def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledg
     )
 
 
-RULE = Rule(basis("box", "the-box"), MemristiveNetwork, frozenset({"bounded"}), COVERS, _apply)
+RULE = Rule(basis("box", "the-box"), Dynamics, frozenset({"bounded"}), COVERS, _apply)

@@ -19,11 +19,11 @@ from fracverify.families.memristive.trusted.field import (
     widened,
 )
 from fracverify.families.memristive.trusted.gains import BITS
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 
-def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def _apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     network, point = enclosed(model), rationals(evidence.numbers("start", model.form.size))
     start = Bounds(point, point)
     if evidence.text("route", ("threshold", "advance")) == "threshold":
@@ -78,4 +78,4 @@ def first_interval(network: EnclosedNetwork, start: Bounds) -> SwitchedField:
     )
 
 
-RULE = Rule(basis("fork", "two-solutions"), MemristiveNetwork, frozenset({"unique"}), COVERS, _apply)
+RULE = Rule(basis("fork", "two-solutions"), Dynamics, frozenset({"unique"}), COVERS, _apply)

@@ -16,14 +16,14 @@ from fracverify.families.memristive.trusted.convergence import convergence
 from fracverify.families.memristive.trusted.field import EnclosedNetwork, enclosed, largest, least, widened
 from fracverify.families.memristive.trusted.gains import time_to_shrink
 from fracverify.families.memristive.trusted.memory import Stored, along, stored
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 Recall = tuple[Rationals, Fraction, dict[str, Fraction]]
 """How far each drive may be moved; the time from `initial`; and the constants of the time from any start."""
 
 
-def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def _apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     network = enclosed(model)
     memory = stored(network)
     by_box = evidence.text("route", ("saturation", "convergence")) == "saturation"
@@ -94,4 +94,4 @@ def _any_start(offset: Fraction, gap: Fraction, rate: Fraction) -> dict[str, Fra
     return {"offset": round_up(offset), "gap": round_down(gap), "rate": round_down(rate)}
 
 
-RULE = Rule(basis("recall", "recall"), MemristiveNetwork, frozenset({"recalls"}), COVERS, _apply)
+RULE = Rule(basis("recall", "recall"), Dynamics, frozenset({"recalls"}), COVERS, _apply)

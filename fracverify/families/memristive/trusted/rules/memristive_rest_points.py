@@ -12,11 +12,11 @@ from fracverify.families.memristive.trusted.equilibria import (
 )
 from fracverify.families.memristive.trusted.field import EnclosedNetwork, enclosed, largest, take
 from fracverify.families.memristive.trusted.memory import along, stored
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 
-def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def _apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     network = enclosed(model)
     if claim == "recalls":
         return _wrong_output(network, evidence, ledger)
@@ -44,7 +44,7 @@ def _wrong_output(network: EnclosedNetwork, evidence: Evidence, ledger: Ledger) 
 
 RULE = Rule(
     basis("rest-points", "equilibria"),
-    MemristiveNetwork,
+    Dynamics,
     frozenset({"stable", "rest-point", "recalls"}),
     COVERS,
     _apply,

@@ -7,11 +7,11 @@ from fracverify.exact.numbers import round_up
 from fracverify.families.memristive.trusted import COVERS, basis
 from fracverify.families.memristive.trusted.field import enclosed
 from fracverify.families.memristive.trusted.gains import BITS, gains
-from fracverify.families.memristive.trusted.model import MemristiveNetwork
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 
-def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+def _apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     network = enclosed(model)
     demand(not network.field.switching.any(), "no rule proves uniqueness for weights that jump")
     found = gains(network.field, evidence.positive("weights", model.form.size), None)
@@ -29,4 +29,4 @@ def _apply(model: Model[MemristiveNetwork], claim: str, evidence: Evidence, ledg
     return Finding("proved", "Exactly one solution leaves each start x(0), and it exists for all time.")
 
 
-RULE = Rule(basis("uniqueness", "uniqueness"), MemristiveNetwork, frozenset({"unique"}), COVERS, _apply)
+RULE = Rule(basis("uniqueness", "uniqueness"), Dynamics, frozenset({"unique"}), COVERS, _apply)
