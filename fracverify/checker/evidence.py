@@ -69,20 +69,32 @@ class Evidence:
         return [_number(item, key) for item in _list(self._value(key), key, count)]
 
     def positive(self, key: str, count: int | None = None) -> Rationals:
-        values = self.numbers(key, count)
-        if not values or min(values) <= 0:
+        values = _array(_list(self._value(key), key, count), key)
+        if not len(values) or min(values) <= 0:
             raise Rejected(f"the evidence's `{key}` is not positive")
-        return _compact(values, key)
+        return values
 
     def matrix(self, key: str, rows: int, columns: int) -> Rationals:
         listed = _list(self._value(key), key, rows)
-        entries = [_number(item, key) for row in listed for item in _list(row, key, columns)]
-        return _compact(entries, key).reshape(rows, columns)
+        return _array([item for row in listed for item in _list(row, key, columns)], key).reshape(
+            rows, columns
+        )
 
     def _value(self, key: str) -> Any:
         if key not in self.data:
             raise Rejected(f"the evidence has no `{key}`")
         return self.data[key]
+
+
+def _array(items: list[Any], key: str) -> Rationals:
+    """Each number is read once. Its type counts, since a float means its decimal."""
+    typed = list(zip(map(type, items), items, strict=True))
+    try:
+        distinct = dict.fromkeys(typed)
+    except TypeError:
+        raise Rejected(f"the evidence's `{key}` is not a number within the limits") from None
+    values = dict(zip(distinct, _compact([_number(item, key) for _, item in distinct], key), strict=True))
+    return np.fromiter(map(values.__getitem__, typed), object, len(typed))
 
 
 def _compact(values: list[Fraction], key: str) -> Rationals:

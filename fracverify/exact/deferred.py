@@ -18,8 +18,6 @@ from fracverify.exact.scaled import Grid, Scaled, beyond, dense, fractions, off_
 from fracverify.exact.storage import ExactMatrix, Position, require_size
 
 _SMALL = 32
-_SPARSE_FROM = 500
-"""Rows. Below it, importing SciPy costs more than the zeros do."""
 
 
 def bounds_of(matrix: ExactMatrix) -> Bounds:
@@ -124,8 +122,7 @@ class _Stored(Deferred):
         self._lo, self._hi = lo, hi
 
     def scaled(self) -> Scaled:
-        rows, columns = self.shape
-        sparse = rows >= _SPARSE_FROM and 10 * max(len(self._lo.keys), len(self._hi.keys)) < rows * columns
+        sparse = self._lo.is_sparse and self._hi.is_sparse
         try:
             ends = [(self._lo, -1), (self._hi, 1)]
             return Scaled(*(end.spread(beyond(end.doubles, side), sparse=sparse) for end, side in ends))

@@ -15,6 +15,7 @@ from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats, Rationals, frozen, product, zeros
 from fracverify.exact.numbers import literal_ratio
 
+_SPARSE_FROM = 500
 Position = tuple[int, int]
 Indices = NDArray[np.integer[Any]]
 Values = NDArray[Any]
@@ -91,6 +92,11 @@ class ExactMatrix:
     @property
     def columns(self) -> Indices:
         return self.keys % (self.shape[1] or 1)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether SciPy's storage pays. At a smaller size its import costs more than the zeros do."""
+        return max(self.shape) >= _SPARSE_FROM and 10 * len(self.keys) < math.prod(self.shape)
 
     @functools.cached_property
     def rationals(self) -> Rationals:

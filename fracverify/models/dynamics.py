@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from fracverify.errors import InputError
 from fracverify.exact.intervals import ZERO, Interval
+from fracverify.exact.shared import distinct, map_shared
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, value_range
@@ -29,6 +30,7 @@ from fracverify.models.terms import (
 
 Time = Literal["discrete", "continuous"]
 STARTS = ("initial", "controller.initial", "equilibrium")
+_FEW = 32
 LAGS = ("terms.read", "delayed.lag")
 
 
@@ -94,7 +96,7 @@ class Dynamics(Form):
     @property
     def order(self) -> Expr | None:
         """The order, if all states share it."""
-        return self.orders[0] if len(set(self.orders)) == 1 else None
+        return self.orders[0] if len(set(distinct(self.orders))) == 1 else None
 
     @property
     def is_autonomous(self) -> bool:
@@ -161,28 +163,41 @@ class Dynamics(Form):
     @functools.cached_property
     def bracket_at_zero(self) -> tuple[Expr, ...]:
         """The square bracket where the state, and its past, are 0."""
-        summands = [[entry] for entry in self.input]
-        origin = dict.fromkeys(self.states, number(0))
-        for row, behaviour in zip(summands, self.behaviour, strict=False):
-            row.append(-_at_zero(behaviour))
-        for row, entry in zip(summands, self.steady_remainder, strict=False):
-            row.append(substitute(self.require_no_class(entry), origin))
-        for term in self.terms:
-            outputs = list(map(self.at_zero, term.activation))
-            for output in (output for output in dict.fromkeys(outputs) if not is_zero(output)):
-                if isinstance(term.read, Kernel):
-                    raise InputError("under a distributed delay the activation must be 0 at 0")
-                weights = term.weights.row_sums([j for j, other in enumerate(outputs) if other == output])
-                for row, weight in zip(summands, weights, strict=True):
-                    row.append(weight * output)
-        return tuple(map(total, summands))
+        return self._bracket_at_zero(self.size)
 
     def rests_at_zero(self, box: Mapping[str, Interval], whole: Collection[str] = ()) -> bool:
         """Whether the right side is proved to vanish at 0, for every value in `box`."""
+
+        def vanish(entries: tuple[Expr, ...]) -> bool:
+            return all(value_range(entry, box, whole) == ZERO for entry in distinct(entries))
+
         try:
-            return all(value_range(entry, box, whole) == ZERO for entry in self.bracket_at_zero)
+            # The first row mostly settles it, and spares a large network its exact sums.
+            return (self.size <= _FEW or vanish(self._first_at_zero)) and vanish(self.bracket_at_zero)
         except (Undefined, InputError):
             return False
+
+    @functools.cached_property
+    def _first_at_zero(self) -> tuple[Expr, ...]:
+        return self._bracket_at_zero(1)
+
+    def _bracket_at_zero(self, count: int) -> tuple[Expr, ...]:
+        """Its first rows."""
+        origin = dict.fromkeys(self.states if self.remainder else (), number(0))
+        columns = [
+            self.input[:count],
+            map_shared(lambda behaviour: -_at_zero(behaviour), self.behaviour[:count]),
+            [substitute(self.require_no_class(entry), origin) for entry in self.steady_remainder[:count]],
+        ]
+        for term in self.terms:
+            outputs = map_shared(self.at_zero, term.activation)
+            for output in (output for output in dict.fromkeys(distinct(outputs)) if not is_zero(output)):
+                if isinstance(term.read, Kernel):
+                    raise InputError("under a distributed delay the activation must be 0 at 0")
+                weights = term.weights if count == self.size else term.weights.take(range(count))
+                sums = weights.row_sums([j for j, other in enumerate(outputs) if other == output])
+                columns.append([weight * output for weight in sums])
+        return tuple(total(list(row)) for row in zip(*filter(None, columns), strict=True))
 
     def class_of(self, function: Expr) -> FunctionClass | None:
         """The class, if the formula in x is nothing but a member of one."""

@@ -1,10 +1,12 @@
 """A model's mathematics, as frozen dataclasses that hold formulas and matrices."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
-from fracverify.expressions.tree import Call, Expr, Name, substitute
+from fracverify.exact.shared import distinct, map_shared
+from fracverify.expressions.tree import Call, Expr, Name, Number, substitute
 from fracverify.models.matrix import Matrix
 
 
@@ -21,8 +23,12 @@ class Form:
 
     def features(self) -> frozenset[str]:
         """Each field that is present, as "terms.weights" or "time=discrete". A rule must cover them all."""
+        return self._features
+
+    @functools.cached_property
+    def _features(self) -> frozenset[str]:
         found = set()
-        for name, value in self._present():
+        for name, value in self._present:
             if name in self.CHOICES or (isinstance(value, Form) and value.VARIANT):
                 found.add(f"{name}={value.VARIANT if isinstance(value, Form) else value}")
             elif name not in self.RESTATED:
@@ -34,7 +40,7 @@ class Form:
     def names(self, *, ignoring: tuple[str, ...] = ()) -> frozenset[str]:
         """The variables and ranges that the formulas use, outside ignored fields such as "terms.read"."""
         found: set[str] = set()
-        for name, value in self._present():
+        for name, value in self._present:
             if name not in ignoring and isinstance(value, Name | Call | Matrix):
                 found |= value.names
             elif name not in ignoring and isinstance(value, Form):
@@ -57,20 +63,22 @@ class Form:
 
     def _rebuilt(self, change: Callable[[object], object]) -> Self:
         def each(value: object) -> Any:
-            return tuple(map(each, value)) if isinstance(value, tuple) else change(value)
+            return tuple(map_shared(each, value)) if isinstance(value, tuple) else change(value)
 
         return type(self)(
             **{field.name: each(getattr(self, field.name)) for field in dataclasses.fields(self)}
         )
 
-    def _present(self) -> Iterator[tuple[str, object]]:
-        for field in dataclasses.fields(self):
-            yield from ((field.name, value) for value in _leaves(getattr(self, field.name)))
+    @functools.cached_property
+    def _present(self) -> list[tuple[str, object]]:
+        fields = dataclasses.fields(self)
+        return [(field.name, value) for field in fields for value in _leaves(getattr(self, field.name))]
 
 
 def _leaves(value: object) -> Iterator[object]:
     if isinstance(value, tuple):
-        for item in value:
+        # One entry of a list of numbers, or of names, shows all that the list has.
+        for item in value[:1] if set(map(type, value)) in ({Number}, {str}) else distinct(value):
             yield from _leaves(item)
     elif value is not None and not (isinstance(value, int) and not value):
         yield value

@@ -149,6 +149,15 @@ class Matrix:
             entries[..., i, j] = evaluate(formula, values)
         return entries
 
+    def linear_map(self, values: Mapping[str, ArrayLike]) -> Any:
+        """As `evaluated`, but read-only, and a `scipy.sparse.csr_array` if it is large and mostly zero."""
+        if not self.stored.is_sparse:
+            return frozen(self.evaluated(values)) if self.formulas else self.floats
+        found = np.array([evaluate(formula, values) for formula in self.formulas.values()], dtype=float)
+        places = np.array(list(self.formulas), dtype=int).reshape(-1, 2).T
+        numbers = self.sparse_floats()
+        return numbers + type(numbers)((found, tuple(places)), shape=self.shape)
+
     def with_entries(self, entries: Mapping[Position, Expr]) -> "Matrix":
         """With these entries in place of the present ones."""
         numbers = rationals(entry.value if isinstance(entry, Number) else 0 for entry in entries.values())

@@ -25,6 +25,8 @@ _TINY_RADII = (Fraction(1, 10**10), Fraction(1, 10**7))
 _WIDENING, _FARTHEST_MOVE = 1.5, 0.25
 _NEWTON_WORK = 10**6
 _CORNERS_UP_TO = 7
+_SECANTS_FROM = 300
+_SECANT_STEPS, _SECANTS_KEPT = 300, 20
 _FLOW_STEPS = 600
 _FLOW_FROM = 8
 """From this size on Newton's method rarely converges from afar, so the starts first follow the flow."""
@@ -33,6 +35,8 @@ _FLOW_FROM = 8
 @np.errstate(all="ignore")
 def zeros_of(field: FloatField, *, at_most_one: bool = False, enough: float = math.inf) -> list[Floats]:
     """Distinct zeros, the nearest to the origin first. The search may stop once it has `enough`."""
+    if at_most_one and field.size >= _SECANTS_FROM and (only := _anderson(field)):
+        return only
     if at_most_one and (only := _newton(field, np.zeros((1, field.size)), 1)):
         return only
     states = _starts(field)
@@ -113,12 +117,16 @@ def evidence_of(point: Point) -> dict[str, Any]:
 def _options(state: Floats, nearness: float) -> list[Point]:
     digits = math.ceil(math.log10(max(abs(state).max(), 1e-3)))
     unit, entries = Fraction(10) ** digits, state.tolist()
-    short = tuple(Fraction(entry).limit_denominator(1000) for entry in entries)
-    centre = tuple(round(entry * 10.0 ** (12 - digits)) * unit / 10**12 for entry in entries)
-    is_short = abs(np.array(short, dtype=float) - state).max() <= nearness * 10.0**digits
-    return [Point(short, Fraction(0))] * bool(is_short) + [
-        Point(centre, unit * share) for share in _TINY_RADII
-    ]
+    pairs = ((Fraction(entry).limit_denominator(1000), entry) for entry in entries)
+    close = itertools.takewhile(lambda pair: abs(pair[0] - pair[1]) <= nearness * 10.0**digits, pairs)
+    short = [fraction for fraction, _ in close]
+    scale = unit / 10**12
+    centre = tuple(
+        Fraction(round(entry * 10.0 ** (12 - digits)) * scale.numerator, scale.denominator)
+        for entry in entries
+    )
+    exact = [Point(tuple(short), Fraction(0))] if len(short) == len(entries) else []
+    return exact + [Point(centre, unit * share) for share in _TINY_RADII]
 
 
 def _starts(field: FloatField) -> Floats:
@@ -142,6 +150,30 @@ def _flowed(field: FloatField, states: Floats) -> Floats:
         if abs(moves).max() < 1e-5 * abs(states).max():
             break
     return states
+
+
+def _anderson(field: FloatField) -> list[Floats]:
+    """Euler steps, each corrected by a least-squares fit to the last few. It needs no Jacobian."""
+    state = np.zeros(field.size)
+    value = field.values(state[None])[0]
+    if not (first := np.linalg.norm(value)):
+        return [state]
+    step = 1e-6 / np.linalg.norm(field.values(1e-6 / first * value[None])[0] - value)
+    moves, changes = np.zeros((2, _SECANTS_KEPT, field.size))
+    products = np.zeros((_SECANTS_KEPT, _SECANTS_KEPT))
+    for index in np.arange(_SECANT_STEPS) % _SECANTS_KEPT:
+        lengths = np.sqrt(products.diagonal()) + 1e-150
+        shares = (
+            np.linalg.lstsq(products / lengths / lengths[:, None], changes @ value / lengths)[0] / lengths
+        )
+        moves[index] = step * (value - shares @ changes) - shares @ moves
+        state = state + moves[index]
+        changes[index] = (following := field.values(state[None])[0]) - value
+        value, products[index] = following, changes @ changes[index]
+        products[:, index] = products[index]
+        if not np.linalg.norm(value) > 1e-13 * first:
+            return [state] if np.isfinite(value).all() else []
+    return []
 
 
 def _newton(field: FloatField, states: Floats, enough: float) -> list[Floats]:

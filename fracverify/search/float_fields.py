@@ -5,10 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fracverify import limits
 from fracverify.exact.matrices import Floats
+from fracverify.exact.scaled import dense
+from fracverify.exact.storage import require_size
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.tree import Expr
 from fracverify.models.dynamics import Dynamics
+from fracverify.models.matrix import Matrix
 
 MOMENT = {"t": 1.0, "k": 1.0}
 """An equilibrium is at rest at every moment, so any one will do to look for it."""
@@ -49,18 +53,20 @@ class _Functions:
 
 class _Bracket(FloatField):
     def __init__(self, form: Dynamics) -> None:
-        self.size, self.linear = form.size, form.linear.evaluated(MOMENT)
+        self.size, self.linear = form.size, form.linear.linear_map(MOMENT)
         self.input = _Functions(form.input)(np.zeros(self.size))
         self.terms = [
             (
-                term.weights.evaluated(MOMENT),
+                term.weights.linear_map(MOMENT),
                 _Functions(term.activation),
-                term.argument.evaluated(MOMENT) if term.argument else None,
+                term.argument.linear_map(MOMENT) if term.argument else None,
             )
             for term in form.terms
         ]
         if form.behaviour:
-            self.terms.append((-np.eye(self.size), _Functions(form.behaviour), None))
+            self.terms.append(
+                ((-Matrix.identity(self.size)).linear_map({}), _Functions(form.behaviour), None)
+            )
         self.amplification = _Functions(form.amplification) if form.amplification else np.ones_like
         columns = {name: column for column, name in enumerate(form.states)}
         self.remainder = [
@@ -79,17 +85,18 @@ class _Bracket(FloatField):
         return np.asarray(values)
 
     def expansion(self, states: Floats) -> tuple[Floats, Floats]:
+        require_size(self.linear.shape, limits.NEURONS)
         values, jacobians = (
             states @ self.linear.T + self.input,
-            np.repeat(self.linear[None], len(states), axis=0),
+            np.repeat(dense(self.linear)[None], len(states), axis=0),
         )
         for weights, outputs, argument in self.terms:
             inner = states if argument is None else states @ argument.T
             scale = 1 + abs(inner)
             here, above, below = outputs(inner + _NUDGES * scale)
             values += here @ weights.T
-            slopes = weights * ((above - below) / (2 * _STEP * scale))[:, None, :]
-            jacobians += slopes if argument is None else slopes @ argument
+            slopes = dense(weights) * ((above - below) / (2 * _STEP * scale))[:, None, :]
+            jacobians += slopes if argument is None else slopes @ dense(argument)
         for row, (formula, used) in enumerate(self.remainder):
             columns, count = list(used.values()), len(used)
             steps = _STEP * (1 + abs(states[:, columns]))

@@ -1,6 +1,7 @@
 """The right side of a model on constant states, enclosed over a box of states and over all time."""
 
 import functools
+import operator
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,8 +9,9 @@ from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, spread
 from fracverify.checker.rule import demand
 from fracverify.exact.balls import to_fraction
+from fracverify.exact.deferred import rounded_product
 from fracverify.exact.intervals import ZERO, Interval
-from fracverify.exact.matrices import Bounds, diagonal
+from fracverify.exact.matrices import Bounds
 from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
 from fracverify.expressions.ranges import Box, require_real, slope_range, value_range
@@ -59,13 +61,16 @@ class SteadyField:
         self.form, self.size, self.box, self.whole = form, form.size, box, set(whole).difference(form.states)
         self._remainder = Formulas(form.states, form.steady_remainder, box, self.whole)
 
-    def values(self, state: State) -> Bounds:
-        form = self.form
-        total = self._each(form.input, state) + self._linear @ Bounds.of(state)
+    def values(self, state: State, *, rounded: bool = False) -> Bounds:
+        """If `rounded`, large matrices are multiplied quickly, and a value of 0 may not come out as one."""
+        form, times = self.form, rounded_product if rounded else operator.matmul
+        total = self._each(form.input, state) + times(self._linear, Bounds.of(state))
         if form.behaviour:
             total -= self._each(form.behaviour, state)
         for term in form.terms:
-            total += self.enclose(term.weights) @ self._each(term.activation, self.arguments(term, state))
+            total += times(
+                self.enclose(term.weights), self._each(term.activation, self.arguments(term, state))
+            )
         return total + self._remainder.values(state) if form.remainder else total
 
     def slopes(self, state: State) -> Bounds:
@@ -73,7 +78,7 @@ class SteadyField:
         form, total = self.form, self._linear
         if form.behaviour:
             own = self._slopes(form.behaviour, state)
-            total -= Bounds(diagonal(own.lo), diagonal(own.hi))
+            total = total.plus_diagonal(-own)
         for term in form.terms:
             part = self.enclose(term.weights) * self._slopes(term.activation, self.arguments(term, state))
             total += part if term.argument is None else part @ self.enclose(term.argument)
@@ -151,7 +156,10 @@ class SteadyField:
     def _each(self, functions: Sequence[Expr], state: State) -> Bounds:
         pairs = zip(functions, state, strict=True)
         return Bounds.of(
-            value_range(function, {**self.box, "x": span}, self.whole) for function, span in pairs
+            Interval.point(function.value)
+            if isinstance(function, Number)
+            else value_range(function, {**self.box, "x": span}, self.whole)
+            for function, span in pairs
         )
 
     def _slopes(self, functions: Sequence[Expr], state: State) -> Bounds:

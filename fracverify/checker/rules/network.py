@@ -98,11 +98,15 @@ def _equilibrium(
         return None
     # The field shrinks V at the rate c - b, so V of the distance is at most V of the residual over that.
     guess = Point(tuple(evidence.numbers("near", field.size)), Fraction(0))
-    residual = (
-        SteadyField(field.form, field.box, field.whole).values(guess.middle) * field.amplification
-    ).magnitude
-    distance = witness.most * sqrt_up(dot(residual, residual)) / (witness.least * (given.c - given.b))
+    residual = model.derived((_residual, guess), lambda: _residual(field, guess))
+    distance = witness.most * residual / (witness.least * (given.c - given.b))
     return Point(guess.centre, round_up(distance))
+
+
+def _residual(field: Field, guess: Point) -> Fraction:
+    values = SteadyField(field.form, field.box, field.whole).values(guess.middle, rounded=True)
+    sizes = (values * field.amplification).magnitude
+    return sqrt_up(dot(sizes, sizes))
 
 
 def _has_past(field: Field) -> bool:
