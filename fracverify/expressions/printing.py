@@ -30,7 +30,7 @@ def _written(expr: Expr, in_certificate: bool) -> tuple[str, int]:
     if isinstance(expr, Number):
         text = exact_text(expr.value)
         return text, _SUM if expr.value < 0 else _PRODUCT if "/" in text else _ATOM
-    function, args = expr.function.removeprefix(OWN), expr.args
+    function, args = expr.function.lstrip(OWN), expr.args
     if expr.function == "[;]":
         return f"[{'; '.join(operand(row, 0)[1:-1] for row in args)}]", _ATOM
     binding = _BINDING.get(expr.function)

@@ -29,4 +29,8 @@ def wording_for(model: Model[Any]) -> Wording:
         return Wording(systems.equation)
     from fracverify.reports import eigenvalues, networks
 
+    if "characteristic" in model.written:
+        from fracverify.reports import typed
+
+        return Wording(typed.characteristic)
     return Wording(networks.equation, eigenvalues.explain)

@@ -8,10 +8,10 @@ from fracverify.expressions.tree import Call, Expr, Name, Number, call, number, 
 from fracverify.models.dynamics import Dynamics, Time
 from fracverify.models.impulses import Impulses
 from fracverify.models.matrix import Matrix
-from fracverify.reports.document import Block, Equations, Paragraph, Text
+from fracverify.reports.document import Block, Equations, Paragraph, Text, joined
 from fracverify.reports.mathtree import Math, Script
 from fracverify.reports.notation import math, words
-from fracverify.reports.values import grid, listed, near, shown, symbol, typeset
+from fracverify.reports.values import LARGEST_SHOWN, grid, listed, near, shown, symbol, typeset
 from fracverify.reports.writers.text import extent
 
 ALPHA = Name("α")
@@ -82,18 +82,41 @@ def impulses(
     """When the impulses come, and what they do to `state`."""
     if jumps is None:
         return []
-    if time == "discrete":
-        memory, rule = "Each replaces that step of the equation:", "#(t_k) = G #(t_k - 1)"
-    else:
-        lower_limit = "stays at 0" if jumps.memory == "keep" else "restarts at each"
-        memory, rule = f"The derivative's lower limit {lower_limit}:", "#(t_k^+) = G #(t_k)"
+    rule = "#(t_k) = G #(t_k - 1)" if time == "discrete" else "#(t_k^+) = G #(t_k)"
+    parts = [
+        math(rule + " + h" * bool(jumps.add), symbol(state), symbol(state)),
+        *multiplier("G", jumps.gain),
+    ]
     return [
-        Paragraph(["Impulses come ", _schedule(jumps, state, states), f". {memory}"]),
-        Equations([math(rule, symbol(state), symbol(state)), *multiplier("G", jumps.gain)]),
+        impulse_times(jumps, time, state, states),
+        Equations(parts + (definition("h", jumps.add) if jumps.add else [])),
     ]
 
 
+def impulse_times(jumps: Impulses, time: Time, state: str, states: Sequence[str]) -> Paragraph:
+    lower_limit = "stays at 0" if jumps.memory == "keep" else "restarts at each"
+    memory = (
+        "Each replaces that step of the equation:"
+        if time == "discrete"
+        else f"The derivative's lower limit {lower_limit}:"
+    )
+    return Paragraph(["Impulses come ", _schedule(jumps, state, states), f". {memory}"])
+
+
+def classes(form: Dynamics) -> list[Block]:
+    blocks: list[Block] = []
+    for each in form.classes[: 2 * LARGEST_SHOWN]:
+        name = symbol(each.name)
+        facts = [words("slopes from $#$ to $#$", each.low, each.high)]
+        facts += [words(r"$|#| \le #$", name, each.bound)] if each.bound else []
+        facts += [words("$#(0) = #$", name, each.at_zero)] if each.at_zero else []
+        blocks.append(Paragraph([words("Here $#$ is any function with ", name), joined(facts), "."]))
+    return blocks
+
+
 def _schedule(jumps: Impulses, state: str, states: Sequence[str]) -> Text:
+    if jumps.when is not None:
+        return words("at the times $t_k$ at which $#$ is reached", jumps.when)
     if jumps.surface is not None:
         names: dict[str, Expr] = {f"x{i + 1}": Name(name) for i, name in enumerate(states)}
         surface = substitute(

@@ -46,6 +46,8 @@ def bound(model: Model[Any], claim: str, envelope: AnyEnvelope) -> list[Block]:
 
 def _error(model: Model[Any], claim: str) -> Text:
     """What the bound is about."""
+    if claim == "synchronizes" and "error" in model.written:
+        return "the error"
     return {**_ERRORS, **wording_for(model).errors}.get(claim, "the error")
 
 

@@ -88,6 +88,7 @@ SYMBOLS: dict[str, tuple[Atom, str]] = {
     "circ": (Atom("∘", "operator"), "o"),
     "oplus": (Atom("⊕", "operator"), "(+)"),
     "odot": (Atom("⊙", "operator"), "(.)"),
+    "otimes": (Atom("⊗", "operator"), "(x)"),
     "nabla": (Atom("∇", "sign"), "nabla"),
     "infty": (Atom("∞", "sign"), "inf"),
     "top": (Atom("⊤", "sign"), "T"),

@@ -8,6 +8,7 @@ from fracverify.models.model import Model
 from fracverify.models.terms import Term
 from fracverify.reports.document import Block, Equations, Paragraph
 from fracverify.reports.dynamics import (
+    classes,
     definition,
     derivative,
     functions,
@@ -19,7 +20,7 @@ from fracverify.reports.dynamics import (
 )
 from fracverify.reports.mathtree import Math, Row
 from fracverify.reports.notation import math, words
-from fracverify.reports.values import symbol
+from fracverify.reports.values import symbol, typeset
 
 _Part = tuple[Math, list[list[Math]]]
 """A summand of the right side, and the definitions of its symbols."""
@@ -36,6 +37,8 @@ def equation(model: Model[Dynamics]) -> list[Block]:
     return [
         Equations([math("# x_i(t) = #", derivative(network.time, network.order), right)]),
         *grouped([orders(network), *defined]),
+        *classes(network),
+        *_rates(network),
         *_controller(network),
         *impulses(network.impulses, network.time, "e" if _on_error(network) else "x"),
     ]
@@ -72,6 +75,13 @@ def _term(term: Term, weights: Math, activation: Math, *, is_new: bool) -> _Part
 
 def _negated(entry: Expr) -> Expr:
     return entry.args[0] if isinstance(entry, Call) and entry.function == "neg" else -entry
+
+
+def _rates(network: Dynamics) -> list[Block]:
+    if not network.auxiliary:
+        return []
+    meaning = "A state of order above 1 stands here as itself and its rate. The states are "
+    return [Paragraph([meaning, typeset([*map(Name, network.states)]), "."])]
 
 
 def _on_error(network: Dynamics) -> bool:

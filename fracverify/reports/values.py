@@ -37,7 +37,7 @@ LARGEST_SHOWN = 8
 """A matrix with more rows or columns, or a list with more entries, is cut down to its corners."""
 
 COMMA, MINUS, THIN = Atom(",", "sign"), Atom("-", "sign"), Atom("\u2009", "space")
-_SHORT_NAMES = {"lam": "λ", "eps": "ε", **GREEK}
+_SHORT_NAMES = {"inf": "∞", "lam": "λ", "eps": "ε", **GREEK}
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))")
 _INTERVAL = re.compile(r"\[(-?[0-9][-+0-9./e]*), (-?[0-9][-+0-9./e]*)\]")
 _OPERATORS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠", "implies": "⇒"}
@@ -111,6 +111,8 @@ def symbol(name: str) -> Math:
     name = _SHORT_NAMES.get(name, name)
     if name.isascii() and name.isdigit():
         return Atom(name, "number")
+    if name == "∞":
+        return Atom(name, "sign")
     is_letter = len(name) == 1 and (name in GREEK.values() or (name.isascii() and name.isalpha()))
     return Atom(printable(name), "variable" if is_letter else "text")
 
@@ -178,6 +180,8 @@ def _formula(expr: Expr) -> tuple[Math, int]:
         return Ratio(*(_formula(arg)[0] for arg in args)), _PRODUCT
     if function == "^":
         return Script(_operand(args[0], _ATOM), above=_formula(args[1])[0]), _POWER
+    if matrix_form := _matrix_form(expr):
+        return matrix_form
     if function == "and" and (chain := _chain(*args)):
         return chain, _BINDING["<"]
     if function in _BINDING:
@@ -188,6 +192,37 @@ def _formula(expr: Expr) -> tuple[Math, int]:
         *before, last = (_operand(arg, _BINDING[function] + (function != "and")) for arg in args)
         return row(*before, sign, last), _BINDING[function]
     return _application(function, [_formula(arg)[0] for arg in args]), _ATOM
+
+
+def _matrix_form(expr: Call) -> tuple[Math, int] | None:
+    """What the matrix language adds."""
+    match expr.function.removeprefix(OWN), expr.args:
+        case "'" | ".'", (base,):
+            return Script(
+                _operand(base, _ATOM), above=Atom("′" if expr.function == "'" else "⊤", "sign")
+            ), _POWER
+        case ".*", (left, right):
+            return _product(left, right, Atom("⊙", "operator"))
+        case "./", (top, bottom):
+            return Ratio(_formula(top)[0], _formula(bottom)[0]), _PRODUCT
+        case ".^", (base, power):
+            return Script(_operand(base, _ATOM), above=row(Atom("∘", "sign"), _operand(power, _ATOM))), _POWER
+        case "[;]", rows:
+            cells = [getattr(each, "args", ()) for each in rows]
+            shape = len(cells), max(map(len, cells))
+            return grid(shape, lambda i, j: cells[i][j] if j < len(cells[i]) else ""), _ATOM
+        case "kron", (left, right):
+            return Fenced(
+                "(", row(_operand(left, _POWER), Atom("⊗", "operator"), _operand(right, _POWER)), ")"
+            ), _ATOM
+        case "D", (operand, order):
+            return row(Script(symbol("D"), above=_formula(order)[0]), _operand(operand, _ATOM)), _PRODUCT
+        case "integral", (integrand, variable, low, high):
+            sign = Script(Atom("∫", "function"), _formula(low)[0], _formula(high)[0])
+            return row(sign, _after_sign(integrand), THIN, Atom("d", "text"), _formula(variable)[0]), _PRODUCT
+        case ".<" | ".<=" | ".>=" | ".>" as sign, sides:
+            return _formula(Call(sign[1:], sides))
+    return None
 
 
 def _chain(left: Expr, right: Expr) -> Math | None:
@@ -204,7 +239,7 @@ def _after_sign(expr: Expr) -> Math:
     return _operand(expr, _PRODUCT)
 
 
-def _product(left: Expr, right: Expr) -> tuple[Math, int]:
+def _product(left: Expr, right: Expr, sign: Atom | None = None) -> tuple[Math, int]:
     """With a dot wherever two factors side by side could be misread."""
     first = right
     while isinstance(first, Call) and first.function in ("^", "*"):
@@ -214,8 +249,12 @@ def _product(left: Expr, right: Expr) -> tuple[Math, int]:
     factor, binding = _formula(left) if is_signed else (_operand(left, _PRODUCT), _PRODUCT)
     if isinstance(left, Number) and "/" in exact_text(left.value):
         factor, binding = Fenced("(", factor, ")"), _PRODUCT
-    second = _operand(right, _PRODUCT + isinstance(right, Number))
-    return row(factor, Atom("⋅", "operator") if needs_dot else THIN, second), min(binding, _PRODUCT)
+    # Entrywise and matrix products do not associate, so either stands in brackets within the other.
+    is_mixed = sign is not None or getattr(right, "function", "") == ".*"
+    second = _operand(right, _PRODUCT + (isinstance(right, Number) or is_mixed))
+    if getattr(left, "function", "") == ("*" if sign else ".*"):
+        factor, binding = Fenced("(", _formula(left)[0], ")"), _PRODUCT
+    return row(factor, sign or (Atom("⋅", "operator") if needs_dot else THIN), second), min(binding, _PRODUCT)
 
 
 def _application(function: str, args: list[Math]) -> Math:

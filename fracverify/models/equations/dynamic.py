@@ -13,16 +13,16 @@ from fracverify.expressions.tree import Call, Expr, Name, call, calls
 from fracverify.models.dynamics import Time
 from fracverify.models.equations.arrays import Array, common_shape, misfit
 from fracverify.models.equations.definitions import entry_of, read_bodies, read_heads, used
-from fracverify.models.equations.evaluator import WORD, Evaluator, Frame
+from fracverify.models.equations.evaluator import Evaluator, Frame
 from fracverify.models.equations.integrals import Limit, integral
 from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
+from fracverify.models.equations.outline import OPERATORS, WORD
 from fracverify.models.equations.reads import DUMMY, Reads, T
 from fracverify.models.equations.reals import SCALAR, entries_of
 from fracverify.models.equations.states import read_states
 from fracverify.models.equations.switches import switched, truth
 from fracverify.models.table import Table
 
-OPERATORS = {"D": (1, 2), "integral": (4,), "switch": (3,), "split": (2,)}
 _INFINITE = {Name("inf"): math.inf, Name("Inf"): math.inf, -Name("inf"): -math.inf, -Name("Inf"): -math.inf}
 
 
@@ -61,14 +61,13 @@ class DynamicEvaluator(Evaluator):
     def vocabulary(self, text: str) -> tuple[set[str], dict[str, Collection[int]]]:
         names, functions = super().vocabulary(text)
         words = set(WORD.findall(text))
-        timed = {name for name in words if name in self.scope and "t" in self.parameter(name).names}
         names |= {*self._columns, *self.states.scalars} & words
         names |= {word for word in words - names - self.heads.keys() if self._names_an_entry(word)}
         if "integral" in words:
             names |= {word for word in words if f",{word}," in text.replace(" ", "")} - self.heads.keys()
             names |= {"inf", "Inf"}
         functions |= {name: counts for name, counts in OPERATORS.items() if name == "D" or name not in names}
-        functions |= dict.fromkeys(names - {*self.scope, *self.units, "t", "alpha"} | timed - {"D"}, (1,))
+        functions |= dict.fromkeys(names - {*self.units, "t", "alpha", "D"}, (1,))
         functions |= {name: (len(head.arguments) or 1,) for name, head in self.heads.items() if name in words}
         return names, functions
 

@@ -14,13 +14,13 @@ from fracverify.expressions.tree import Call, Expr, Name, Number
 from fracverify.models import datafiles
 from fracverify.models.equations.arrays import Array, Arrays, misfit
 from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
+from fracverify.models.equations.outline import WORD
 from fracverify.models.equations.reals import SCALAR, ZERO, Reals
 from fracverify.models.scope import check_constant
 from fracverify.models.table import Table
 
 DIMENSIONS = {"real": 1, "complex": 2, "quaternion": 4}
 _UNITS = {1: {}, 2: {"i": 1, "j": 1}, 4: {"i": 1, "j": 2, "k": 3}}
-WORD = re.compile(r"[^\W\d]\w*")
 _MATRIX_SIGN = re.compile(r"[';⊗⊙⊤ᵀ]|[^0-9]\.[*/^]|\\begin|\[[^()]*,")
 _LITERAL_IN_A_FORMULA = re.compile(r"\A[^[%=]*[^[%=\s]\s*\[|\]'?\s*[-+*/^.)]")
 

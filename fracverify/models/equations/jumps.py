@@ -6,7 +6,7 @@ from fracverify.models.dynamics_keys import Jump
 from fracverify.models.equations.arrays import Array, misfit
 from fracverify.models.equations.chains import Chains
 from fracverify.models.equations.dynamic import DynamicEvaluator
-from fracverify.models.equations.evaluator import WORD
+from fracverify.models.equations.outline import WORD
 from fracverify.models.equations.per_state import as_affine, conditions_of, of_the_present, read_column
 from fracverify.models.equations.reals import SCALAR, column_of, entries_of, stacked
 from fracverify.models.matrix import Matrix

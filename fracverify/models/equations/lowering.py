@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import re
 from fractions import Fraction
 
 from fracverify import limits
@@ -13,8 +12,7 @@ from fracverify.models.dynamics import Dynamics, Time
 from fracverify.models.dynamics_keys import JUMP_KEYS, read_impulses
 from fracverify.models.equations.arrays import Array, misfit
 from fracverify.models.equations.chains import Chains
-from fracverify.models.equations.dynamic import OPERATORS, DynamicEvaluator
-from fracverify.models.equations.evaluator import WORD
+from fracverify.models.equations.dynamic import DynamicEvaluator
 from fracverify.models.equations.jumps import read_jump, read_trigger
 from fracverify.models.equations.per_state import as_affine, of_the_present, read_column, scalars_of
 from fracverify.models.equations.reads import T
@@ -22,26 +20,8 @@ from fracverify.models.equations.reals import SCALAR, ZERO, entries_of, names_of
 from fracverify.models.equations.solving import solve
 from fracverify.models.matrix import Matrix
 from fracverify.models.scope import check_magnitude
-from fracverify.models.table import Table, fold
+from fracverify.models.table import Table
 from fracverify.models.terms import Combination, DelayedState
-
-_OWN_KEYS = ("equations", "define", "numbers", "error", "initial_rate")
-_OWN_FUNCTION = re.compile(rf"\b({'|'.join(OPERATORS)})\s*\(")
-
-
-def needs_the_matrix_language(table: Table) -> bool:
-    """Whether a system has anything beyond a `field` of scalar formulas."""
-    impulses, field = table.raw("impulses", {}), str(table.raw("field", ""))
-    declared = {*WORD.findall(str(table.raw("states"))), *table.scope}
-    parameters = [table.scope.written[word] for word in set(WORD.findall(field)) if word in table.scope]
-    return (
-        any(key in table for key in _OWN_KEYS)
-        or any(isinstance(table.raw(key, ""), dict) for key in ("states", "order", "initial", "equilibrium"))
-        or any(isinstance(value, list) for value in parameters)
-        or (isinstance(impulses, dict) and "jump" in map(fold, impulses))
-        or fold(str(table.raw("time", ""))) == "delta"
-        or not declared.issuperset(_OWN_FUNCTION.findall(field))
-    )
 
 
 def typed_equations(table: Table, evaluator: DynamicEvaluator) -> dict[str, object]:

@@ -5,11 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from fracverify import limits
-from fracverify.errors import InputError
 from fracverify.expressions.tree import Name
 from fracverify.models.equations.arrays import Array
+from fracverify.models.equations.outline import read_sizes
 from fracverify.models.equations.reals import column_of
-from fracverify.models.scope import read_name
 from fracverify.models.table import Table
 
 _PARTS = {1: ("",), 2: ("_re", "_im"), 4: ("_re", "_i", "_j", "_k")}
@@ -35,24 +34,6 @@ class States:
         return found
 
 
-def read_sizes(table: Table, most: int) -> dict[str, int]:
-    """A list of names means scalars, and a table gives the size of each column."""
-    written = table.raw("states")
-    if isinstance(written, dict):
-        given = list(written.items())
-    else:
-        given = [(name, "1") for name in (written if isinstance(written, list) else [written])]
-    try:
-        sizes = {read_name(name): _size(table, size) for name, size in given}
-    except InputError as error:
-        raise error.at(key="states") from None
-    if not 0 < len(sizes) == len(given) or any(name in table.scope for name in sizes):
-        table.fail("states", f"needs 1 to {most} names", "Use each once, and not for a parameter.")
-    if sum(sizes.values()) > most:
-        table.fail("states", f"is past the limit of {most} states", "Use a smaller model.")
-    return sizes
-
-
 def read_states(table: Table, dimension: int, taken: Collection[str]) -> States:
     """The scalars get names that differ from each other and from those `taken`."""
     sizes = read_sizes(table, limits.NEURONS // dimension)
@@ -67,10 +48,3 @@ def read_states(table: Table, dimension: int, taken: Collection[str]) -> States:
         if len(set(scalars)) == len(scalars) and own.isdisjoint((*taken, *sizes, *table.scope)):
             return States(sizes, dimension, scalars)
     return table.fail("states", "the names of its entries are in use", "Rename the states.")
-
-
-def _size(table: Table, written: object) -> int:
-    size = getattr(table.scope.entry(written, "states"), "value", 0)
-    if size < 1 or size % 1:
-        raise InputError("a size must be a whole number from 1 up", value=written, remedy="Write { x = 3 }.")
-    return int(size)

@@ -1,8 +1,7 @@
 """Linear systems, in discrete or continuous time."""
 
 from fracverify.models.dynamics import Dynamics
-from fracverify.models.dynamics_keys import read_time
-from fracverify.models.equations.linear import read_characteristic, with_orders_up_to_one
+from fracverify.models.dynamics_keys import enclosure, read_time
 from fracverify.models.keys import Array, Vector, key
 from fracverify.models.network import NetworkModel, read_network, read_square
 from fracverify.models.table import Table
@@ -24,10 +23,17 @@ class Linear(NetworkModel):
     @classmethod
     def read(cls, table: Table) -> Dynamics:
         if "characteristic" in table:
+            from fracverify.models.equations.linear import read_characteristic
+
             return read_characteristic(table)
         time = read_time(table)
         matrix, orders = read_square(table, "matrix", 2 if time == "continuous" else 1)
-        return with_orders_up_to_one(table, read_network(table, time, orders, matrix, None))
+        form = read_network(table, time, orders, matrix, None)
+        if "initial_rate" in table or any(enclosure(table, order).hi > 1 for order in set(orders)):
+            from fracverify.models.equations.linear import with_orders_up_to_one
+
+            return with_orders_up_to_one(table, form)
+        return form
 
     def default_claims(self) -> tuple[str, ...]:
         claims = super().default_claims()

@@ -25,9 +25,7 @@ from fracverify.models.dynamics_keys import (
     read_time,
 )
 from fracverify.models.dynamics_model import DynamicsModel
-from fracverify.models.equations.lowering import needs_the_matrix_language, read_equations
-from fracverify.models.equations.per_state import lyapunov_of, region_of
-from fracverify.models.equations.states import read_sizes
+from fracverify.models.equations.outline import needs_the_matrix_language, read_sizes
 from fracverify.models.keys import Array, Scalar, Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.recognition import recognise
@@ -65,6 +63,9 @@ class System(DynamicsModel):
     @classmethod
     def read(cls, table: Table) -> Dynamics:
         if needs_the_matrix_language(table) or _passes_order_one(table):
+            from fracverify.models.equations.lowering import read_equations
+            from fracverify.models.equations.per_state import lyapunov_of, region_of
+
             form, evaluator = read_equations(table)
             lyapunov = functools.partial(lyapunov_of, evaluator)
             conditions = functools.partial(region_of, evaluator)

@@ -1,0 +1,131 @@
+"""Equations in matrices, stated as they were typed."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fracverify.errors import InputError
+from fracverify.expressions.parser import parse
+from fracverify.expressions.tree import Call, Expr, Name
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.equations.dynamic import DynamicEvaluator
+from fracverify.models.equations.lowering import typed_equations
+from fracverify.models.equations.outline import WORD
+from fracverify.models.matrix import Matrix
+from fracverify.models.model import Model
+from fracverify.reports.document import Block, Equations, Paragraph, Text, joined
+from fracverify.reports.dynamics import classes, definition, grouped, impulse_times
+from fracverify.reports.mathtree import Math
+from fracverify.reports.notation import math, words
+from fracverify.reports.systems import MOST_EQUATIONS, given_for_proofs, written_table
+from fracverify.reports.values import shown, symbol, typeset
+
+_DELTA = "A step is explicit: `D` is the difference ahead, so the right side is read at the previous step."
+
+
+def equation(model: Model[Dynamics]) -> list[Block]:
+    table, form = written_table(model), model.form
+    evaluator = DynamicEvaluator(table, form.time)
+    evaluator.read_definitions()
+    texts = list(typed_equations(table, evaluator).values())
+    blocks: list[Block] = [Equations([_sides(evaluator.parsed(text))]) for text in texts[:MOST_EQUATIONS]]
+    if len(texts) > MOST_EQUATIONS:
+        blocks.append(Paragraph(f"The other {len(texts) - MOST_EQUATIONS} equations are left out."))
+    blocks += grouped([*_definitions(evaluator)][:MOST_EQUATIONS])
+    blocks += grouped([*_values(model)][: 2 * MOST_EQUATIONS])
+    blocks += [Paragraph(_states(evaluator)), *classes(form)]
+    if table.raw("time") == "delta":
+        blocks.append(Paragraph(words(_DELTA)))
+    if "error" in table:
+        errors = joined([typeset(evaluator.parsed(text)) for text in _listed(table.raw("error"))])
+        blocks.append(
+            Paragraph(["The error is ", errors, ", with its derivatives." if form.auxiliary else "."])
+        )
+    if form.impulses is not None:
+        blocks += [impulse_times(form.impulses, form.time, "x", form.states), *_jumps(evaluator, form)]
+    return blocks + given_for_proofs(form)
+
+
+def characteristic(model: Model[Dynamics]) -> list[Block]:
+    function = _loosely(model.written["characteristic"].partition("=")[0])
+    meaning = r"It stands for the equation with $D^q x(t - \tau)$ in the place of each $s^q \exp(-\tau s)$."
+    return [Equations([math("# = 0", function)]), *grouped(_values(model)), Paragraph(words(meaning))]
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _sides(tree: Expr, template: str = "# = #") -> Math:
+    return math(template, *tree.args) if isinstance(tree, Call) else typeset(tree)
+
+
+def _definitions(evaluator: DynamicEvaluator) -> Iterator[list[Math]]:
+    for name, head in evaluator.heads.items():
+        written, bodies = evaluator.table.raw("define")[head.key], evaluator.bodies[name]
+        left = Call(f"@{name}", tuple(map(Name, head.arguments))) if head.arguments else Name(name)
+        if not isinstance(written, dict):
+            yield [math("# = #", left, bodies if head.arguments and isinstance(written, list) else bodies[0])]
+
+
+def _values(model: Model[Any]) -> Iterator[list[Math]]:
+    """The order and the parameters. A range with a name is stated among those that the claims cover."""
+    written = model.written
+    if "order" in written:
+        yield from _defined("alpha", written["order"])
+    for name, value in written.get("parameters", {}).items():
+        if not (model.range_name(name) and ".." in value):
+            yield from _defined(name, value)
+    for name, value in written.get("narrowed", {}).items():
+        yield from _defined(name, value) if name not in model.ranges else ()
+
+
+def _defined(name: str, written: Any) -> Iterator[list[Math]]:
+    if isinstance(written, Mapping):
+        for state, value in written.items():
+            yield from _defined(f"{name}_{state}", value)
+    elif not isinstance(written, list):
+        yield definition(name, _loosely(written))
+    elif not isinstance(written[0], list):
+        yield definition(name, [*map(_loosely, written)])
+    else:
+        shape = len(written), max(map(len, written))
+        rows, columns = ([k for k in shown(count) if k is not None] for count in shape)
+        corners = {(i, j): _loosely(written[i][j]) for i in rows for j in columns if j < len(written[i])}
+        yield definition(name, Matrix.from_entries(shape, corners))
+
+
+def _loosely(text: str) -> Expr:
+    """A scalar formula as a tree, and any other text as it stands."""
+    try:
+        return parse(text, {word: Name(word) for word in WORD.findall(text) if f"{word}(" not in text})
+    except InputError:
+        return Name(text[:200])
+
+
+def _states(evaluator: DynamicEvaluator) -> Text:
+    kind = {1: "", 2: "complex ", 4: "quaternion "}[evaluator.dimension]
+    sizes = list(evaluator.states.sizes.items())
+    each = [
+        words("$#$" + f" ({size} entries)" * (size > 1), symbol(name))
+        for name, size in sizes[:MOST_EQUATIONS]
+    ]
+    each += [f"{len(sizes) - MOST_EQUATIONS} more"] * (len(sizes) > MOST_EQUATIONS)
+    order = words(r" A bare `D` has the order $\alpha$.") if "order" in evaluator.table else ""
+    return [f"The {kind}state{'s are' if len(sizes) > 1 else ' is'} ", joined(each), ".", order]
+
+
+def _jumps(evaluator: DynamicEvaluator, form: Dynamics) -> list[Block]:
+    written = evaluator.table.raw("impulses")
+    kept = " The rate keeps its value unless it is named." * bool(form.auxiliary)
+    if "jump" in written:
+        jumps = [_sides(evaluator.parsed(text, ("k",)), r"# \to #") for text in _listed(written["jump"])]
+        return [
+            Equations(jumps[:MOST_EQUATIONS]),
+            Paragraph(f"Each reads the state before the impulse.{kept}"),
+        ]
+    rule = math(r"\text{state} \to G \, \text{state}" + " + h" * ("add" in written))
+    values = [
+        *_defined("G", written.get("gain", "1")),
+        *(_defined("h", written["add"]) if "add" in written else ()),
+    ]
+    return [*grouped([[rule], *values]), *([Paragraph(kept.strip())] if kept else [])]
