@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from typing import Any, SupportsComplex, overload
+from typing import Any, SupportsComplex, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -62,28 +62,26 @@ def mittag_leffler(
     The arguments broadcast. Real z gives real values, and scalars give a scalar. With `digits` the result is
     an mpmath number with that many correct digits, and a float argument means the decimal that it prints as.
     """
-    values: Values
     if not (type(gamma) in _PLAIN and gamma == 1 and type(derivative) is int and derivative == 0):
         from fracverify.special.prabhakar import prabhakar
 
-        values = prabhakar(z, alpha, beta, gamma, derivative, digits)
-        return values
+        return cast(Values, prabhakar(z, alpha, beta, gamma, derivative, digits))
     if digits is not None:
         bits = arguments.bits_for(digits)
-        values = arguments.entrywise(functools.partial(_many_digits, bits), z=z, alpha=alpha, beta=beta)
-        return values
+        return cast(
+            Values, arguments.entrywise(functools.partial(_many_digits, bits), z=z, alpha=alpha, beta=beta)
+        )
     if type(alpha) in _PLAIN and type(beta) in _PLAIN:
         real = type(z) in _PLAIN
         if real or type(z) in _COMPLEX:
             try:
                 at_point, plan = _prepared(alpha, beta)
-                value = at_point(complex(z), plan)
+                value: complex = at_point(complex(z), plan)
             except OverflowError:
                 value = np.nan
             if value == value:
-                values = value.real if real else value
-                return values
-    values = _on_arrays(
+                return value.real if real else value
+    values: Values = _on_arrays(
         arguments.doubles("z", z, real=False),
         arguments.doubles("alpha", alpha),
         arguments.doubles("beta", beta),

@@ -60,6 +60,7 @@ def _variables(data: bytes) -> Iterator[tuple[str, Sequence[int], str]]:
     if matlab.matfile_version(stream)[0] == 0:
         yield from matlab.whosmat(stream)
         return
+    part: Any
     for name, part in matlab.varmats_from_mat(stream):
         if name not in ("", "None"):
             yield from matlab.whosmat(part)
