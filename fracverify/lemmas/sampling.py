@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from typing import Any
 
 from hypothesis import HealthCheck, Phase, Verbosity, find
 from hypothesis import settings as options
@@ -69,7 +70,9 @@ def by_sampling(statement: LemmaStatement, work: Work) -> Counterexample | None:
 @contextlib.contextmanager
 def _scratch_storage() -> Iterator[None]:
     """Hypothesis would otherwise leave a cache in the user's folder."""
-    home = storage_directory(intent_to_write=False).home_directory
+    storage: Any = storage_directory(intent_to_write=False)
+    # Older versions of Hypothesis give the path itself.
+    home = getattr(storage, "home_directory", storage)
     with tempfile.TemporaryDirectory() as scratch:
         set_hypothesis_home_dir(scratch)
         try:
