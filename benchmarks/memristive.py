@@ -80,6 +80,7 @@ def measure() -> Iterator[Row]:
     for label, base in (("default weights", None), ("dense weights", network)):
         seconds = timed(lambda: fv.design_memory(patterns, network=base), 1, warm_up=False)  # noqa: B023
         yield Row(f"design_memory: 400 pixels, {label}", seconds, target="under 10 s", met=seconds < 10)
+    yield _switching()
     with tempfile.TemporaryDirectory() as folder:
         yield from _commands(Path(folder), patterns)
         yield from _files(Path(folder), random.normal(size=(1000, 1000)))
@@ -94,6 +95,22 @@ def _race(keys: dict[str, object], tol: float, peer: str, run_peer: Callable[[],
     theirs = timed(run_peer, 1, warm_up=False)
     target, met = "under 10 s, 5 times the peer", ours < 10 and 5 * ours <= theirs
     return Row(f"simulate: dense 400-pixel memory, tol {tol:g}", ours, peer, theirs, target, met, note)
+
+
+def _switching() -> Row:
+    def certify() -> None:
+        random = np.random.default_rng(0)
+        inner, outer = random.uniform(-0.1, 0.1, (2, 10, 10)).round(2)
+        model = fv.System(
+            time="continuous",
+            order=0.9,
+            states={"x": 10},
+            equations=["D(x) = -3*x + switch(abs(x) <= 1, A1, A2)*tanh(x(t - 1)) + 6"],
+            parameters={"A1": inner, "A2": outer},
+        )
+        assert fv.certify(model, "stable", cross_check=False).verdict == "proved"
+
+    return Row("certify: 10 fractional memristive neurons with a delay", timed(certify, 1))
 
 
 def _commands(folder: Path, patterns: Floats) -> Iterator[Row]:

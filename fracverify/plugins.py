@@ -39,7 +39,7 @@ def load(package: str, name: str) -> ModuleType:
 
 def part(kind: str, job: Literal["search", "simulation", "report"], shape: type[Part]) -> Part | None:
     """What the kind's folder in `families` exposes for a job. None asks for the default of all dynamics."""
-    if not _modules("models.kinds")[kind].startswith("families."):
+    if not _modules("models.kinds").get(kind, "").startswith("families."):
         return None
     found = vars(load(f"families.{kind.replace('-', '_')}", job))[job.upper()]
     if not isinstance(found, shape):

@@ -16,7 +16,6 @@ from fracverify.expressions.functions import ARITY, known_function
 from fracverify.expressions.tree import Expr, Name, Number, call
 from fracverify.models import datafiles
 from fracverify.models.datafiles.readings import Fits, Readings
-from fracverify.models.key_advice import advice
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.scope import Scope
 from fracverify.models.values import padded
@@ -256,6 +255,8 @@ class Table:
             if fold(key) in map(fold, its_keys):
                 place = f"under [{home}]" if home else "at the top of the file, above every [table]"
                 return InputError("is misplaced", remedy=f"Move `{key}` {place}.")
+        from fracverify.models.key_advice import advice
+
         return InputError(
             "unknown key", remedy=advice(fold(key), keys, self.elsewhere) or suggestion(key, keys)
         )

@@ -22,7 +22,7 @@ def system(*field, order=1, **keys):
 
 def stable(model):
     result = fv.certify(model, "stable", cross_check=False)
-    assert fv.check(result.certificate(), model).verdict == result.verdict
+    assert fv.check(result.certificate()).verdict == result.verdict
     return result["stable"]
 
 

@@ -1,6 +1,7 @@
 """Constructors, reading values back, and models that were narrowed."""
 
 import inspect
+import tomllib
 import typing
 from fractions import Fraction
 
@@ -8,6 +9,8 @@ import numpy as np
 import pytest
 
 import fracverify as fv
+from fracverify.models.loading import from_keys, kinds
+from fracverify.starters import starter
 
 NETWORK = {"time": "continuous", "order": 0.8, "decay": 2, "activation": "tanh"}
 
@@ -22,7 +25,7 @@ def test_values_read_back_as_they_were_given():
 
 
 @pytest.mark.parametrize(
-    "kind", [fv.Hopfield, fv.Linear, fv.CohenGrossberg, fv.Fuzzy, fv.Zeroing, fv.Memristive]
+    "kind", [fv.Hopfield, fv.Linear, fv.System, fv.CohenGrossberg, fv.Fuzzy, fv.Zeroing, fv.Memristive]
 )
 def test_every_key_is_a_typed_and_documented_argument(kind):
     arguments = inspect.signature(kind).parameters
@@ -30,6 +33,13 @@ def test_every_key_is_a_typed_and_documented_argument(kind):
     for name, argument in arguments.items():
         assert argument.annotation not in (typing.Any, argument.empty)
         assert f"\n    {name}: " in kind.__doc__
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_a_model_is_rebuilt_from_its_attributes_and_their_defaults(kind):
+    model = from_keys(tomllib.loads(starter(kind)), None)
+    names = inspect.signature(type(model)).parameters.keys() - {"claims"}
+    assert type(model)(**{name: getattr(model, name) for name in names}) == model
 
 
 def test_a_wrong_argument_gets_the_message_of_a_wrong_key():
@@ -68,7 +78,7 @@ def test_the_certificate_of_a_narrowed_model_is_about_it():
     certificate = fv.certify(model, "stable", cross_check=False).certificate()
     assert certificate["model"]["parameters"] == {"g": "0.5"}
     assert model.value_of("g") == fv.Interval.point(Fraction(1, 2))
-    assert fv.check(certificate, model).verdict == "proved"
+    assert fv.check(certificate).model == model
     with pytest.raises(fv.InputError, match="another model"):
         fv.check(certificate, wide)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from fracverify.errors import InputError, suggestion
 from fracverify.expressions.latex import matrix_rows
 from fracverify.files import read_bytes, read_text
-from fracverify.models.datafiles import binary, delimited, literal
+from fracverify.models.datafiles import literal
 from fracverify.models.datafiles.readings import Readings
 from fracverify.models.datafiles.shape import Rows
 
@@ -52,6 +52,8 @@ def _file_parts(text: str) -> tuple[str, str, str | None] | None:
 def _read_file(path: Path, suffix: str, variable: str | None, imaginary: bool) -> Readings:
     if suffix in _OTHER_FORMATS:
         raise InputError(f"a .{suffix} file is not read", remedy="Save the array as .csv, .npy or .mat.")
+    from fracverify.models.datafiles import binary, delimited
+
     if suffix == "mat" and binary.is_mat(data := read_bytes(path)):
         return Readings(binary.read_mat(data, variable, imaginary))
     if variable is not None:

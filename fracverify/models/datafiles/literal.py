@@ -5,7 +5,6 @@ import re
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.functions import known_function
-from fracverify.models.datafiles import dialect
 from fracverify.models.datafiles.cells import NUMBER, with_plain_minus
 from fracverify.models.datafiles.shape import Rows, check_counts, check_size
 
@@ -48,6 +47,8 @@ def check_formula(text: str) -> None:
 def read(text: str) -> Rows:
     check_counts(text.count("\n") + text.count(";"), text.count(","))
     text = "\n".join(with_plain_minus(text).splitlines())
+    from fracverify.models.datafiles import dialect
+
     dialect.check_matrix(text)
     text = _CONTINUATION.sub(" ", _COMMENT.sub("", text))
     whole = _WHOLE.fullmatch(text)
@@ -93,6 +94,8 @@ def _entries(row: str, number: int) -> list[str]:
             remedy="Write decimals with a point, and use only commas or only spaces between entries.",
         )
     entries = _split(row, number)
+    from fracverify.models.datafiles import dialect
+
     for entry in entries:
         dialect.check_entry(entry)
     return entries
