@@ -48,11 +48,11 @@ class System(DynamicsModel):
     equations: Sequence[str] | str | None = key('In matrices, as in "D(x) = -x + A*tanh(x)".', default=None)
     field: Vector | None = key("In place of `equations`: the right side for each state.", default=None)
     order: Vector | Section | None = key("Of a bare D(x). Up to 2 in continuous time.", default=None)
-    numbers: Literal["real", "complex", "quaternion"] = key("The units are i, j and k.", default="real")
+    numbers: Literal["real", "complex", "quaternion"] | None = key("Real by default.", default=None)
     define: Section | None = key('Abbreviations and functions, as in {"f(s)": "tanh(s)"}.', default=None)
     error: Sequence[str] | str | None = key('What synchronization is about, as in "y - x".', default=None)
     initial: Vector | Section = key("The start, and the history before it as formulas in t.", default=1)
-    initial_rate: Vector | Section = key("x'(0), above order 1.", default=0)
+    initial_rate: Vector | Section | None = key("x'(0), above order 1; by default 0.", default=None)
     lyapunov: Scalar | None = key("The function to use, in place of a search.", default=None)
     region: Array | None = key("Conditions on the states, or a range for each.", default=None)
     equilibrium: Vector | Section | None = key(
@@ -217,3 +217,20 @@ def _between(table: Table, state: Name, ends: list[str]) -> list[Expr]:
 
 
 MODEL = System
+
+STARTER = """\
+# A general system, D states[i] = field[i], certified with a Lyapunov function.
+# Next: fracverify certify system.toml
+
+kind = "system"
+time = "continuous"        # Caputo; or "discrete", Caputo nabla
+order = 0.8
+states = ["x", "y"]
+field = ["-x + a*y - x^3", "-a*x - y + 0.5*tanh(y)"]   # x(t - 2) is a delayed state
+initial = [1, -1]          # for simulation only
+# lyapunov = "x^2 + y^2"   # default: one is searched for
+# region = "x^2 + y^2 <= 4"   # or ["-1 .. 1", "-2 .. 2"]: allows a local proof
+
+[parameters]
+a = 2
+"""
