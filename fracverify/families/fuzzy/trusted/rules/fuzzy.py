@@ -1,4 +1,9 @@
-"""A fuzzy network has one H-differenceable solution. Its cuts, and the true spread, are enclosed."""
+"""A fuzzy network has one H-differenceable solution. Its cuts, and the true spread, are enclosed.
+
+The solution is x(t) = sum_(s<t) c_(t-s) x(s) + q(W x(t - 1) + p), with c >= 0. It needs orders in [0, 1] and
+activations that are continuous on the whole line. The recursion is that of IJOCTA 15(4); the proof is in
+docs/rules/fuzzy.md.
+"""
 
 import math
 from fractions import Fraction

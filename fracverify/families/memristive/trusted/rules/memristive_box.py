@@ -1,4 +1,9 @@
-"""A memristive network's activation saturates, so a box is invariant and draws in every solution."""
+"""A memristive network's activation saturates, so a box is invariant and draws in every solution.
+
+With R_i the largest size of the weighted terms and I the input, |x_i' + d_i x_i - I_i| <= R_i, so the box is
+(I - R)/d .. (I + R)/d. It needs d > 0. Solutions exist by the Kakutani-Fan theorem.
+The proof is ours, and is in docs/rules/memristive.md.
+"""
 
 from fractions import Fraction
 

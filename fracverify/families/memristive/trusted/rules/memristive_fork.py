@@ -1,4 +1,9 @@
-"""Two solutions from one start: at a threshold that repels, or through an advanced argument."""
+"""Two solutions from one start: at a threshold that repels, or through an advanced argument.
+
+Either |x_k| falls with the inner weights and rises with the outer ones, or two disjoint boxes each hold a
+state v at which the first interval, reading v, arrives at v (Poincaré-Miranda).
+The proof is ours, and is in docs/rules/memristive.md.
+"""
 
 import dataclasses
 

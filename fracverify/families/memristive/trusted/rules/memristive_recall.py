@@ -1,4 +1,8 @@
-"""From every start, the output of a memristive network becomes exactly the pattern of its probe."""
+"""From every start, the output of a memristive network becomes exactly the pattern of its probe.
+
+Either s_i I_i - R_i > d_i rho_i for the pattern s under the worst noise, or the network converges to an
+equilibrium with s_i x_i > rho_i. The proof is ours, and is in docs/rules/memristive.md.
+"""
 
 import math
 from fractions import Fraction

@@ -1,4 +1,8 @@
-"""Equilibria that refute a claim: two of them, or one with the wrong output."""
+"""Equilibria that refute a claim: two of them, or one with the wrong output.
+
+Each lies in a box that meets no threshold, and into which the field points (Poincaré-Miranda).
+The proof is in docs/rules/memristive.md.
+"""
 
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Finding, Ledger, Rule, demand

@@ -1,4 +1,9 @@
-"""A memristive network has one equilibrium, and every solution converges to it exponentially."""
+"""A memristive network has one equilibrium, and every solution converges to it exponentially.
+
+V = max |x_i - x*_i|/p_i obeys D V <= -c V + b V(gamma), where a jump counts as its size over the distance
+from x* to its threshold. It needs c > b, everywhere or inside a box that traps every solution.
+The proof is ours, and is in docs/rules/memristive.md.
+"""
 
 from fractions import Fraction
 from typing import Any

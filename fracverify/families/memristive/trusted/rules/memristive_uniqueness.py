@@ -1,4 +1,8 @@
-"""With no jumps, and an argument that does not look too far ahead, a start has exactly one solution."""
+"""With no jumps, and an argument that does not look too far ahead, a start has exactly one solution.
+
+It needs b (1 - exp(-c h))/c < 1, where h is the longest lead and the difference of two solutions obeys
+D V <= -c V + b V(gamma). The proof is ours, and is in docs/rules/memristive.md.
+"""
 
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Finding, Ledger, Rule, demand

@@ -1,4 +1,9 @@
-"""A zeroing network is well defined for all time, and its residual follows E' = -gain phi(E)."""
+"""A zeroing network is well defined for all time, and its residual follows E' = -gain phi(E).
+
+It needs A, B and C continuously differentiable, and no eigenvalue shared by A and B, at every t >= 0. The
+settling time is the integral of 1/(gain phi) from 0 to the largest entry of |E(0)|. The network is that of
+doi:10.1016/j.jfranklin.2020.06.029; the proof is ours, and is in docs/rules/zeroing.md.
+"""
 
 from fractions import Fraction
 from typing import Any

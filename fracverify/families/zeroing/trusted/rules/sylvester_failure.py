@@ -1,4 +1,8 @@
-"""A zeroing network fails: its equation is singular at some time, or its activation is linear."""
+"""A zeroing network fails: its equation is singular at some time, or its activation is linear.
+
+The resultant of the characteristic polynomials of A and B is exactly 0 at a time, or changes sign between
+two times between which the entries are smooth. The proof is in docs/rules/zeroing.md.
+"""
 
 import dataclasses
 from typing import Any
