@@ -7,6 +7,7 @@ scalar operators it has `.*`, `./`, `.^`, the transposes `'` and `.'`, the relat
 
 from collections.abc import Callable, Collection
 
+from fracverify.errors import InputError
 from fracverify.expressions.bars import OPEN
 from fracverify.expressions.parser import OWN, Arities, Parser, ambiguous, applied
 from fracverify.expressions.tokens import Token, tokenize
@@ -14,6 +15,13 @@ from fracverify.expressions.tree import Call, Expr, Name, Number, call
 
 ROW, ROWS = "[,]", "[;]"
 _TRANSPOSES = {"T": ".'", "⊤": ".'", "H": "'"}
+_HINTS = {
+    "I": "Write eye(n) for the identity, or give I under [parameters].",
+    **dict.fromkeys("ij", 'For an imaginary unit, set numbers = "complex" or "quaternion".'),
+    **dict.fromkeys(
+        ("dot", "ddot", "nabla", "Delta"), "Write a derivative or a difference as D(x) or D(x, q)."
+    ),
+}
 
 
 def parse_matrices(text: str, names: Collection[str], functions: Arities) -> Expr:
@@ -101,6 +109,13 @@ class _MatrixParser(Parser):
             order = self.nested(self.order)
             return applied(OWN + word, self.nested(self.atom), order)
         return super().named(word)
+
+    def unknown(self, word: str) -> InputError:
+        if word in self.functions and self.next.text != "(":
+            return InputError(f"`{word}` is a function", remedy=f"Write {word}(x).")
+        if word in _HINTS or (word[0] == "d" and word[1:] in self.names and self.next.text == "/"):
+            return InputError(f"unknown name `{word}`", remedy=_HINTS.get(word, _HINTS["dot"]))
+        return super().unknown(word)
 
     def derivative_follows(self) -> bool:
         """Beside a matrix D, only the left side of an equation has derivatives."""

@@ -282,6 +282,9 @@ class Parser:
             )
         if word == "e":
             return InputError("unknown name `e`", remedy="Write exp(...) for the exponential function.")
+        if word in ("i", "j"):
+            remedy = 'Define it. A `system` with numbers = "complex" knows it as the imaginary unit.'
+            return InputError(f"unknown name `{word}`", remedy=remedy)
         if word in ("t", "x", "k"):
             return InputError(f"this entry cannot depend on `{word}`", remedy="Leave it out.")
         return InputError(f"unknown name `{word}`", remedy=f"Define it. {suggestion(word, self.names)}")

@@ -142,9 +142,14 @@ def read_impulses(
     if "when" in table:
         text = table.raw("when")
         try:
-            return scheduled(when=read_trigger(text) if read_trigger else _read_trigger(table, states))
+            trigger = read_trigger(text) if read_trigger else _read_trigger(table, states)
         except InputError as error:
             raise error.at(key="impulses.when", value=text) from None
+        if any(node.function in ("==", "!=") for node in calls(trigger)):
+            table.fail(
+                "when", "is ambiguous: the level may be met from below or from above", "Write >= or <=."
+            )
+        return scheduled(when=trigger)
     if "times" in table:
         times = _read_times(table, time)
         return scheduled(times=times) if times else None

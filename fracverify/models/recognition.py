@@ -155,7 +155,9 @@ class _Reader:
 
     def _integral(self, name: Name, factor: Expr) -> list[tuple[Expr | _Channel, Expr]]:
         past, found = self._integrals[name.name], list[tuple[Expr | _Channel, Expr]]()
-        for part, share in summands(past.integrand, self._moving).items():
+        parts = summands(past.integrand, self._moving)
+        # A constant summand has no channel of its own, so it stays inside the function.
+        for part, share in ({past.integrand: ONE} if ONE in parts else parts).items():
             channel = None if part == ONE or "t" in share.names else self._channel(part)
             if channel is None or channel.read is not None:
                 return [(name, factor)]

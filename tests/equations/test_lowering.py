@@ -80,6 +80,7 @@ x, past = history(T), history(T - 0.5)
         ("f(x)", {"f(s)": ["tanh", "s^2"]}, [np.tanh(x[0]), x[1] ** 2]),
         ("u(t - tau) + u", {"u(t)": "t*e", "e": "x - J"}, (T - 0.5) * (past - J) + T * (x - J)),
         ("x(t - h(t)) + x(t/2)", {"h(t)": "1 + sin(t)"}, history(T - 1 - np.sin(T)) + history(T / 2)),
+        ("A*x(t - [0.5; 0])", {}, A @ [past[0], x[1]]),
         ("e(t - 1)", {"e": "x(t - tau)"}, history(T - 1.5)),
         ("switch(abs(x) <= 1, A, B)*tanh(x)", {}, np.where((abs(x) <= 1)[:, None], A, B) @ np.tanh(x)),
         ("switch(abs(x') <= 1, A, B)*tanh(x)", {}, np.where(abs(x) <= 1, A, B) @ np.tanh(x)),
@@ -147,6 +148,11 @@ def test_a_typed_network_has_the_parts_of_its_hopfield_twin():
     twin = fv.Hopfield(**keys, weights=A, delays=[{"weights": B, "lag": 0.5}]).form
     assert (typed.linear, typed.terms, typed.input) == (twin.linear, twin.terms, twin.input)
     assert not typed.remainder
+
+
+def test_an_activation_with_a_constant_is_recognised_under_an_integral():
+    form = system("D(x) = integral(A*f(x(t - s)), s, 0, 1)", define={"f(s)": "(1 + tanh(s))/2"}).form
+    assert ([term.read.end for term in form.terms], form.remainder) == ([number(1)], ())
 
 
 def test_an_amplification_is_recognised():
@@ -337,6 +343,9 @@ def test_parameters_may_be_files_literals_formulas_and_ranges(tmp_path):
         ("D(x) = kron(ones(1000), ones(1000))*x", {}, "size limit"),
         ("D(x) = kron(eye(1000), eye(1000))*x", {}, "size limit"),
         ("D(x) = x(t + 1)", {}, "product"),
+        ("D(x) = x(t - J)", {}, "product"),
+        ("D(x) = log(J)", {}, "not a real number"),
+        ("x' = -x", {}, "no highest derivative"),
         ("D(x) = x(1)", {}, "x_1"),
         ("D(x) = x(1 - x1)", {}, "product"),
         ("D(x) = A(x)", {}, "product"),

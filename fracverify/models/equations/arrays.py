@@ -129,7 +129,11 @@ class Arrays:
             return self.quotient(self.entrywise(left, right.conjugate), Array.of(self._square(right)))
         if shape != SCALAR and not self.reals.moves(right.parts[0]):
             return self.entrywise(left, self.applied("/", Array.of(ONE), right))
-        return left.each(lambda part: self.reals.mapped(functools.partial(call, "/"), part, right.parts[0]))
+        divided = functools.partial(self.reals.mapped, functools.partial(call, "/"))
+        zero = self.reals.normal(Matrix.zeros(*shape))
+        return left.each(
+            lambda part: zero if vanishes(part) and not left.is_real else divided(part, right.parts[0])
+        )
 
     def power(self, base: Array, exponent: Array, *, entrywise: bool) -> Array:
         entrywise = entrywise or base.shape == exponent.shape == SCALAR
@@ -152,7 +156,9 @@ class Arrays:
         entry = functools.partial(call, function)
         return Array.of(self.reals.mapped(entry, *(value.real(user) for value in values)))
 
-    def modulus(self, value: Array) -> Array:
+    def modulus(self, value: Array, *, squared: bool = False) -> Array:
+        if squared:
+            return Array.of(self._square(value))
         return (
             self.applied("abs", value)
             if value.is_real

@@ -18,7 +18,7 @@ from fracverify.models.equations.integrals import Limit, integral
 from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
 from fracverify.models.equations.outline import OPERATORS, WORD
 from fracverify.models.equations.reads import DUMMY, Reads, T
-from fracverify.models.equations.reals import SCALAR, entries_of
+from fracverify.models.equations.reals import SCALAR, entries_of, whole_entries
 from fracverify.models.equations.states import read_states
 from fracverify.models.equations.switches import switched, truth
 from fracverify.models.table import Table
@@ -147,7 +147,8 @@ class DynamicEvaluator(Evaluator):
         if bound.get("t", Array.of(T)) != Array.of(T) and any(used(tree) & self._columns for tree in bodies):
             raise InputError(f"`{name}` reads the state, so its time must be t", remedy="Pass the state in.")
         if not isinstance(self.table.raw("define")[head.key], list):
-            return self._body(name, bodies[0], Frame(bound, self._acts_on_entries(name)))
+            value = self._body(name, bodies[0], Frame(bound, entrywise := self._acts_on_entries(name)))
+            return value.each(whole_entries) if entrywise else value
         if common_shape(f"`{name}`", *values) != (len(bodies), 1):
             raise misfit(f"the {len(bodies)} functions of `{name}`", *values)
         rows = []
@@ -184,12 +185,30 @@ class DynamicEvaluator(Evaluator):
         return self.arrays.applied(name, value)
 
     def _at_a_time(self, name: str, argument: Expr, frame: Frame) -> Array:
-        value, moment = self.value(Name(name), frame), self.value(argument, frame)
-        remedy = f"Write {name}*(...) for a product, or {name}(t - lag) for a delay."
-        if moment.shape != SCALAR or not moment.is_real or value.names.isdisjoint((T.name, *self.moving)):
+        """A column of times gives each entry its own."""
+        value, moments = self.value(Name(name), frame), self.value(argument, frame)
+        is_timed = (
+            moments.is_real
+            and moments.shape in (SCALAR, (value.shape[0], 1))
+            and value.names & {T.name, *self.moving}
+        )
+        if not is_timed or (
+            moments.shape != SCALAR and (value.shape[1] > 1 or self.arrays.reals.moves(moments.parts[0]))
+        ):
+            remedy = f"Write {name}*(...) for a product, or {name}(t - lag) for a delay."
+            remedy += f' For a function, define "{name}(s)".' * (name in self.heads)
             raise InputError(f"a form like {name}(...) is ambiguous", remedy=remedy)
-        self.reads.check_moment(name, time := moment.scalar(name))
-        return value.each(lambda part: self.reads.shifted(part, time))
+
+        def at(moment: Expr, rows: Array) -> Array:
+            self.reads.check_moment(name, moment)
+            return rows.each(lambda part: self.reads.shifted(part, moment))
+
+        times = entries_of(moments.parts[0])
+        if len(set(times)) == 1:
+            return at(times[0], value)
+        return self.arrays.blocks(
+            [[at(time, self.arrays.rows(value, [row]))] for row, time in enumerate(times)]
+        )
 
     def _derivative(self, arguments: tuple[Expr, ...], frame: Frame) -> Array:
         value, *given = (self.value(each, frame) for each in arguments)

@@ -16,6 +16,7 @@ from fracverify.models.equations.arrays import Array, Arrays, misfit
 from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
 from fracverify.models.equations.outline import WORD
 from fracverify.models.equations.reals import SCALAR, ZERO, Reals
+from fracverify.models.matrix import Matrix
 from fracverify.models.scope import check_constant
 from fracverify.models.table import Table
 
@@ -60,7 +61,7 @@ class Evaluator:
             raise InputError("a range must be a whole entry", remedy="Name it under [parameters].")
         known, callable_names = self.vocabulary(text)
         callable_names = {name: counts for name, counts in callable_names.items() if name not in names}
-        return parse_matrices(text, {*known, *names}, {**callable_names, **(functions or {})})
+        return parse_matrices(text, sorted({*known, *names}), {**callable_names, **(functions or {})})
 
     def value(self, tree: Expr, frame: Frame | None = None) -> Array:
         frame = frame or Frame()
@@ -74,8 +75,10 @@ class Evaluator:
                 return self.called(tree.function.removeprefix(OWN), tree.args, frame)
             value = self._operation(tree, frame)
             for part in value.parts:
-                if isinstance(part, Call | Number) and not part.names:
-                    check_constant(part)
+                entries = set(part.formulas.values()) if isinstance(part, Matrix) else (part,)
+                for entry in entries:
+                    if isinstance(entry, Call | Number) and not entry.names:
+                        check_constant(entry)
         except InputError as error:
             if error.problem.startswith(("the shapes", "is not a real")) and not error.key:
                 error.problem = (
@@ -153,6 +156,8 @@ class Evaluator:
     def _entry(self, written: object, label: str, variables: Collection[str]) -> Array:
         units = {name: unit for name, unit in self.units.items() if name not in variables}
         try:
+            if not isinstance(written, str):
+                return Array.of(self.scope.entry(written, label))
             if len(units) < len(self.units) and set(WORD.findall(str(written))) & {*self.units} - {*units}:
                 raise InputError(
                     "`k` is ambiguous here: it may be the unit, or the number of the impulse",
@@ -167,7 +172,7 @@ class Evaluator:
                     return Array.of(*(by_unit.get(unit, ZERO) for unit in range(self.dimension)))
             names, functions = Evaluator.vocabulary(self, "")
             value = self.value(
-                parse_matrices(str(written), {*names, *variables}, functions),
+                parse_matrices(str(written), sorted({*names, *variables}), functions),
                 Frame({name: Array.of(Name(name)) for name in variables}),
             )
             if "t" in value.names and "t" not in variables:
@@ -210,6 +215,12 @@ class Evaluator:
         if function in ("*", ".*") and isinstance(first := tree.args[0], Call) and first.function == "neg":
             # In -a(x).*(...) the factor a(x) stays whole, so that it is recognised as an amplification.
             return -self._operation(Call(function, (first.args[0], tree.args[1])), frame)
+        match tree:
+            case Call("^" | ".^", (Call("abs", (inner,)), Number(2))) if self.dimension > 1:
+                # With no root in it, the square is smooth at 0.
+                value = self.value(inner, frame)
+                if function == ".^" or frame.entrywise or value.shape == SCALAR:
+                    return arrays.modulus(value, squared=True)
         values = [self.value(argument, frame) for argument in tree.args]
         return self._operator("." * (frame.entrywise and function in ("*", "/", "^")) + function, values)
 

@@ -94,6 +94,10 @@ def _residual(evaluator: DynamicEvaluator, text: object) -> Combination:
     if not (isinstance(tree, Call) and tree.function == "=="):
         raise InputError("is not one equation", remedy='Write, say, "D(x) = -A*x".')
     evaluator.refuse_product_with_d(tree.args[1])
+    if getattr(tree.args[0], "function", "") == "'":
+        raise InputError(
+            "`'` is the transpose, so the equation has no highest derivative", remedy="Write D(x, 1)."
+        )
     left, right = map(evaluator.evaluated, tree.args)
     if max(left.shape[1], right.shape[1]) > 1 or (
         right.shape != left.shape and not _broadcasts(evaluator, left, right)

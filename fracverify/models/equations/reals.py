@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.summands import ONE, scaled, summands
-from fracverify.expressions.tree import Expr, Number, is_zero, number, substitute, total
+from fracverify.expressions.tree import Call, Expr, Number, is_zero, number, substitute, total
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.terms import Combination, products
 
@@ -78,6 +78,12 @@ def as_matrix(value: Real, shape: Position | None = None) -> Matrix:
 
 def column_of(atoms: Sequence[Expr]) -> Combination:
     return Combination(Matrix.identity(len(atoms)), tuple(atoms))
+
+
+def whole_entries(value: Real) -> Real:
+    """With each entry of a column as one formula, if it is not linear, so that an activation stays whole."""
+    is_linear = not isinstance(value, Combination) or not any(isinstance(atom, Call) for atom in value.atoms)
+    return value if is_linear else column_of(entries_of(value))
 
 
 def stacked(columns: Sequence[Combination]) -> Combination:
