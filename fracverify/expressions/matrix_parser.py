@@ -117,6 +117,15 @@ class _MatrixParser(Parser):
             return InputError(f"unknown name `{word}`", remedy=_HINTS.get(word, _HINTS["dot"]))
         return super().unknown(word)
 
+    def built_in(self, word: str, function: str) -> Expr:
+        value = super().built_in(word, function)
+        match word.lower(), getattr(value, "args", ()):
+            case "round", (Number(half),) if half < 0 and half.denominator == 2:
+                raise ambiguous("round(-0.5)", "the value: MATLAB takes halves away from 0, and a formula up")
+            case "heaviside", (Number(0),):
+                raise ambiguous("heaviside(0)", "the value: it is 1/2 in MATLAB, and 1 in a formula")
+        return value
+
     def derivative_follows(self) -> bool:
         """Beside a matrix D, only the left side of an equation has derivatives."""
         return "D" not in self.names or any(token.text == "=" for token in self.pending)

@@ -1,6 +1,7 @@
 """Finds the linear and the slope-bounded parts of a right side. Every step is an identity."""
 
 import dataclasses
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,18 @@ from fracverify.expressions.summands import (
     summands,
     summed,
 )
-from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, is_zero, number, total
+from fracverify.expressions.tree import (
+    Call,
+    Expr,
+    Name,
+    Number,
+    call,
+    calls,
+    is_zero,
+    number,
+    substitute,
+    total,
+)
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.terms import Combination, Lag, Read, Term, products
@@ -94,6 +106,7 @@ class _Reader:
         self._sources |= {past.name: (past.state, Lag(past.lag)) for past in form.delayed}
         self._integrals = {past.name: past for past in form.distributed}
         self._moving = {*self._sources, *self._integrals}
+        self._functions: dict[Expr, Expr | None] = {}
         self._x_is_free = "x" in self._moving or "x" not in form.names()
 
     def amplified(self, typed: Combination) -> tuple[tuple[Expr, ...], Combination]:
@@ -133,10 +146,10 @@ class _Reader:
     ) -> tuple[tuple[Expr, ...], dict[_Channel, int]]:
         """A function with no finite slopes is of use to the norms only as its own state's behaviour."""
         rows: list[list[Expr]] = [[] for _ in range(self._form.size)]
-        kept = dict(channels)
+        kept, steep = dict(channels), functools.cache(self._is_steep)
         for channel, j in channels.items():
             i = channel.state
-            is_steep = channel.read is None and self._is_steep(channel.function)
+            is_steep = channel.read is None and steep(channel.function)
             if is_steep and i is not None and weights.take(columns=[j]).nonzero_rows() == [i]:
                 rows[i].append(scaled(-weights[i, kept.pop(channel)], channel.function))
         return tuple(map(total, rows)) if any(rows) else (), kept
@@ -182,7 +195,12 @@ class _Reader:
         if len({self._sources[name][0] for name in moving}) < len(moving):
             return None
         base: Summands = {Name(name): ONE for name in moving} if len(moving) == 1 else {}
-        function = self._in_x(part, base)
+        if base:
+            # The neurons of a network mostly share one activation.
+            shape = substitute(part, dict.fromkeys(moving, _X))
+            function = self._functions[shape] = self._functions.get(shape) or self._in_x(part, base)
+        else:
+            function = self._in_x(part, base)
         if function is None or len(base) != len(moving) or any(map(is_zero, base.values())):
             return None
         direction = ((self._sources[name][0], base[Name(name)]) for name in moving)

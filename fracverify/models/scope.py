@@ -29,7 +29,11 @@ def read_name(text: object) -> str:
     """A name that the user gives to a parameter or a state."""
     name = plain(text) if isinstance(text, str) else ""
     if name == "alpha":
-        raise InputError("is the order", value=text, remedy="Give it as `order`, at the top of the file.")
+        raise InputError(
+            "cannot be used as a name, as it is the order",
+            value=text,
+            remedy="In a model, give it as `order`, at the top of the file.",
+        )
     if not name.isidentifier() or name in RESERVED:
         raise InputError(
             "cannot be used as a name",

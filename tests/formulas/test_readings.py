@@ -174,6 +174,7 @@ def test_the_matrix_grammar_reads_a_paper_and_matlab(text, meaning):
         "[0,5 1,5]",
         "[t]",
         "x./2A",
+        "[round(-0.5), 0]",
         "A(x)",
     ],
 )
