@@ -3,6 +3,7 @@
 import contextlib
 import decimal
 import os
+import re
 import shutil
 import tomllib
 import uuid
@@ -15,6 +16,7 @@ from fracverify import limits
 from fracverify.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_TOO_LONG_A_ROW = re.compile(rf"\[(?:[^][,]*+,){{{limits.NEURONS}}}\s*+[^][\s][^][]*+\]\s*+,\s*+\[")
 
 
 _USES: ContextVar[dict[object, str] | None] = ContextVar("uses", default=None)
@@ -49,12 +51,13 @@ def _note_use(path: PathLike, use: str) -> None:
 def read_bytes(path: PathLike) -> bytes:
     try:
         with Path(path).open("rb") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
+            is_large = os.fstat(stream.fileno()).st_size > limits.FILE_BYTES
+            data = b"" if is_large else stream.read(limits.FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot be read ({cause})", remedy="Check the path.", file=str(path)) from None
     _note_use(path, "read")
-    if len(data) > limits.FILE_BYTES:
+    if is_large or len(data) > limits.FILE_BYTES:
         raise InputError(f"is larger than the limit of {limits.FILE_BYTES // 2**20} MiB", file=str(path))
     return data
 
@@ -69,6 +72,13 @@ def read_text(path: PathLike) -> str:
 def read_toml(path: PathLike) -> dict[str, Any]:
     """A TOML file, with its decimals kept exact."""
     text = read_text(path)
+    # Parsing a matrix that is past the limit would take many seconds.
+    if len(text) > 2 * limits.NEURONS**2 and _TOO_LONG_A_ROW.search(text):
+        raise InputError(
+            f"has a matrix past the limit of {limits.NEURONS} rows written out",
+            remedy=limits.LARGER,
+            file=str(path),
+        )
     try:
         return tomllib.loads(text, parse_float=decimal.Decimal)
     except (ValueError, RecursionError, decimal.InvalidOperation) as error:

@@ -1,11 +1,15 @@
 """Limits on what a file may hold. They are far above real use; docs/limits.md lists them all."""
 
-FILE_BYTES = 256 * 2**20
+FILE_BYTES = 2**30
 NEURONS = 2000
 """Of a model in general, and of any work that needs a fraction for each pair of neurons."""
 DENSE_NEURONS = 6000
 SPARSE_NEURONS = 200_000
 SPARSE_WEIGHTS = 10_000_000
+LARGER = (
+    f"A network's weights may have {DENSE_NEURONS} rows as a NumPy array or a .npy or .mat file, "
+    f"and {SPARSE_NEURONS} if they are sparse."
+)
 DELAYS = 100
 IMPULSE_TIMES = 100_000
 PARAMETERS = 1000

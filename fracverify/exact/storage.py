@@ -25,7 +25,7 @@ Making a fraction costs far more than reading a number, so it waits until arithm
 """
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ExactMatrix:
     shape: Position
     keys: Indices
@@ -214,6 +214,9 @@ class ExactMatrix:
         return np.array_equal(self.keys, other.keys) and (
             written_alike or np.array_equal(self.rationals, other.rationals)
         )
+
+    def __repr__(self) -> str:
+        return f"<{self.shape[0]} by {self.shape[1]} matrix>"
 
     def __reduce__(self) -> tuple[type["ExactMatrix"], tuple[Position, Indices, Values]]:
         """Through the constructor, because a copied array would come back writable."""

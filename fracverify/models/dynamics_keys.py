@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from fracverify.errors import InputError
 from fracverify.exact.intervals import REAL_LINE, ZERO, Interval, at_least
+from fracverify.exact.shared import distinct
 from fracverify.expressions.elementary import NONNEGATIVE
 from fracverify.expressions.functions import expand
 from fracverify.expressions.parser import OWN, parse_condition
@@ -48,14 +49,14 @@ def read_time(table: Table) -> Time:
 def read_orders(table: Table, size: int, highest: int = 1) -> tuple[Expr, ...]:
     """Also gives `alpha` its meaning, so entries that are read later may use it."""
     orders = table.vector("order", size)
-    for order in set(orders):
+    for order in set(distinct(orders)):
         span = enclosure(table, order)
         if not 0 < span.lo <= span.hi <= highest:
             remedy = f"Give an order with 0 < order <= {highest}."
             if highest < span.hi <= 2:
                 remedy += " In continuous time, a `system` or a `linear` model takes orders up to 2."
             table.fail("order", f"is outside (0, {highest}]", remedy)
-    table.scope.order = orders[0] if len(set(orders)) == 1 else None
+    table.scope.order = orders[0] if len(set(distinct(orders))) == 1 else None
     return orders
 
 

@@ -12,7 +12,9 @@ from typing import Any, SupportsFloat
 
 from numpy.typing import NDArray
 
+from fracverify import limits
 from fracverify.exact.numbers import literal_ratio
+from fracverify.exact.storage import ExactMatrix
 
 Scalar = SupportsFloat | str
 """A number, a sympy expression, or a text with a formula or a range."""
@@ -59,7 +61,16 @@ def declared(kind: type) -> dict[str, Key]:
 
 
 def _numbers(value: object) -> object:
-    """A copy in which each plain number is an int, a float that prints as it, or else a Fraction."""
+    """A copy in which each plain number is an int, a float that prints as it, or else a Fraction.
+
+    A matrix too large to write out becomes a NumPy or a SciPy array of doubles.
+    """
+    if isinstance(value, ExactMatrix):
+        from fracverify.models.datafiles.packed import to_rows
+
+        if max(value.shape) <= limits.NEURONS:
+            return _numbers(to_rows(value))
+        return value.spread(value.doubles.copy(), sparse=value.is_sparse)
     if isinstance(value, dict):
         return {name: _numbers(item) for name, item in value.items()}
     if isinstance(value, list):

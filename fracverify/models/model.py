@@ -125,7 +125,7 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
 
     def to_toml(self) -> str:
         return tomli_w.dumps(
-            {name: value if name == "title" else _unquoted(value) for name, value in self.written.items()}
+            {name: value if name == "title" else _unquoted(value) for name, value in self.to_dict().items()}
         )
 
     def updated(self, values: Mapping[str, object]) -> Self:

@@ -64,8 +64,8 @@ def read_network(
 
 def read_square(table: Table, key: str, highest_order: int = 1) -> tuple[Matrix, tuple[Expr, ...]]:
     """The matrix that sets the number of neurons, and the orders, which it may use as `alpha`."""
-    rows = table.array(key)
-    size = min(len(rows), limits.NEURONS) or 1 if isinstance(rows, list) else 1
+    rows = table.stored(key)
+    size = min(len(rows), limits.NEURONS) or 1 if isinstance(rows, list) else getattr(rows, "shape", (1,))[0]
     orders = read_orders(table, size, highest_order)
     return table.matrix(key, None, ("t",)), orders
 

@@ -10,6 +10,7 @@ from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.exact.intervals import End, Interval
 from fracverify.exact.numbers import exact
+from fracverify.exact.storage import ExactMatrix
 from fracverify.expressions.parser import CONNECTIVES, OWN, Arities, parse
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.tokens import plain, tokenize
@@ -81,7 +82,7 @@ class Scope(Mapping[str, Expr]):
                     key=f"parameters.{name}",
                     remedy="Give it a number.",
                 )
-            if isinstance(written, list):
+            if isinstance(written, list | ExactMatrix):
                 remedy = "A list or a matrix serves only in a system's `equations`, and in [conditions]."
                 raise InputError("must be a single value here", key=f"parameters.{name}", remedy=remedy)
             self._unfinished.append(name)

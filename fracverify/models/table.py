@@ -1,5 +1,6 @@
 """Reads one table of an input file, key by key, with errors that name the key and the remedy."""
 
+import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -11,7 +12,9 @@ from flint import fmpq
 
 from fracverify import limits
 from fracverify.errors import InputError, suggestion
+from fracverify.exact.balls import to_fraction
 from fracverify.exact.numbers import literal_ratio
+from fracverify.exact.storage import ExactMatrix
 from fracverify.expressions.functions import ARITY, known_function
 from fracverify.expressions.tree import Expr, Name, Number, call
 from fracverify.models import datafiles
@@ -21,6 +24,7 @@ from fracverify.models.scope import Scope
 from fracverify.models.values import padded
 from fracverify.models.values import plain_data as plain_data
 
+_MANY = 400
 _SPELLINGS = {"behavior": "behaviour"}
 
 
@@ -66,7 +70,9 @@ class Table:
                     key=prefix + str(key), value=value
                 )
             if value is not None:
-                self.written[name] = self._guarded(name, partial(plain_data, value, imaginary=self.imaginary))
+                self.written[name] = self._guarded(
+                    name, partial(plain_data, value, imaginary=self.imaginary, packing=True)
+                )
 
     def __contains__(self, key: str) -> bool:
         return key in self.written
@@ -105,7 +111,16 @@ class Table:
         return value.value if isinstance(value, Number) else self.fail(key, "must be one exact number")
 
     def array(self, key: str, default: object = None, fits: Fits | None = None) -> Any:
-        """The value as written, with a file or a MATLAB literal turned into its rows.
+        """As `stored`, but always in rows."""
+        value = self.stored(key, default, fits)
+        if not isinstance(value, ExactMatrix):
+            return value
+        from fracverify.models.datafiles.packed import to_rows
+
+        return self._guarded(key, partial(to_rows, value))
+
+    def stored(self, key: str, default: object = None, fits: Fits | None = None) -> Any:
+        """The value as written, with a file or a MATLAB literal turned into rows or an `ExactMatrix`.
 
         `fits` tells the shapes that the key takes. A file with a second reading among them is refused.
         """
@@ -115,10 +130,18 @@ class Table:
                 self._files[key] = value, datafiles.read(value, self.folder, imaginary=self.imaginary)
             elif isinstance(value, str) and self.folder is not None:
                 datafiles.literal.check_formula(value)
+            elif is_matrix_table(value):
+                from fracverify.models.datafiles.packed import from_table
+
+                value = self.written[key] = from_table(value)
             if key in self._files:
                 value, readings = self._files[key]
                 rows = readings.only(fits, {*self.scope, "t"})
-                if self.scope.shadows_exponents and not datafiles.literal.is_literal(value):
+                if (
+                    self.scope.shadows_exponents
+                    and isinstance(rows, list)
+                    and not datafiles.literal.is_literal(value)
+                ):
                     rows = [list(map(padded, row)) for row in rows]
                 value = self.written[key] = rows
         except InputError as error:
@@ -139,7 +162,14 @@ class Table:
         self, key: str, size: int | None, variables: Collection[str] = (), default: object = None
     ) -> tuple[Expr, ...]:
         """A list of entries. One value serves every position; a `size` of None takes any length."""
-        return self._each(key, size, default, lambda item, label: self.scope.entry(item, label, variables))
+
+        def read(item: object, label: str) -> Expr:
+            literal = _small_literal(item, self.scope) if set(variables) <= {"t"} else None
+            return (
+                self.scope.entry(item, label, variables) if literal is None else Number(to_fraction(literal))
+            )
+
+        return self._each(key, size, default, read)
 
     def functions(self, key: str, size: int, variables: Collection[str] = ("x",)) -> tuple[Expr, ...]:
         """A function of x per neuron: a name such as "tanh", or a formula."""
@@ -160,27 +190,46 @@ class Table:
 
     def matrix(self, key: str, shape: Position | None = None, variables: Collection[str] = ()) -> Matrix:
         """A matrix of the given shape, or a square one of any size."""
-        rows = self.array(key, fits=lambda *found: found == (shape or found[::-1]))
+        rows = self.stored(key, fits=lambda *found: found == (shape or found[::-1]))
+        if isinstance(rows, ExactMatrix):
+            wanted = shape or (rows.shape[0],) * 2
+            if rows.shape != wanted:
+                self.fail(key, "has the wrong shape", f"The shape must be {wanted[0]} by {wanted[1]}.")
+            return Matrix(rows, {})
         rows = rows if isinstance(rows, list) else [rows]
         if not any(isinstance(row, list) for row in rows):
             rows = [[item] for item in rows] if shape and shape[1] == 1 else [rows]
-        self._check_shape(key, rows, shape or (len(rows), len(rows)))
-        numbers = np.empty((len(rows), len(rows[0])), dtype=object)
-        entries: dict[Position, Expr] = {}
-        for i, row in enumerate(rows):
-            numbers[i] = literals = [_small_literal(item, self.scope) for item in row]
-            for j in [j for j, literal in enumerate(literals) if literal is None]:
-                entries[i, j] = self.scope.entry(row[j], f"{self.prefix}{key}[{i + 1}][{j + 1}]", variables)
-        return Matrix.of(numbers, entries)
+        shape = shape or (len(rows), len(rows))
+        self._check_shape(key, rows, shape)
+        items, entries = list(itertools.chain.from_iterable(rows)), dict[Position, Expr]()
+
+        def read(index: int) -> fmpq:
+            if (literal := _small_literal(items[index], self.scope)) is not None:
+                return literal
+            i, j = divmod(index, shape[1])
+            entries[i, j] = self.scope.entry(items[index], f"{self.prefix}{key}[{i + 1}][{j + 1}]", variables)
+            return fmpq()
+
+        if len(items) < _MANY or self.scope.shadows_exponents:
+            return Matrix.of(np.fromiter(map(read, range(len(items))), object).reshape(shape), entries)
+        from fracverify.models.datafiles.packed import from_texts
+
+        return Matrix(from_texts(shape, np.arange(len(items)), items, read), {}).with_entries(entries)
 
     def multiplier(
         self, key: str, size: int, variables: Collection[str] = (), default: object = None
     ) -> Matrix:
         """A square matrix, which may be written as its diagonal or as one number."""
-        value = self.items(key, default, lambda *found: found in ((size, size), (size, 1), (1, size)))
-        if isinstance(value, list) and any(isinstance(row, list) for row in value):
-            return self.matrix(key, (size, size), variables)
-        return Matrix.from_diagonal(self.vector(key, size, variables, default))
+
+        def fits(*found: int) -> bool:
+            return found in ((size, size), (size, 1), (1, size))
+
+        value = self.stored(key, default, fits)
+        if not isinstance(value, ExactMatrix) or min(value.shape) == 1:
+            value = self.items(key, default, fits)
+            if not (isinstance(value, list) and any(isinstance(row, list) for row in value)):
+                return Matrix.from_diagonal(self.vector(key, size, variables, default))
+        return self.matrix(key, (size, size), variables)
 
     def table(self, key: str, keys: Collection[str]) -> "Table | None":
         if key not in self:
@@ -227,14 +276,21 @@ class Table:
             self.fail(
                 key, f"has {len(items)} entries, not {size}", f"Give {size}, or one value with no list."
             )
-        if len(items) > limits.IMPULSE_TIMES:
+        if size is None and len(items) > limits.IMPULSE_TIMES:
             self.fail(key, f"is past the limit of {limits.IMPULSE_TIMES} entries")
-        return tuple(read(item, f"{self.prefix}{key}[{index + 1}]") for index, item in enumerate(items))
+        entries, known = [], dict[str, Expr]()
+        for index, item in enumerate(items):
+            entry = known.get(item) if isinstance(item, str) else None
+            entries.append(entry or read(item, f"{self.prefix}{key}[{index + 1}]"))
+            # Equal texts share one formula, unless each brings in a range of its own.
+            if isinstance(item, str) and not (entries[-1].names & self.scope.ranges.keys()):
+                known[item] = entries[-1]
+        return tuple(entries)
 
     def _check_shape(self, key: str, rows: Sequence[object], shape: Position) -> None:
         remedy = f"The shape must be {shape[0]} by {shape[1]}."
         if len(rows) > limits.NEURONS:
-            self.fail(key, f"is past the limit of {limits.NEURONS} rows")
+            self.fail(key, f"is past the limit of {limits.NEURONS} rows", limits.LARGER)
         if len(rows) != shape[0]:
             self.fail(key, f"has {len(rows)} row(s)", remedy)
         for index, row in enumerate(rows):
@@ -260,6 +316,10 @@ class Table:
         return InputError(
             "unknown key", remedy=advice(fold(key), keys, self.elsewhere) or suggestion(key, keys)
         )
+
+
+def is_matrix_table(value: object) -> bool:
+    return isinstance(value, dict) and "shape" in value
 
 
 def choose(word: object, options: Collection[str]) -> str:

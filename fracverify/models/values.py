@@ -9,24 +9,45 @@ from typing import Any
 
 import numpy as np
 
+from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.exact.numbers import exact, exact_text
-from fracverify.models.datafiles.shape import check_size
+from fracverify.exact.storage import ExactMatrix
+from fracverify.models.datafiles.shape import check_size, too_large
 
 _EXPONENT = re.compile(r"(?<=[0-9.])[eE]([-+]?)(?=[1-9])")
 
 
-def plain_data(value: object, depth: int = 0, *, imaginary: bool = False) -> Any:
-    """Each number becomes its exact text. `imaginary` says that the model knows `i` as the unit."""
+def plain_data(value: object, depth: int = 0, *, imaginary: bool = False, packing: bool = False) -> Any:
+    """Each number becomes its exact text. `imaginary` says that the model knows `i` as the unit.
+
+    With `packing`, a large matrix of numbers becomes or stays an `ExactMatrix`.
+    """
     if isinstance(value, str | bool):
         return value
     if depth > 6:
         raise InputError("is nested too deeply", remedy="A matrix is a list of rows.")
     if isinstance(value, Mapping):
         given = {str(key): item for key, item in value.items() if item is not None}
-        return {key: plain_data(item, depth + 1, imaginary=imaginary) for key, item in given.items()}
+        return {
+            key: plain_data(item, depth + 1, imaginary=imaginary, packing=packing)
+            for key, item in given.items()
+        }
     if isinstance(value, list | tuple | range):
-        return [plain_data(item, depth + 1, imaginary=imaginary) for item in value]
+        if set(map(type, value)) == {str}:
+            return list(value)
+        return [plain_data(item, depth + 1, imaginary=imaginary, packing=packing) for item in value]
+    return _foreign(value, depth, imaginary, packing)
+
+
+def _foreign(value: Any, depth: int, imaginary: bool, packing: bool) -> Any:
+    if isinstance(value, ExactMatrix) or (packing and getattr(value, "ndim", None) == 2):
+        from fracverify.models.datafiles import packed
+
+        if isinstance(value, ExactMatrix):
+            return value if packing else packed.to_plain(value)
+        if packed.is_packable(value):
+            return packed.pack(value)
     if isinstance(value, np.ndarray):
         return _array(value, depth, imaginary)
     library = type(value).__module__
@@ -53,6 +74,8 @@ def _array(array: Any, depth: int, imaginary: bool) -> Any:
     if np.ma.is_masked(array):
         raise InputError("has masked entries", remedy="Say what they stand for, as in `array.filled(0)`.")
     array = np.asarray(array)
+    if array.size > limits.NEURONS**2:
+        raise too_large(" by ".join(map(str, array.shape)))
     if array.dtype == np.float64 and array.ndim == 1:
         return [padded(repr(item)) for item in array.tolist()]
     if array.dtype.kind == "b" and array.ndim:

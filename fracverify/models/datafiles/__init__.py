@@ -10,9 +10,9 @@ from fracverify.models.datafiles import literal
 from fracverify.models.datafiles.readings import Readings
 from fracverify.models.datafiles.shape import Rows
 
-_OTHER_FORMATS = ("xlsx", "xls", "ods", "npz", "pkl", "h5")
+_OTHER_FORMATS = ("xlsx", "xls", "ods", "pkl", "h5")
 _FILE = re.compile(
-    rf"(.+\.(csv|tsv|txt|dat|asc|m|npy|mat|{'|'.join(_OTHER_FORMATS)}))(?::\s*+([\w.]+))?",
+    rf"(.+\.(csv|tsv|txt|dat|asc|m|npy|npz|mat|mtx|{'|'.join(_OTHER_FORMATS)}))(?::\s*+([\w.]+))?",
     re.IGNORECASE | re.DOTALL,
 )
 _LONGEST_PATH = 4096
@@ -25,7 +25,10 @@ def is_reference(text: str) -> bool:
 
 def read_rows(reference: str, folder: Path | None, *, imaginary: bool = False) -> Rows:
     """The array as rows of entry texts, where it may have any shape."""
-    return read(reference, folder, imaginary=imaginary).only()
+    from fracverify.models.datafiles.packed import to_rows
+
+    rows = read(reference, folder, imaginary=imaginary).only()
+    return rows if isinstance(rows, list) else to_rows(rows)
 
 
 def read(reference: str, folder: Path | None, *, imaginary: bool = False) -> Readings:
@@ -52,15 +55,19 @@ def _file_parts(text: str) -> tuple[str, str, str | None] | None:
 def _read_file(path: Path, suffix: str, variable: str | None, imaginary: bool) -> Readings:
     if suffix in _OTHER_FORMATS:
         raise InputError(f"a .{suffix} file is not read", remedy="Save the array as .csv, .npy or .mat.")
-    from fracverify.models.datafiles import binary, delimited
+    from fracverify.models.datafiles import binary, delimited, market
 
     if suffix == "mat" and binary.is_mat(data := read_bytes(path)):
         return Readings(binary.read_mat(data, variable, imaginary))
+    if suffix == "npz":
+        return Readings(binary.read_npz(read_bytes(path), variable, imaginary))
     if variable is not None:
         raise InputError("the file has no named variables", remedy=f"Remove `:{variable}`.")
     if suffix == "npy":
         return Readings(binary.read_npy(read_bytes(path), imaginary))
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    if suffix == "mtx" or text.startswith("%%MatrixMarket"):
+        return Readings(market.read(text))
     return Readings(literal.read(text)) if literal.is_literal(text) else delimited.read(text, imaginary)
 
 

@@ -26,8 +26,6 @@ _MOST_HEADINGS = 100
 def read(text: str, imaginary: bool) -> Readings:
     if text.startswith("# Created by Octave"):
         raise InputError("is in Octave's own text format", remedy="Save it with -v7 or with -ascii.")
-    if text.startswith("%%MatrixMarket"):
-        raise InputError("is in the Matrix Market format", remedy="Save the matrix as .csv, .npy or .mat.")
     if "\0" in text:
         raise InputError("is not UTF-8 text", remedy="Save it as UTF-8.")
     check_counts(max(text.count("\n"), text.count("\r")), sum(map(text.count, ",;\t")))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from fracverify.errors import InputError
+from fracverify.exact.storage import ExactMatrix
 from fracverify.expressions.functions import known_function
 from fracverify.models.datafiles.shape import Rows
 
@@ -30,11 +31,13 @@ class OtherReading:
 
 @dataclass(frozen=True)
 class Readings:
-    rows: Rows
+    rows: Rows | ExactMatrix
     others: Sequence[OtherReading] = ()
 
-    def only(self, fits: Fits | None = None, names: Collection[str] = ()) -> Rows:
+    def only(self, fits: Fits | None = None, names: Collection[str] = ()) -> Rows | ExactMatrix:
         """The rows, unless another reading fits. `names` are those that a formula may use here."""
+        if isinstance(self.rows, ExactMatrix):
+            return self.rows
         for other in self.others:
             possible = other.likely if fits is None else fits(other.rows, other.columns)
             if possible and all(_is_formula(word, names) for word in other.words):

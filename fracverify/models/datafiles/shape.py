@@ -5,22 +5,26 @@ from fracverify.errors import InputError
 
 Rows = list[list[str]]
 
-MOST_LINES = 3 * limits.IMPULSE_TIMES
+MOST_LINES = 3 * limits.SPARSE_NEURONS
 """Empty ones included."""
+PACKED_FROM = 100
+"""The rows and columns from which a matrix of numbers is held with no text for each entry."""
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int, *, sparse: bool = False, packed: bool = False) -> None:
     if not rows * columns:
         raise InputError("holds no numbers", remedy="Give at least one row of numbers.")
-    if max(rows, columns) > (limits.NEURONS if min(rows, columns) > 1 else limits.IMPULSE_TIMES):
+    most = limits.DENSE_NEURONS if packed and min(rows, columns) >= PACKED_FROM else limits.NEURONS
+    is_thin = min(rows, columns) == 1 or (sparse and most > limits.NEURONS)
+    if max(rows, columns) > (limits.SPARSE_NEURONS if is_thin else most):
         raise too_large(f"{rows} by {columns}")
 
 
 def too_large(size: str) -> InputError:
     return InputError(
-        f"has {size} entries, past the limit of {limits.NEURONS} by {limits.NEURONS} for a matrix "
-        f"and {limits.IMPULSE_TIMES} for a list",
-        remedy="Give a smaller array.",
+        f"has {size} entries, past the limit of {limits.NEURONS} by {limits.NEURONS} for a matrix as text "
+        f"and {limits.SPARSE_NEURONS} for a list",
+        remedy=limits.LARGER,
     )
 
 

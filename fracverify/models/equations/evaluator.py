@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from fracverify import limits
 from fracverify.errors import InputError
+from fracverify.exact.storage import ExactMatrix
 from fracverify.expressions.matrix_parser import ROW, ROWS, parse_matrices
 from fracverify.expressions.parser import OWN, Arities, is_condition
 from fracverify.expressions.printing import to_text
@@ -18,7 +19,7 @@ from fracverify.models.equations.outline import WORD
 from fracverify.models.equations.reals import SCALAR, ZERO, Reals
 from fracverify.models.matrix import Matrix
 from fracverify.models.scope import check_constant
-from fracverify.models.table import Table
+from fracverify.models.table import Table, is_matrix_table
 
 DIMENSIONS = {"real": 1, "complex": 2, "quaternion": 4}
 _UNITS = {1: {}, 2: {"i": 1, "j": 1}, 4: {"i": 1, "j": 2, "k": 3}}
@@ -128,10 +129,12 @@ class Evaluator:
     def read(self, table: Table, key: str, variables: Collection[str] = (), default: object = None) -> Array:
         """A number, a range, a formula, a list (a column), a nested list, a MATLAB literal or a file."""
         written, label = table.raw(key, default), table.prefix + key
-        if isinstance(written, dict):
+        if isinstance(written, dict) and not is_matrix_table(written):
             table.fail(key, "cannot be a table here", "A class of functions belongs under [define].")
         if isinstance(written, str) and not _LITERAL_IN_A_FORMULA.search(written[: limits.FORMULA_LENGTH]):
-            written = table.array(key, default) if datafiles.is_reference(written) else written
+            written = table.stored(key, default) if datafiles.is_reference(written) else written
+        if isinstance(written, dict | ExactMatrix):
+            return Array.of(table.matrix(key, table.stored(key).shape))
         if not isinstance(written, list):
             return self._entry(written, label, variables)
         is_column = not any(isinstance(row, list) for row in written)
@@ -184,7 +187,7 @@ class Evaluator:
     def _is_plain(self, written: object, variables: Collection[str] = (), *, whole: bool = True) -> bool:
         """Whether it is a real scalar formula, or else an error that the scalar reader words best."""
         if not isinstance(written, str):
-            return not isinstance(written, list | dict)
+            return not isinstance(written, list | dict | ExactMatrix)
         if _MATRIX_SIGN.search(written) or (whole and datafiles.is_reference(written)):
             return False
         for word in set(WORD.findall(written)) - set(variables):

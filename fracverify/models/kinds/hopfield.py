@@ -24,7 +24,7 @@ class Hopfield(NetworkModel):
     def read(cls, table: Table) -> Dynamics:
         time = read_time(table)
         weights, orders = read_square(table, "weights")
-        linear = Matrix.from_diagonal([-decay for decay in table.vector("decay", len(orders), ("t",))])
+        linear = -Matrix.from_diagonal(table.vector("decay", len(orders), ("t",)))
         present = Term(weights, read_activation(table, len(orders), "f"))
         return read_network(table, time, orders, linear, present)
 
