@@ -30,9 +30,21 @@ def parse_matrices(text: str, names: Collection[str], functions: Arities) -> Exp
     return parser.finish(parser.condition())
 
 
+def _is_a_row(tree: Expr) -> bool:
+    return isinstance(tree, Call) and tree.function == ROWS and len(tree.args) == 1
+
+
 class _MatrixParser(Parser):
     in_block = False
     """Directly inside square brackets, where a space may part two entries."""
+
+    def pop(self) -> Token:
+        is_between_rows = self.last.text in ("[", ";") or self.next.text in ("]", ";")
+        if self.in_block and self.next.starts_line and not is_between_rows:
+            raise ambiguous(
+                "a new line inside [ ]", "; at the end of a row, or round brackets about an entry"
+            )
+        return super().pop()
 
     def enclosed(self, rule: Callable[[], Expr]) -> Expr:
         outer, self.in_block = self.in_block, False
@@ -160,6 +172,8 @@ class _MatrixParser(Parser):
             raise ambiguous("[0,5 1,5]", "[0.5, 1.5] or [0, 5, 1, 5]")
         if "space" in partings and len(rows) == 1 and any(entry.names for entry in rows[0]):
             raise ambiguous("[a b] or [a -b]", "[a, b] for two entries, and [a*b] or [a - b] for one")
+        if len(rows) == 1 < len(rows[0]) and all(_is_a_row(entry) for entry in rows[0]):
+            raise ambiguous("[[1, 2], [3, 4]]", "[1, 2; 3, 4] or [1, 2, 3, 4]")
         if len(rows) > 1 or len(rows[0]) > 1:
             return Call(ROWS, tuple(Call(ROW, tuple(row)) for row in rows))
         inside = {token.text for token in start[len(self.pending) :]}

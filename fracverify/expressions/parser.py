@@ -165,8 +165,9 @@ class Parser:
         return self.raised("^", base, self.exponent()) if self.take("^", "**") else base
 
     def raised(self, sign: str, base: Expr, exponent: Expr) -> Expr:
-        if base == Name("e") and not exponent.names.isdisjoint(("t", "s")):
-            raise ambiguous("e^(-t), beside a name `e`,", "exp(-t), or rename `e` for a power of it")
+        varies = "t" in exponent.names or not exponent.names.isdisjoint(self.functions)
+        if base == Name("e") and sign == "^" and (varies or getattr(exponent, "function", "") == "neg"):
+            raise ambiguous("e^(-t), beside a name `e`,", "exp(-t), or (1*e)^(-t) for a power of `e`")
         return applied(sign, base, exponent)
 
     def exponent(self) -> Expr:

@@ -20,6 +20,7 @@ class Token(NamedTuple):
     """Whether white space comes before it."""
     braced: bool = False
     """Whether a bracket was written as a brace, which LaTeX does not print."""
+    starts_line: bool = False
 
 
 END = Token("end", "the end")
@@ -128,7 +129,13 @@ def tokenize(text: str, *, matrices: bool = False) -> list[Token]:
                 remedy="Name it under [parameters], or write + (-...) if a sum is meant.",
             )
         tokens.append(
-            Token(str(found.lastgroup), brackets.get(written, written), bool(found[1]), written in "{}")
+            Token(
+                str(found.lastgroup),
+                brackets.get(written, written),
+                bool(found[1]),
+                written in "{}",
+                "\n" in found[1],
+            )
         )
     return tokens
 

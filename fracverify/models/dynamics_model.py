@@ -24,6 +24,9 @@ class DynamicsModel(Model[Dynamics]):
         form = self.form
         if form.controller or form.error:
             return ("synchronizes",)
+        if any(each.at_zero is None and each.bound is None for each in form.classes):
+            # The members may differ by any constant, so no one ball serves them all.
+            return ("stable",) if form.is_autonomous and form.impulses is None else ("contracting",)
         if form.is_autonomous and (form.impulses is None or form.rests_at_zero(self.ranges)):
             return "bounded", "stable"
         if form.impulses is not None and form.impulses.depend_on_state:

@@ -15,7 +15,11 @@ from fracverify.reports.writers.text import line
 
 _MOST_RANGES = 24
 _VERDICT_WORDS = re.compile("proved|refuted|unknown|valid", re.IGNORECASE)
-_DERIVATIVES = {"discrete": "discrete time (Caputo nabla)", "continuous": "continuous time (Caputo)"}
+_DERIVATIVES = {
+    "delta": "discrete time (explicit steps)",
+    "discrete": "discrete time (Caputo nabla)",
+    "continuous": "continuous time (Caputo)",
+}
 
 
 def document(model: Model[Any]) -> Document:
@@ -31,7 +35,8 @@ def title(model: Model[Any]) -> str:
 def subtitle(model: Model[Any], *, titled: bool = True) -> str:
     facts = [model.NAME] if titled and model.title.strip() else []
     if isinstance(form := model.form, Dynamics):
-        facts += [f"{form.size} state{'s' * (form.size > 1)}", _DERIVATIVES[form.time]]
+        size = form.size - form.auxiliary
+        facts += [f"{size} state{'s' * (size > 1)}", _DERIVATIVES[model.written.get("time", form.time)]]
     return ", ".join(facts)
 
 

@@ -42,6 +42,11 @@ def test_a_class_is_proved_only_if_its_steepest_member_is_stable(slope, is_prove
         assert (verdict(model) == "proved") == is_proved
 
 
+def test_a_network_of_any_lipschitz_activations_is_proved_by_default():
+    network = fv.Hopfield(time="continuous", order=0.8, decay=1, weights=0.5, activation={"lipschitz": 1})
+    assert fv.certify(network, cross_check=False).verdict == "proved"
+
+
 def test_a_report_sets_the_matrix_language_as_mathematics():
     model = fv.System(
         time="continuous",

@@ -24,7 +24,7 @@ Parse = Callable[[object, tuple[str, ...]], Expr]
 class Head:
     key: str
     arguments: tuple[str, ...]
-    """None for an abbreviation. As every value depends on t, "u(t)" is one too."""
+    """Empty for an abbreviation. As every value may depend on t, "u(t)" is one too."""
 
 
 def entry_of(word: str, columns: Collection[str]) -> tuple[str, int] | None:
@@ -61,7 +61,9 @@ def read_heads(table: Table) -> dict[str, Head]:
     return heads
 
 
-def read_bodies(table: Table, heads: Mapping[str, Head], parse: Parse) -> dict[str, tuple[Expr, ...]]:
+def read_bodies(
+    table: Table, heads: Mapping[str, Head], parse: Parse, states: Collection[str]
+) -> dict[str, tuple[Expr, ...]]:
     """One tree for each definition, but one for each entry where a function is given as a list."""
     bodies = {}
     for name, head in heads.items():
@@ -78,7 +80,7 @@ def read_bodies(table: Table, heads: Mapping[str, Head], parse: Parse) -> dict[s
                 bodies[name] = (parse(written, ()),)
         except InputError as error:
             raise error.at(key=f"define.{head.key}", value=written) from None
-    _refuse_circles(table, heads, bodies)
+    _refuse_circles(heads, bodies, {*states, *table.scope, *heads})
     return bodies
 
 
@@ -124,12 +126,16 @@ def _function(table: Table, name: str, head: Head, parse: Parse) -> tuple[Expr, 
     return tuple(bodies)
 
 
-def _refuse_circles(table: Table, heads: Mapping[str, Head], bodies: Mapping[str, tuple[Expr, ...]]) -> None:
+def _refuse_circles(
+    heads: Mapping[str, Head], bodies: Mapping[str, tuple[Expr, ...]], declared: set[str]
+) -> None:
     needs: dict[str, set[str]] = {}
     for name, trees in bodies.items():
         words = set[str]().union(*map(used, trees)) - set(heads[name].arguments)
-        entries = (entry_of(word, heads) for word in words if word not in heads and word not in table.scope)
-        needs[name] = words & heads.keys() | {entry[0] for entry in entries if entry and entry[0] != name}
+        entries = (
+            entry_of(word, heads) for word in words - declared if not entry_of(word, heads[name].arguments)
+        )
+        needs[name] = words & heads.keys() | {entry[0] for entry in entries if entry}
     try:
         ordered = list(graphlib.TopologicalSorter(needs).static_order())
     except graphlib.CycleError as error:

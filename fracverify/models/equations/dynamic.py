@@ -9,7 +9,7 @@ from fracverify.expressions.functions import ARITY, known_function
 from fracverify.expressions.matrix_parser import ROWS
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.printing import to_text
-from fracverify.expressions.tree import Call, Expr, Name, call, calls
+from fracverify.expressions.tree import Call, Expr, Name, call, calls, substitute
 from fracverify.models.dynamics import Time
 from fracverify.models.equations.arrays import Array, common_shape, misfit
 from fracverify.models.equations.definitions import entry_of, read_bodies, read_heads, used
@@ -50,7 +50,9 @@ class DynamicEvaluator(Evaluator):
         self.bodies: dict[str, tuple[Expr, ...]] = {}
 
     def read_definitions(self) -> None:
-        self.bodies = read_bodies(self.table, self.heads, self._parsed_body)
+        self.bodies = read_bodies(
+            self.table, self.heads, self._parsed_body, {*self.states.sizes, *self.states.scalars}
+        )
 
     def check_definitions(self) -> None:
         """An abbreviation that nothing uses must make sense too."""
@@ -81,9 +83,10 @@ class DynamicEvaluator(Evaluator):
             if name not in self._values:
                 self._values[name] = self._body(name, self.bodies[name][0], Frame())
             return self._values[name]
-        if name in self.states.scalars:
+        entry = None if name in self.scope else entry_of(name, frame.bound)
+        if not entry and name in self.reads.readings:
             return Array.of(Name(name))
-        if name not in self.scope and (entry := entry_of(name, {*self._columns, *frame.bound})):
+        if entry := entry or (name not in self.scope and entry_of(name, self._columns)):
             column = self.value(Name(entry[0]), frame)
             if column.shape[1] != 1 or entry[1] >= column.shape[0]:
                 raise InputError(f"`{entry[0]}` has no entry `{name}`", remedy="Entries count from 1.")
@@ -116,7 +119,13 @@ class DynamicEvaluator(Evaluator):
 
     def _parsed_body(self, text: object, arguments: tuple[str, ...]) -> Expr:
         own = {*arguments} - {"t"}
-        own |= {word for word in WORD.findall(str(text)) if word not in self.scope and entry_of(word, own)}
+        entries = {word for word in WORD.findall(str(text)) if word not in self.scope and entry_of(word, own)}
+        if both := entries & self._columns - own:
+            raise InputError(
+                f"`{min(both)}` is ambiguous: it is also an entry of the argument",
+                remedy="Rename the argument.",
+            )
+        own |= entries
         tree = self.parsed(text, own, dict.fromkeys(own, (1,)))
         self.refuse_product_with_d(tree)
         return tree
@@ -187,16 +196,14 @@ class DynamicEvaluator(Evaluator):
     def _at_a_time(self, name: str, argument: Expr, frame: Frame) -> Array:
         """A column of times gives each entry its own."""
         value, moments = self.value(Name(name), frame), self.value(argument, frame)
-        is_timed = (
-            moments.is_real
-            and moments.shape in (SCALAR, (value.shape[0], 1))
-            and value.names & {T.name, *self.moving}
-        )
-        if not is_timed or (
-            moments.shape != SCALAR and (value.shape[1] > 1 or self.arrays.reals.moves(moments.parts[0]))
-        ):
+        is_declared = name not in frame.bound and name in self.heads and "(" in self.heads[name].key
+        if is_declared and value.names.isdisjoint(self.moving):
+            return self._function_of_time(name, value, moments)
+        fits = moments.shape == SCALAR or (moments.shape == value.shape and moments.shape[1] == 1)
+        is_time = fits and moments.is_real and moments.names.isdisjoint(self.moving)
+        if not is_time or value.names.isdisjoint((T.name, *self.moving)):
             remedy = f"Write {name}*(...) for a product, or {name}(t - lag) for a delay."
-            remedy += f' For a function, define "{name}(s)".' * (name in self.heads)
+            remedy += f' For a function, define "{name}(s)".' * (name in self.heads and not is_declared)
             raise InputError(f"a form like {name}(...) is ambiguous", remedy=remedy)
 
         def at(moment: Expr, rows: Array) -> Array:
@@ -208,6 +215,16 @@ class DynamicEvaluator(Evaluator):
             return at(times[0], value)
         return self.arrays.blocks(
             [[at(time, self.arrays.rows(value, [row]))] for row, time in enumerate(times)]
+        )
+
+    def _function_of_time(self, name: str, value: Array, moments: Array) -> Array:
+        """A definition g(t) with no state in it is a function like any other."""
+        common_shape(f"`{name}`", value, moments)
+        times = moments.real(f"`{name}`")
+        return value.each(
+            lambda part: self.arrays.reals.mapped(
+                lambda entry, time: substitute(entry, {T.name: time}), part, times
+            )
         )
 
     def _derivative(self, arguments: tuple[Expr, ...], frame: Frame) -> Array:

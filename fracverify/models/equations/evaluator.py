@@ -225,7 +225,7 @@ class Evaluator:
                 if function == ".^" or frame.entrywise or value.shape == SCALAR:
                     return arrays.modulus(value, squared=True)
         values = [self.value(argument, frame) for argument in tree.args]
-        return self._operator("." * (frame.entrywise and function in ("*", "/", "^")) + function, values)
+        return self._operator(_in_a_function(function, values) if frame.entrywise else function, values)
 
     def _operator(self, function: str, values: list[Array]) -> Array:
         arrays = self.arrays
@@ -260,3 +260,16 @@ class Evaluator:
             case "pi", []:
                 return Array.of(Call(function, ()))
         return arrays.applied(function, *values)
+
+
+def _in_a_function(operator: str, values: list[Array]) -> str:
+    """A function of numbers acts on each entry, unless its arguments fit as matrices."""
+    shapes = [value.shape for value in values if value.shape != SCALAR]
+    if operator not in ("*", "/", "^") or len(set(shapes)) > 1:
+        return operator
+    if len(shapes) == (2 if operator == "*" else 1) and operator != "/" and shapes[0][0] == shapes[0][1]:
+        raise InputError(
+            f"for a square matrix, `{operator}` is ambiguous: it may act on the matrix or on each entry",
+            remedy=f"Write .{operator} for entries, or put the matrix operation into the equation.",
+        )
+    return "." + operator
