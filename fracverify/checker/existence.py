@@ -89,7 +89,7 @@ def _origin_attracts(model: Model[Dynamics], drives: list[int]) -> bool:
     field = steady_field(model)
     if not (vanishes(field.values(origin)) and field.is_smooth(origin)):
         return False
-    whole = field.jacobian(origin)
+    whole = field.jacobians(origin)[None]
     jacobian = Bounds(whole.lo[drives][:, drives], whole.hi[drives][:, drives])
     orders = [value_range(form.orders[j], model.ranges) for j in drives]
     return examine(jacobian, orders, form.time, shared=form.order is not None).side == "outside"

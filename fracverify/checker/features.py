@@ -19,6 +19,8 @@ NONLINEAR = _within("terms", "weights", "activation", "argument") | {
     "amplification",
 }
 DELAYS = _within("delayed", "name", "state", "lag") | {"terms.read=lag"}
+KERNELS = _within("distributed", "name", "integrand", "kernel=kernel") | {"terms.read=kernel"}
+NEUTRAL = _within("neutral", "weights", "lag")
 CLASSES = _within("classes", "name", "low", "high", "bound", "at_zero")
 STATED_ERROR = frozenset({"error", "impulses.carried"})
 

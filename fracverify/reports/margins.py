@@ -32,6 +32,11 @@ def _summary(margin: Margin) -> Iterator[Block]:
     yield Paragraph(words("For every value of # from $#$ to $#$.", name, margin.low, margin.high))
     for end in margin.cut_short:
         yield Paragraph(f"The search stopped at the {end} end, although the proofs went on.")
-    for side, value in (("below", margin.refuted_below), ("above", margin.refuted_above)):
+    for side, value, frequency in (
+        ("below", margin.refuted_below, margin.frequency_below),
+        ("above", margin.refuted_above, margin.frequency_above),
+    ):
         if value is not None:
             yield Paragraph(words("The nearest refuted value that was found # it is $#$.", side, value))
+        if frequency is not None:
+            yield Paragraph(f"Characteristic roots cross the axis there, at the frequency {frequency:.7g}.")

@@ -13,8 +13,8 @@ from fracverify.models.model import Model
 from fracverify.search import norms
 from fracverify.search.cases import MOST_PARTS, Prover, by_cases
 from fracverify.search.declines import DECLINED
-from fracverify.search.equilibria import enclosed_equilibrium
 from fracverify.search.refutations import refute
+from fracverify.search.roots import by_linearisation, by_spectrum, is_linear
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,6 @@ class Strategy:
     """For parts of the ranges, if that is not `attempt`."""
     most_parts: Callable[[int], int] = lambda size: MOST_PARTS
     explanation: Callable[[Model[Dynamics], str], Outcome] | None = None
-
-
-def _by_spectrum(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
-    if model.form.lyapunov is not None:
-        return unknown(claim, "the given Lyapunov function is to be tested")
-    outcome = model.derived((_by_spectrum, claim), lambda: judge(model, claim, {"rule": "spectrum"}))
-    if thorough and claim == "stable" and outcome.verdict == "proved":
-        return judge(model, claim, {"rule": "spectrum", **enclosed_equilibrium(model.about(claim))})
-    return outcome
 
 
 def _by_lyapunov(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
@@ -68,11 +59,18 @@ def _by_saturation(model: Model[Dynamics], claim: str, *, thorough: bool) -> Out
     return prove(model, claim, thorough=thorough)
 
 
+def _by_global_stability(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    evidence = prove(model, "stable", thorough=thorough).given
+    return judge(model, claim, {"rule": "global-stability", "stable": evidence})
+
+
 STRATEGIES = (
-    Strategy("spectrum", _by_spectrum, most_parts=lambda size: 1 + 6400 // max(16, size**2)),
+    Strategy("spectrum", by_spectrum, most_parts=lambda size: 1 + 1024 // max(16, size**2)),
+    Strategy("linearisation", by_linearisation),
     Strategy("network", norms.prove),
     Strategy("switching", _by_switching),
     Strategy("memristive-stability", _by_saturation),
+    Strategy("global-stability", _by_global_stability, True, most_parts=lambda size: 1),
     Strategy("lyapunov", _by_lyapunov, True, _by_global_lyapunov, lambda size: 12, _why_no_lyapunov),
 )
 """The cheapest first."""
@@ -136,7 +134,7 @@ def _first_verdict(
         if (
             strategy.is_costly
             and strategy.rule != preferred
-            and (bare or (not thorough and _is_plain(model)))
+            and (bare or (not thorough and (_is_plain(model) or _is_only_too_wide(model, claim))))
         ):
             continue
         tried[strategy] = outcome = strategy.attempt(model, claim, thorough=thorough)
@@ -145,6 +143,14 @@ def _first_verdict(
         elif outcome.verdict != "unknown":
             return outcome
     return bare
+
+
+def _is_only_too_wide(model: Model[Dynamics], claim: str) -> bool:
+    """Whether the linearisation proves the middle of the ranges, so that narrower ones will do."""
+    if claim != "locally-stable" or not model.ranges:
+        return False
+    middle = model.derived(_is_only_too_wide, lambda: by_linearisation(model.at(), claim, thorough=False))
+    return middle.verdict == "proved"
 
 
 def _is_plain(model: Model[Dynamics]) -> bool:
@@ -165,7 +171,7 @@ def _closest(model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome])
 
     def rank(strategy: Strategy) -> tuple[bool, ...]:
         is_preferred = strategy.rule == model.preferred_rule(claim) and strategy.explanation is not None
-        return is_preferred, tried[strategy].miss is not None, strategy.rule == "network"
+        return is_preferred, tried[strategy].miss is not None, strategy.rule in ("network", "linearisation")
 
     return tried[max(reversed(tried), key=rank)] if tried else None
 
@@ -179,8 +185,7 @@ def _explanation(
     explain = next(strategy.explanation for strategy, outcome in tried.items() if outcome is closest)
     closest = explain(model, claim) if explain else closest
     exact, form = tried.get(STRATEGIES[0]), model.form
-    if exact and not (explain or form.terms or form.remainder or form.behaviour or form.impulses):
-        return unknown(
-            claim, f"By eigenvalues: {exact.statement}. By norms: {closest.statement}", closest.miss
-        )
+    if exact and exact is not closest and not explain and is_linear(model, claim):
+        noun = "characteristic roots" if form.has_delays or form.impulses else "eigenvalues"
+        return unknown(claim, f"By {noun}: {exact.statement}. By norms: {closest.statement}", closest.miss)
     return closest

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -12,10 +13,13 @@ import numpy as np
 
 from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.equilibria.steady import steady_field
+from fracverify.checker.equilibria.zeros import krawczyk
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.network.field import field_of
 from fracverify.checker.rule import Ledger
+from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats, to_floats
+from fracverify.exact.numbers import round_up
 from fracverify.models.model import Model
 from fracverify.search.declines import DECLINED, FAILED_ATTEMPT
 from fracverify.search.float_fields import FloatField, float_field
@@ -23,6 +27,7 @@ from fracverify.search.float_fields import FloatField, float_field
 _SCALES = (0.5, 2.0, 10.0, 1000.0)
 _TINY_RADII = (Fraction(1, 10**10), Fraction(1, 10**7))
 _WIDENING, _FARTHEST_MOVE = 1.5, 0.25
+_MOST_WIDENINGS = 8
 _NEWTON_WORK = 10**6
 _CORNERS_UP_TO = 7
 _SECANTS_FROM = 300
@@ -45,6 +50,17 @@ def zeros_of(field: FloatField, *, at_most_one: bool = False, enough: float = ma
     return sorted(
         _newton(field, states, enough), key=lambda state: (float(f"{abs(state).sum():.6e}"), *state)
     )
+
+
+@np.errstate(all="ignore")
+def zeros_near(field: FloatField, centre: Floats, known: list[Floats]) -> list[Floats]:
+    """The known zeros, and any more from starts around the centre that are nearer than all of those."""
+    reach = min((float(np.linalg.norm(state - centre)) for state in known), default=1 + abs(centre).max())
+    offsets = _starts(field)
+    lengths = np.linalg.norm(offsets, axis=1, keepdims=True) + 1e-300
+    shares = np.resize([1, 0.5, 0.1, 0.75, 0.25], len(offsets))[:, None]
+    more = _newton(field, centre + reach * shares * offsets / lengths, math.inf)
+    return known + [state for state in more if not any(np.allclose(state, old, 1e-6, 1e-11) for old in known)]
 
 
 def has_one_equilibrium(model: Model[Any]) -> bool:
@@ -110,8 +126,26 @@ def guessed(state: Floats, field: FloatField, model: Model[Any]) -> Point | None
     return Point(point.centre, Fraction(f"{_WIDENING * moved:.2e}")) if near_enough else None
 
 
+def followed(state: Floats, model: Model[Any]) -> Point | None:
+    """A box that holds the zero as it moves with the ranges, widened until Krawczyk's operator keeps it."""
+    point, field = nearest_point(state), steady_field(model)
+    floor = Fraction(float(abs(state).max()) + 1e-3) / 10**10
+    for _ in range(_MOST_WIDENINGS):
+        images = zip(point.centre, krawczyk(field, point.box), strict=True)
+        needed = [(image - Interval.point(entry)).magnitude for entry, image in images]
+        if point.radii and all(map(operator.lt, needed, point.radii)):
+            return point
+        if max(needed) > 1 + abs(state).max():
+            break
+        radii = tuple(round_up(need * Fraction(5, 4) + floor, 3) for need in needed)
+        point = Point(point.centre, max(radii), radii)
+    return None
+
+
 def evidence_of(point: Point) -> dict[str, Any]:
-    return {"point": list(point.centre), "within": point.radius}
+    return {"point": list(point.centre), "within": point.radius} | (
+        {"radii": point.radii} if point.radii else {}
+    )
 
 
 def _options(state: Floats, nearness: float) -> list[Point]:

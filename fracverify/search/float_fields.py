@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fracverify import limits
+from fracverify.checker.equilibria.steady import kernels_of, mass_of, without_kernels
 from fracverify.exact.matrices import Floats
 from fracverify.exact.scaled import dense
 from fracverify.exact.storage import require_size
 from fracverify.expressions.numeric import evaluate
-from fracverify.expressions.tree import Expr
+from fracverify.expressions.tree import Expr, number
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
 
@@ -132,4 +133,5 @@ class Restricted(FloatField):
 
 
 def float_field(form: Dynamics) -> FloatField:
-    return _Bracket(form)
+    masses = {kernel: number(mass_of(kernel, {}).middle) for kernel in kernels_of(form)}
+    return _Bracket(without_kernels(form, masses))

@@ -12,14 +12,12 @@ from fracverify.checker.equilibria.points import (
     Point,
     drive_equilibrium,
     equilibrium,
-    has_one_jacobian,
     response_equilibrium,
 )
-from fracverify.checker.equilibria.steady import steady_field
 from fracverify.checker.error_system import ErrorSystem, error_system
 from fracverify.checker.kernel import Outcome, covers, judge
 from fracverify.checker.rule import demand
-from fracverify.checker.rules import spectrum, two_rest_points, unstable_rest_point
+from fracverify.checker.rules import linearisation, spectrum, two_rest_points, unstable_rest_point
 from fracverify.checker.spectra.discs import LARGEST_DISCS
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of
@@ -28,10 +26,11 @@ from fracverify.models.model import Model
 from fracverify.search.declines import FAILED_ATTEMPT
 from fracverify.search.equilibria import evidence_of, guessed, has_one_equilibrium, verified, zeros_of
 from fracverify.search.float_fields import MOMENT, FloatField, Restricted, float_field
+from fracverify.search.roots import chosen_point, is_linear
 from fracverify.search.sampling import Sampler
 
 _Evidence = Mapping[str, Any]
-_RULES = (spectrum.RULE, two_rest_points.RULE, unstable_rest_point.RULE)
+_RULES = (spectrum.RULE, two_rest_points.RULE, unstable_rest_point.RULE, linearisation.RULE)
 _TRIES, _LINEAR_TRIES = 40, 300
 _MOST_CANDIDATES, _MOST_GUESSES = 24, 3
 _NEAR_EDGE = -1e-4
@@ -45,9 +44,8 @@ def refute(model: Model[Any], claim: str, *, thorough: bool = True) -> Outcome |
     """
     if not model.ranges:
         return _refute_as_it_is(model, claim, thorough)
-    budget = (
-        _LINEAR_TRIES if not (model.form.terms or model.form.remainder or model.form.behaviour) else _TRIES
-    )
+    form = model.form
+    budget = _TRIES if form.terms or form.remainder or form.behaviour or form.impulses else _LINEAR_TRIES
     sampler = Sampler(model, max(3, budget * 100 // max(100, model.form.size**2)))
     for values in sampler:
         with contextlib.suppress(*FAILED_ATTEMPT), np.errstate(all="ignore"):
@@ -89,7 +87,8 @@ class _Attempt:
         self.system = error_system(middle) if claim == "synchronizes" else None
         self.whole = middle.form
         self.form = self.system.increments if self.system else self.whole
-        self.has_spectrum = self.whole.impulses is None and not self.whole.has_delays
+        impulses = self.whole.impulses
+        self.has_spectrum = impulses is None or (impulses.every is not None and not self.whole.has_delays)
         self.size = len(self.system.drives) if self.system else self.form.size
         """Of an equilibrium, which for a stated error is the drive's."""
 
@@ -104,13 +103,25 @@ class _Attempt:
         return Restricted(self.whole_field, self.system.drives, np.zeros(self.whole.size))
 
     def proposals(self) -> Iterator[_Evidence]:
+        if linearisation.RULE in self.rules:
+            point = chosen_point(self.model)
+            if self._looks_unstable(np.array(point.centre, dtype=float)):
+                yield {"rule": "linearisation", **evidence_of(point)}
+            return
         if self._is_linear():
             if self._looks_unstable(np.zeros(self.size)):
                 yield {"rule": "spectrum"}
-            return
-        if self.rules in ([], [spectrum.RULE]) or self._impulses_fix_only_zero():
-            return
+            # Under impulses the period map may be undecided, and two equilibria may still refute.
+            if not self.whole.impulses:
+                return
+        if self.rules != [spectrum.RULE]:
+            yield from self._by_equilibria()
+
+    def _by_equilibria(self) -> Iterator[_Evidence]:
         may_be_unstable = self.has_spectrum and unstable_rest_point.RULE in self.rules
+        if self._impulses_fix_only_zero():
+            yield from self._unstable(np.zeros((int(may_be_unstable), self.size)))
+            return
         if may_be_unstable and not self.thorough:
             origin = np.zeros((1, self.size))
             if not self.field.values(origin).any():
@@ -136,8 +147,7 @@ class _Attempt:
         """Whether the eigenvalues say all that the equilibria could."""
         if spectrum.RULE not in self.rules or not self.has_spectrum or self.whole.region:
             return False
-        field = steady_field(self.model)
-        return field.is_affine and (has_one_jacobian(field) or self.system is not None)
+        return is_linear(self.model, self.claim)
 
     def _unstable(self, states: Iterable[Floats]) -> Iterator[_Evidence]:
         for point in self._located(filter(self._looks_unstable, states)):
@@ -185,8 +195,11 @@ class _Attempt:
         )
 
     def _looks_unstable(self, rest: Floats) -> bool:
+        """With delays, impulses or several orders, only the checker can tell."""
         if self.form.size > LARGEST_DISCS:
             return False
+        if self.whole.has_delays or self.whole.impulses:
+            return True
         if (system := self.system) is None:
             jacobian = self.field.jacobian(rest)
         else:

@@ -25,9 +25,13 @@ def edge(
     *,
     whole: bool = False,
     origin: Fraction = Fraction(0),
+    floor: Fraction | None = None,
 ) -> Fraction:
-    """A value at which `holds`, as near to `bad` as the tolerance, relative to the distance from `origin`."""
-    floor = abs(good - bad) / 10**9
+    """A value at which `holds`, as near to `bad` as the tolerance, relative to the distance from `origin`.
+
+    It need not be nearer than `floor`.
+    """
+    floor = floor or abs(good - bad) / 10**9
     while abs(good - bad) > (1 if whole else max(TOLERANCE * abs(good - origin), floor)):
         third = (bad - good) / 3
         middle = Fraction((good + bad) // 2) if whole else shortest_between(good + third, bad - third)

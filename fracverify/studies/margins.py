@@ -1,5 +1,6 @@
 """The widest interval of one parameter that is proved as a whole."""
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,11 +15,14 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import exact_text
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
+from fracverify.search.roots import crossing_frequency
 from fracverify.studies.bisection import TOLERANCE, edge, shortest_between
 
 REACH = 1000
 """The search ends this many times the starting value, or 1 if that is larger, away from the start."""
-_MOST_STEPS = 300
+PRECISION = Fraction(1, 10**6)
+"""The most that lies between a proved end and a refuted value, where the rules decide both ways."""
+_MOST_STEPS, _MOST_STALLS = 300, 6
 
 
 @dataclass(frozen=True)
@@ -36,109 +40,91 @@ class Margin(Displayable):
     refuted_above: Fraction | None = None
     cut_short: tuple[str, ...] = ()
     """The ends, "low" or "high", at which the search stopped although the proofs went on."""
+    frequency_below: float | None = None
+    frequency_above: float | None = None
+    """If a pair of roots crosses the axis at that end, their angular frequency. It is not proved."""
+
+    @property
+    def frequency(self) -> float | None:
+        """At the upper end, or else at the lower."""
+        return self.frequency_above or self.frequency_below
 
     def to_json(self) -> dict[str, Any]:
         keys = ("name", "low", "high", "refuted_below", "refuted_above", "cut_short")
         summary = {key: to_json(getattr(self, key)) for key in keys}
+        summary |= {key: getattr(self, key) for key in ("frequency", "frequency_below", "frequency_above")}
         return summary | {"verdict": self.result.verdict, "certificate": self.result.certificate()}
 
 
 @dataclass(frozen=True)
 class _Piece:
     span: Interval
-    evidence: Mapping[str, Mapping[str, Any]]
+    outcomes: Mapping[str, Outcome]
 
 
 def margin(model: Model[Any], name: str, claims: Iterable[str] | str | None = None) -> Margin:
     """The widest proved interval of a parameter or a scalar key, around its present value."""
     line = _Line(model, name, model.claims(claims))
-    first = next(
-        filter(
-            None, (line.piece(value, value) for value in line.outwards(line.start, (1, -1), include=True))
-        ),
-        None,
-    )
-    if first is None:
+    start = next(filter(line.is_proved, (line.start, *line.outwards(line.start, (1, -1), 64, 2))), None)
+    if start is None:
         return Margin(name, None, None, Result(model, {claim: decide(model, claim) for claim in line.claims}))
-    start = first.span.lower
-    below, above = line.march(start, -1), line.march(start, 1)
-    pieces = [*reversed(below), *([first] if line.whole or not (below or above) else []), *above]
+    pieces = line.covering(start)
     low, high = pieces[0].span.lower, pieces[-1].span.upper
+    ends = (("low", low, -1), ("high", high, 1))
     cut_short = tuple(
-        end for end, value in (("low", low), ("high", high)) if abs(value - start) >= line.reach
+        end for end, value, side in ends if abs(value - start) >= line.reach or side in line.gave_up
     )
-    return Margin(
-        name, low, high, line.result(pieces), line.refuted(low, -1), line.refuted(high, 1), cut_short
-    )
+    below, above = line.refuted(low, -1), line.refuted(high, 1)
+    frequencies = line.frequency(low, below), line.frequency(high, above)
+    return Margin(name, low, high, line.result(pieces), below, above, cut_short, *frequencies)
 
 
 class _Line:
-    """The models along one parameter."""
+    """The models along one parameter. Single values guide the search, and only ranges prove the margin."""
 
     def __init__(self, model: Model[Any], name: str, claims: tuple[str, ...]) -> None:
         self.model, self.name, self.claims = model, name, claims
+        self.over, self.is_proved = functools.lru_cache(8)(self._over), functools.cache(self._is_proved)
+        self.refutation = functools.cache(self._refutation)
+        self.gave_up: set[int] = set()
         given = model.value_of(name)
         self.whole = any(self._counts_steps(given.lower + shift) for shift in (0, -1))
         self.start = Fraction(given.middle // 1) if self.whole else given.middle
         self.scale = abs(self.start) or Fraction(1)
         self.reach = REACH * max(self.scale, Fraction(1)) // (10 if self.whole else 1)
 
-    def over(self, one: Fraction, other: Fraction) -> Model[Any] | None:
-        """None where the values make no model, such as an order above 1."""
-        try:
-            return self.model.updated({self.name: " .. ".join(map(exact_text, sorted({one, other})))})
-        except InputError:
-            return None
-
-    def piece(self, one: Fraction, other: Fraction) -> _Piece | None:
-        part, evidence = self.over(one, other), {}
-        for claim in reversed(self.claims):
-            outcome = part and prove_quickly(part, claim)
-            if not outcome or outcome.verdict != "proved":
-                return None
-            evidence[claim] = outcome.given
-        return _Piece(Interval(*sorted((one, other))), evidence)
-
     def outwards(
-        self, origin: Fraction, directions: tuple[int, ...], *, include: bool = False
+        self, origin: Fraction, directions: tuple[int, ...], parts: int, growth: int
     ) -> Iterator[Fraction]:
-        if include:
-            yield origin
-        step = Fraction(1) if self.whole else self.scale / 64
-        while step <= self.reach:
+        """The first step is one of so many parts of the scale, and the last is past the reach."""
+        step = Fraction(1) if self.whole else self.scale / parts
+        while step < self.reach:
             yield from (self._near(origin, direction * step) for direction in directions)
-            step *= 2
+            step *= growth
+        yield from (
+            self._near(origin, direction * self.reach * (1 if self.whole else 2)) for direction in directions
+        )
 
-    def march(self, start: Fraction, direction: int) -> list[_Piece]:
-        """Adjoining proved pieces, with a stride that grows after a proof and shrinks after a failure."""
-        pieces: list[_Piece] = []
-        end, stride, failed = start, Fraction(1) if self.whole else self.scale / 2, False
-        for _ in range(_MOST_STEPS):
-            travelled = abs(end - start)
-            finest = (
-                TOLERANCE
-                * max(min(abs(end), travelled + self.scale / 10), travelled / 100, self.scale / 10**6)
-                / 2
-            )
-            if travelled >= self.reach or stride < (1 if self.whole else finest):
-                break
-            target = self._near(end, direction * stride)
-            piece = self.piece(end + direction * self.whole, target)
-            if piece is not None:
-                pieces.append(piece)
-                end, stride, failed = target, stride * (1 if failed else 3), False
-            else:
-                stride, failed = Fraction(stride // 2) if self.whole else stride / 3, True
-        return pieces
+    def covering(self, start: Fraction) -> list[_Piece]:
+        """Adjoining proved pieces, in rising order. Most often one is enough."""
+        low, high = self._last_proved(start, -1), self._last_proved(start, 1)
+        if whole := self._piece(low, high):
+            return [whole]
+        below, above = self._stretch(start, low, -1), self._stretch(start, high, 1)
+        first = self._piece(start, start) if self.whole or not (below or above) else None
+        return [*reversed(below), *filter(None, [first]), *above]
 
     def result(self, pieces: list[_Piece]) -> Result:
-        wide = self.model.updated({self.name: str(pieces[0].span.hull(pieces[-1].span))})
+        wide = self.over(pieces[0].span.lower, pieces[-1].span.upper) or self.model
         outcomes: dict[str, Outcome] = {}
         for claim in self.claims:
-            if prove_quickly(wide, claim).verdict == "proved":
-                outcome = decide(wide, claim)
-            else:
+            outcome = pieces[0].outcomes[claim]
+            if len(pieces) > 1:
                 outcome = judge(wide, claim, _cases(wide.range_name(self.name), claim, pieces))
+            elif outcome.envelope:
+                # Any proof did for the search, but a reader wants a good bound.
+                better = decide(wide, claim)
+                outcome = better if better.verdict == "proved" else outcome
             if outcome.verdict != "proved":
                 raise InternalError(
                     f"the parts of a margin were proved, but not the whole: {outcome.statement}"
@@ -147,16 +133,133 @@ class _Line:
         return Result(wide, outcomes)
 
     def refuted(self, end: Fraction, direction: int) -> Fraction | None:
-        def is_refuted(value: Fraction) -> bool:
-            point = self.over(value, value)
-            return point is not None and any(
-                decide_quickly(point, claim).verdict == "refuted" for claim in reversed(self.claims)
-            )
-
-        if abs(end - self.start) >= self.reach:
+        if abs(end - self.start) >= self.reach or direction in self.gave_up:
             return None
-        found = next(filter(is_refuted, self.outwards(end, (direction,))), None)
-        return None if found is None else edge(is_refuted, found, end, whole=self.whole)
+        if not self.whole and (found := self._refuted_next_to(end, direction)) is not None:
+            return found
+        found = next(filter(self._is_refuted, self.outwards(end, (direction,), 64, 2)), None)
+        return None if found is None else edge(self._is_refuted, found, end, whole=self.whole)
+
+    def frequency(self, end: Fraction, refuted: Fraction | None) -> float | None:
+        """Of the roots that cross the axis between a proved value and a refuted one next to it."""
+        if refuted is None or abs(refuted - end) > 100 * self._unit(end):
+            return None
+        outcome = self.refutation(refuted)
+        return None if outcome is None else crossing_frequency(outcome)
+
+    def _over(self, low: Fraction, high: Fraction) -> Model[Any] | None:
+        """None where the values make no model, such as an order above 1."""
+        try:
+            return self.model.updated({self.name: " .. ".join(map(exact_text, sorted({low, high})))})
+        except InputError:
+            return None
+
+    def _piece(self, one: Fraction, other: Fraction) -> _Piece | None:
+        span, outcomes = Interval(*sorted((one, other))), {}
+        part = self.over(span.lower, span.upper)
+        for claim in reversed(self.claims):
+            outcome = part and prove_quickly(part, claim)
+            if not outcome or outcome.verdict != "proved":
+                return None
+            outcomes[claim] = outcome
+        return _Piece(span, outcomes)
+
+    def _is_proved(self, value: Fraction) -> bool:
+        return self._piece(value, value) is not None
+
+    def _refutation(self, value: Fraction) -> Outcome | None:
+        point = self.over(value, value)
+        outcomes = (decide_quickly(point, claim) for claim in reversed(self.claims)) if point else ()
+        return next((outcome for outcome in outcomes if outcome.verdict == "refuted"), None)
+
+    def _is_refuted(self, value: Fraction) -> bool:
+        return self.refutation(value) is not None
+
+    def _refuted_next_to(self, end: Fraction, direction: int) -> Fraction | None:
+        unit = self._unit(end)
+        nearest = ((round(end / unit) + direction * count) * unit for count in (1, 2, 8))
+        return next(filter(self._is_refuted, nearest), None)
+
+    def _last_proved(self, start: Fraction, direction: int) -> Fraction:
+        """Single values can step over a hole, so this is only a guess at the end."""
+        good = start
+        for value in self.outwards(start, (direction,), 4, 3):
+            # A quick search can fail at one value alone, as where a norm just misses.
+            if not (
+                self.is_proved(value) or (not self.whole and self.is_proved(self._past(value, direction)))
+            ):
+                floor = self._unit(Fraction(0))
+                return self._sharpened(
+                    edge(self.is_proved, good, value, whole=self.whole, floor=floor), direction
+                )
+            good = value if self.is_proved(value) else good
+        return good
+
+    def _past(self, value: Fraction, direction: int) -> Fraction:
+        return self._near(value, direction * 6 * max(TOLERANCE * abs(value), self._unit(value)))
+
+    def _sharpened(self, end: Fraction, direction: int) -> Fraction:
+        """Where a refuted value is near, the rules may be exact, and the end is worth more digits."""
+        unit, beyond = self._unit(end), self._past(end, direction)
+        if self.whole or not self._is_refuted(beyond):
+            return end
+        steps = (Fraction(round(value / unit)) for value in (end, beyond))
+        found = unit * edge(lambda count: self.is_proved(count * unit), *steps, whole=True)
+        return found if (found - end) * direction > 0 and self.is_proved(found) else end
+
+    def _stretch(self, start: Fraction, goal: Fraction, direction: int) -> list[_Piece]:
+        pieces = self._march(start, goal, direction, Fraction(1) if self.whole else self.scale / 2)
+        end = start if not pieces else pieces[-1].span.upper if direction > 0 else pieces[-1].span.lower
+        if end != goal and not self.whole and direction not in self.gave_up:
+            goal = goal if abs(goal - end) <= 6 * TOLERANCE * abs(end) else self._sharpened(end, direction)
+            if self._refuted_next_to(goal, direction) is not None:
+                pieces += self._march(end, goal, direction, abs(goal - end), self._unit(goal) / 4)
+        return pieces
+
+    def _march(
+        self,
+        start: Fraction,
+        goal: Fraction,
+        direction: int,
+        stride: Fraction,
+        finest: Fraction | None = None,
+    ) -> list[_Piece]:
+        """Adjoining proved pieces, with a stride that grows after a proof and shrinks after a failure."""
+        pieces: list[_Piece] = []
+        end, failures, growth = start, list[Fraction](), 3
+        for _ in range(_MOST_STEPS):
+            if end == goal or stride < (1 if self.whole else finest or self._coarse(start, end)):
+                return pieces
+            # With no edge in sight, ranges that fail only by their width would take very long.
+            passed = sum((end - failure) * direction >= 0 for failure in failures)
+            if abs(goal - start) >= self.reach and passed >= _MOST_STALLS and abs(goal - end) > 30 * stride:
+                break
+            target = goal if stride >= abs(goal - end) else self._near(end, direction * stride)
+            piece = self._piece(end + direction * self.whole, target) if self.is_proved(target) else None
+            if piece is not None:
+                pieces.append(piece)
+                end, stride, growth = target, stride * growth, min(growth + 1, 3)
+            else:
+                failures.append(target)
+                stride = min(stride, abs(goal - end))
+                stride, growth = Fraction(stride // 2) if self.whole else stride / 3, 1
+        self.gave_up.add(direction)
+        return pieces
+
+    def _coarse(self, start: Fraction, end: Fraction) -> Fraction:
+        travelled = abs(end - start)
+        return (
+            TOLERANCE
+            * max(min(abs(end), travelled + self.scale / 10), travelled / 100, self.scale / 10**6)
+            / 2
+        )
+
+    def _unit(self, value: Fraction) -> Fraction:
+        """A power of ten that is at most a tenth of PRECISION, and at most PRECISION times the value."""
+        size, unit = max(abs(value), self.scale / 1000), PRECISION / 10
+        while unit > PRECISION * size:
+            unit /= 10
+        return unit
 
     def _near(self, origin: Fraction, step: Fraction) -> Fraction:
         return (
@@ -170,7 +273,7 @@ class _Line:
 
 def _cases(name: str | None, claim: str, pieces: list[_Piece]) -> Mapping[str, Any]:
     if len(pieces) == 1:
-        return pieces[0].evidence[claim]
+        return pieces[0].outcomes[claim].given
     below, above = pieces[: len(pieces) // 2], pieces[len(pieces) // 2 :]
     halves = {"below": _cases(name, claim, below), "above": _cases(name, claim, above)}
     return {"rule": "cases", "range": name, "at": below[-1].span.upper, **halves}

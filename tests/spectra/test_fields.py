@@ -38,7 +38,7 @@ def test_the_jacobian_of_a_cohen_grossberg_network():
     )
     field, box = steady_field(model), spans((1, 2), (3, 4))
     assert listed(field.values(box)) == [(15, 24), (-13, -4)]
-    assert listed(field.jacobian(box)) == [(-12, -4), (12, 18), (8, 10), (-40, -24)]
+    assert listed(field.jacobians(box)[None]) == [(-12, -4), (12, 18), (8, 10), (-40, -24)]
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_an_order_that_is_a_range():
     assert outcome.figures["at"]["order"] > SPIRAL_ORDER
     assert judged(SPIRAL, "0.1 .. 0.937").verdict == "unknown"
     assert judged([[1.5]], "0.5 .. 0.6", "discrete").verdict == "unknown"
-    assert abs(fv.margin(linear(SPIRAL, 0.5), "order").high - SPIRAL_ORDER) < 0.002
+    assert abs(fv.margin(linear(SPIRAL, 0.5), "order").high - SPIRAL_ORDER) < 1e-6
 
 
 @pytest.mark.parametrize(("total", "reach"), [(3, 3), (2.0001, 3.3)])
@@ -218,8 +218,10 @@ def test_ranges_with_eigenvalues_right_of_the_axis():
         ("synchronizes", {"controller": {"feedback": -1}}, "refuted"),
         ("synchronizes", {"controller": {"feedback": "1 + sin(t)/10"}}, "unknown"),
         ("stable", {"controller": {"feedback": -1}}, "proved"),
-        ("stable", {"delays": [{"weights": [[5, 0], [0, 5]], "lag": 1}]}, "unknown"),
-        ("stable", {"impulses": {"every": 1, "gain": 9, "memory": "restart"}}, "unknown"),
+        ("stable", {"delays": [{"weights": [[5, 0], [0, 5]], "lag": 1}]}, "refuted"),
+        ("stable", {"delays": [{"weights": [[5, 0], [0, 5]], "lag": "2 + sin(t)"}]}, "unknown"),
+        ("stable", {"impulses": {"every": 1, "gain": 9, "memory": "restart"}}, "refuted"),
+        ("stable", {"impulses": {"every": 1, "gain": 9, "memory": "keep"}}, "unknown"),
     ],
 )
 def test_what_a_stable_spectrum_decides(claim, keys, verdict):

@@ -100,7 +100,7 @@ def test_refutations_are_found_and_check_again(model, claim, thorough):
         (net([[2]]), "bounded"),
         (net([[1]]), "stable"),
         (net(SPIRAL, order=0.7), "stable"),
-        (net([[2]], impulses=RESTART), "stable"),
+        (net([[2]], impulses=RESTART | {"memory": "keep"}), "stable"),
         (net([[2]], input="sin(t - 1)"), "contracting"),
         (net([[3]], controller={"feedback": 2.5}), "synchronizes"),
         (net([[2]]), "synchronizes"),
@@ -108,7 +108,7 @@ def test_refutations_are_found_and_check_again(model, claim, thorough):
         (net([[0.5]], activation="log(x)"), "stable"),
         (net([[0.5]], decay="sqrt(-1 - t)"), "stable"),
         (system("-x^3"), "stable"),
-        (system("-x + x^3", region="x^2 <= 4"), "stable"),
+        (system("-x + x^3", region="x^2 <= 0.99"), "stable"),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -209,7 +209,9 @@ def test_rest_points_say_nothing_of_bounded_or_of_a_region():
     assert two(system("x - x^3"), point(0), point(1), claim="bounded") == "unknown"
     assert unstable(system("x - x^3"), point(0), claim="bounded") == "unknown"
     assert two(system("x^3 - x", region="x^2 <= 4"), point(0), point(1)) == "unknown"
-    assert unstable(system("x^3 - x", region="x^2 <= 4"), point(1)) == "unknown"
+    assert unstable(system("x^3 - x", region="x^2 <= 4"), point(1)) == "refuted"
+    assert unstable(system("x^3 - x", region="x^2 <= 0.99"), point(1)) == "unknown"
+    assert unstable(system("x - x^3", region="x == 0"), point(0)) == "unknown"
     assert unstable(system("x - x^3", region="x >= 0.5"), point(0)) == "unknown"
     assert unstable(system("x - x^3", region="x^2 <= 4"), point(0), claim="contracting") == "unknown"
 
@@ -273,8 +275,10 @@ def test_eigenvalues_decide_each_affine_field_and_no_other(model, claim, verdict
         system("x + x*sign(x)/2"),
         system("2*x + x*floor(x)/2"),
         system("x*(2 + sin(t))"),
-        system("x - 3*x(t - 0.1) + 3*x(t - 0.2)"),
-        system("x", impulses=RESTART),
+        system("x - 3*x(t - 0.1) + 3*x(t - 2 - sin(t))"),
+        system("x/10 - x(t - 0.1)"),
+        system("x", impulses=RESTART | {"memory": "keep"}),
+        system("x", impulses=RESTART | {"gain": 0.1}),
         system("x - x^3", time="discrete"),
         system("3*x", time="discrete"),
         fv.CohenGrossberg(order=0.5, amplification=-1, behaviour="x", weights=[[2]], activation="tanh"),

@@ -58,5 +58,5 @@ def test_a_margin_that_goes_on_says_so(cli, write):
 
 
 def test_no_margin_is_unknown_or_refuted(cli, write):
-    ran = cli("margin", write(scalar(order=[0.5, 0.6], weights=[["g", 0], [0, 0]]).to_toml()), "g", "--json")
-    assert (ran.status, ran.json["low"]) == (3, None)
+    ran = cli("margin", write(scalar(weights=[["2 + g^2"]]).to_toml()), "g", "--json", "--claim", "stable")
+    assert (ran.status, ran.json["low"]) == (1, None)

@@ -3,22 +3,19 @@
 import dataclasses
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from fracverify.checker import features
 from fracverify.checker.equilibria.steady import SteadyField, intervals, steady_field, vanishes
-from fracverify.checker.equilibria.zeros import require_zero
+from fracverify.checker.equilibria.zeros import krawczyk, require_zero
 from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Finding, Ledger, demand
 from fracverify.checker.sentences import upper_bound_text
-from fracverify.checker.spectra.criterion import Spectrum, examine
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, minus_identity
 from fracverify.exact.numbers import decimal_text
 from fracverify.expressions.ranges import value_range
-from fracverify.models.claims import CLAIMS, Error
-from fracverify.models.dynamics import LAGS, STARTS, Dynamics
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 PROOF = "a written proof in docs/rules/spectra.md"
@@ -30,7 +27,9 @@ FIELD_FEATURES = (
     | features.STATED_ERROR
     | {"lyapunov"}
 )
-EQUILIBRIUM_FEATURES = FIELD_FEATURES | features.DELAYS | {"auxiliary", "impulses.add"}
+EQUILIBRIUM_FEATURES = (
+    FIELD_FEATURES | features.DELAYS | features.KERNELS | features.NEUTRAL | {"auxiliary", "impulses.add"}
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,8 @@ class Point:
 
     centre: tuple[Fraction, ...]
     radius: Fraction
+    radii: tuple[Fraction, ...] = ()
+    """One for each entry, if they differ. None is above `radius`."""
 
     @staticmethod
     def origin(size: int) -> "Point":
@@ -46,7 +47,8 @@ class Point:
 
     @property
     def box(self) -> list[Interval]:
-        return [Interval(entry - self.radius, entry + self.radius) for entry in self.centre]
+        pairs = zip(self.centre, self.radii or (self.radius,) * len(self.centre), strict=True)
+        return [Interval(entry - radius, entry + radius) for entry, radius in pairs]
 
     @property
     def middle(self) -> list[Interval]:
@@ -92,36 +94,6 @@ def synchronized(model: Model[Dynamics], drive: Point) -> list[Interval]:
     return intervals(steady_field(model).enclose(error_system(model).along_drives) @ Bounds.of(drive.box))
 
 
-def linearised(model: Model[Dynamics], claim: str, point: Point) -> Spectrum:
-    """The spectrum of the equation for small errors at an equilibrium: of the drive, for a stated error."""
-    form, field, stated = model.form, steady_field(model), CLAIMS[claim].error is Error.STATED
-    demand(form.impulses is None, "eigenvalues decide nothing where there are impulses")
-    demand(not form.has_delays, "eigenvalues decide nothing where there are delays")
-    state = synchronized(model, point) if stated else point.box
-    demand(field.is_smooth(state), "the field may have a kink at the equilibrium")
-    if not stated:
-        demand(has_one_jacobian(field), "the Jacobian may depend on t")
-        orders = [value_range(order, model.ranges) for order in form.orders]
-        return examine(field.jacobian(state), orders, form.time, shared=form.order is not None)
-    system = error_system(model)
-    system.require_no_mismatch()
-    error = system.increments
-    if not (error.terms or error.behaviour or error.remainder):
-        demand("t" not in error.linear.names, "the Jacobian may depend on t")
-        jacobian = field.enclose(error.linear)
-    else:
-        demand(has_one_jacobian(field), "the Jacobian may depend on t")
-        jacobian = field.enclose(system.error) @ (field.jacobian(state) @ field.enclose(system.along_error))
-    orders = [value_range(order, model.ranges) for order in error.orders]
-    return examine(jacobian, orders, form.time, shared=error.order is not None)
-
-
-def has_one_jacobian(field: SteadyField) -> bool:
-    """Whether t enters through added terms at most, which cancel from an error."""
-    added = ("input", "typed", "remainder") if field.is_affine else ("input", "typed")
-    return "t" not in field.form.names(ignoring=(*STARTS, *LAGS, *added))
-
-
 def located(finding: Finding, point: Point | None) -> Finding:
     """The finding, with where its equilibrium is."""
     if point is None:
@@ -135,14 +107,12 @@ def located(finding: Finding, point: Point | None) -> Finding:
     )
 
 
-def figures_of(spectrum: Spectrum) -> dict[str, Any]:
-    order = spectrum.critical_order
-    return {"critical_order": [order.lower, order.upper]} if order else {}
-
-
 def _read(evidence: Evidence, size: int) -> Point:
     point = Point(tuple(evidence.numbers("point", size)), evidence.number("within"))
     demand(point.radius >= 0, "a radius is below 0")
+    if "radii" in evidence:
+        point = dataclasses.replace(point, radii=tuple(evidence.numbers("radii", size)))
+        demand(0 < min(point.radii) <= max(point.radii) <= point.radius, "the radii do not fit `within`")
     return point
 
 
@@ -157,10 +127,21 @@ def _require_equilibrium(
     """The states in `rows` rest somewhere in the point's box, for each value of the others in `state`."""
     form = field.form
     field.require_real(state)
+    demand(
+        point == Point.origin(len(rows)) or not any("t" in each.weights.names for each in form.neutral),
+        "a neutral weight that depends on t moves a constant state",
+    )
     at_centre = field.values(_placed(state, rows, point.middle))
     at_centre = Bounds(at_centre.lo[rows], at_centre.hi[rows])
     if point.radius == 0:
         demand(vanishes(at_centre), f"the field is not proved to vanish at {point}")
+    elif point.radii:
+        demand(form.is_steady and len(rows) == form.size, "radii are only for all states of a steady field")
+        images = zip(state, krawczyk(field, state), strict=True)
+        demand(
+            all(span.lo < image.lo and image.hi < span.hi for span, image in images),
+            "Krawczyk's operator does not map the box into itself",
+        )
     else:
         demand(form.is_steady, "a zero of a field that depends on t may move")
         slopes = field.slopes(state)

@@ -1,27 +1,34 @@
 """The right side of a model on constant states, enclosed over a box of states and over all time."""
 
+import contextlib
+import dataclasses
 import functools
 import operator
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, spread
 from fracverify.checker.rule import demand
+from fracverify.checker.spectra.kernels import kernel_transform
+from fracverify.errors import InputError
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.deferred import rounded_product
-from fracverify.exact.intervals import ZERO, Interval
+from fracverify.exact.intervals import ZERO, Interval, Unbounded
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
-from fracverify.expressions.ranges import Box, require_real, slope_range, value_range
-from fracverify.expressions.tree import Call, Expr, Number, calls
-from fracverify.models.dynamics import Dynamics
-from fracverify.models.matrix import Matrix
+from fracverify.expressions.ranges import Box, Undefined, require_real, slope_range, value_range
+from fracverify.expressions.tree import Call, Expr, Name, Number, calls, substitute
+from fracverify.models.dynamics import LAGS, STARTS, Dynamics
+from fracverify.models.matrix import Matrix, Position
 from fracverify.models.model import Model
-from fracverify.models.terms import Kernel, Term
+from fracverify.models.terms import Kernel, Lag, Read, Term
 
 State = Sequence[Interval]
+OUTSIDE_THE_FIELD = (*STARTS, *LAGS, "orders", "neutral", "impulses", "region", "lyapunov")
+_MOST_EXPANDED, _LARGEST_EXPANDED = 6, 40
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,10 @@ class Formulas:
     def values(self, state: State) -> Bounds:
         box = {**self.box, **dict(zip(self.states, state, strict=True))}
         return Bounds.of(value_range(entry, box, self.whole) for entry in self.rows)
+
+    def slopes_in(self, name: str, state: State) -> Bounds:
+        box = {**self.box, **dict(zip(self.states, state, strict=True))}
+        return Bounds.of(slope_range(entry, name, box, self.whole) for entry in self.rows)
 
     def slopes(self, state: State) -> Bounds:
         box = {**self.box, **dict(zip(self.states, state, strict=True))}
@@ -54,16 +65,16 @@ class SteadyField:
 
     def __init__(self, form: Dynamics, box: Box, whole: Collection[str]) -> None:
         demand(not form.classes, "a class of functions has no single equilibrium")
-        demand(
-            not any(isinstance(term.read, Kernel) for term in form.terms), "a kernel's mass is not enclosed"
-        )
         demand(not any(term.switching for term in form.terms), "the weights switch")
+        masses = {kernel: Name(f"mass {index}") for index, kernel in enumerate(kernels_of(form))}
+        box = {**box, **{name.name: mass_of(kernel, box) for kernel, name in masses.items()}}
         self.form, self.size, self.box, self.whole = form, form.size, box, set(whole).difference(form.states)
-        self._remainder = Formulas(form.states, form.steady_remainder, box, self.whole)
+        self._masses, self._resting = masses, without_kernels(form, masses)
+        self._remainder = Formulas(form.states, self._resting.steady_remainder, box, self.whole)
 
     def values(self, state: State, *, rounded: bool = False) -> Bounds:
         """If `rounded`, large matrices are multiplied quickly, and a value of 0 may not come out as one."""
-        form, times = self.form, rounded_product if rounded else operator.matmul
+        form, times = self._resting, rounded_product if rounded else operator.matmul
         total = self._each(form.input, state) + times(self._linear, Bounds.of(state))
         if form.behaviour:
             total -= self._each(form.behaviour, state)
@@ -75,61 +86,131 @@ class SteadyField:
 
     def slopes(self, state: State) -> Bounds:
         """The difference quotients of the bracket on the box."""
-        form, total = self.form, self._linear
-        if form.behaviour:
-            own = self._slopes(form.behaviour, state)
-            total = total.plus_diagonal(-own)
-        for term in form.terms:
-            part = self.enclose(term.weights) * self._slopes(term.activation, self.arguments(term, state))
-            total += part if term.argument is None else part @ self.enclose(term.argument)
-        return total + self._remainder.slopes(state) if form.remainder else total
+        total = sum((self._of_term(term, state) for term in self._resting.terms), self._undelayed(state))
+        return total + self._remainder.slopes(state) if self.form.remainder else total
 
-    def jacobian(self, state: State) -> Bounds:
-        """Of the model's right side, at any equilibrium in the box at which it is smooth."""
-        if not self.form.amplification:
-            return self.slopes(state)
-        factors = self._each(self.form.amplification, state)
-        return Bounds(factors.lo[:, None], factors.hi[:, None]) * self.slopes(state)
+    def expansion(self, state: State) -> list[tuple[Bounds, Interval]]:
+        """Vectors and factors, whose products sum to an enclosure of the bracket: one for each range."""
+        names, one = self._ranges, Interval.point(1)
+        if 0 < len(names) <= _MOST_EXPANDED and self.size <= _LARGEST_EXPANDED:
+            rows = self._resting
+            rows = (
+                dataclasses.replace(rows, amplification=(), typed=None) if rows.amplification else rows
+            ).written_out
+            formulas = Formulas(
+                self.form.states, rows.steady_remainder, self.box, self.whole.difference(names)
+            )
+            middles = {name: Interval.point(self.box[name].middle) for name in names}
+            with contextlib.suppress(Unbounded, Undefined, InputError):
+                found = [(dataclasses.replace(formulas, box={**self.box, **middles}).values(state), one)]
+                return found + [
+                    (formulas.slopes_in(name, state), self.box[name] - middles[name]) for name in names
+                ]
+        return [(self.values(state), one)]
+
+    def jacobians(self, state: State) -> dict[Read | None, Bounds]:
+        """Of the right side in the state at each read, at any equilibrium in the box where it is smooth."""
+        form, found = self.form, dict[Read | None, Bounds]({None: self._undelayed(state)})
+        parts = [(term.read, self._of_term(term, state)) for term in form.terms]
+        for read, part in (*parts, *self._of_remainder(state)):
+            found[read] = found[read] + part if read in found else part
+        if not form.amplification:
+            return found
+        factors = self._each(form.amplification, state)
+        return {read: Bounds(factors.lo[:, None], factors.hi[:, None]) * part for read, part in found.items()}
 
     def arguments(self, term: Term, state: State) -> State:
         if term.argument is None:
             return state
         return intervals(self.enclose(term.argument) @ Bounds.of(state))
 
-    def formulas(self, state: State) -> Iterator[tuple[Expr, Box]]:
-        """Each formula of the field, with the values of the state's names in it."""
-        form, named = self.form, dict(zip(self.form.states, state, strict=True))
-        applied = [(term.activation, self.arguments(term, state)) for term in form.terms]
-        for functions, spans in ((form.amplification, state), (form.behaviour, state), *applied):
-            yield from ((function, {"x": span}) for function, span in zip(functions, spans, strict=False))
-        yield from ((entry, {}) for entry in set(form.input))
-        for entry in form.steady_remainder:
-            yield entry, {name: named[name] for name in entry.names & named.keys()}
-
     def require_real(self, state: State) -> None:
-        for formula, own in self.formulas(state):
+        named = dict(zip(self.form.states, state, strict=True))
+        for formula, own in (*self._functions(state), *_with_own(self._remainder.rows, named)):
             require_real(formula, {**self.box, **own}, self.whole)
 
-    @property
+    @functools.cached_property
     def is_affine(self) -> bool:
-        """Whether each formula is proved affine in the state, with factors that do not depend on t."""
-        for formula, own in self.formulas([ZERO] * self.size):
+        """Whether each formula is proved affine in the state, past and present, with constant factors."""
+        constants = {name for name, span in self.box.items() if span.is_finite}
+        for formula, own in self._formulas([ZERO] * self.size):
             factors = (frequency(formula, name) for name in own)
-            if not all(factor is not None and factor.names.isdisjoint((*own, "t")) for factor in factors):
+            if not all(factor is not None and factor.names <= constants - own.keys() for factor in factors):
                 return False
         return True
 
+    @property
+    def has_one_jacobian(self) -> bool:
+        """Whether t enters through the lags and added terms at most, which cancel from an error."""
+        added = ("input", "typed", "remainder") if self.is_affine else ("input", "typed")
+        return "t" not in self.form.names(ignoring=(*STARTS, *LAGS, *added))
+
     def is_smooth(self, state: State) -> bool:
-        """Whether the right side is proved continuously differentiable near the whole box."""
+        """Whether the right side is proved to have continuous derivatives of all orders near the box."""
         return all(
             self._is_smooth_at(node, {**self.box, **own})
-            for formula, own in self.formulas(state)
+            for formula, own in self._formulas(state)
             for node in calls(expand(formula))
             if not node.names.isdisjoint(own)
         )
 
     def enclose(self, matrix: Matrix) -> Bounds:
         return enclose_matrix(matrix, self.box, self.whole)
+
+    def _functions(self, state: State) -> Iterator[tuple[Expr, Box]]:
+        """Each formula outside the remainder, with the values of its x."""
+        form = self.form
+        applied = [(term.activation, self.arguments(term, state)) for term in form.terms]
+        for functions, spans in ((form.amplification, state), (form.behaviour, state), *applied):
+            pairs = dict.fromkeys(zip(functions, spans, strict=False))
+            yield from ((function, {"x": span}) for function, span in pairs)
+        yield from ((entry, {}) for entry in set(form.input))
+
+    def _formulas(self, state: State) -> Iterator[tuple[Expr, Box]]:
+        """Every formula, with the past kept apart from the present."""
+        yield from self._functions(state)
+        if self.form.remainder:
+            integrands = (past.integrand for past in self.form.distributed)
+            yield from _with_own((*self.form.remainder, *integrands), self._named(state))
+
+    def _named(self, state: State) -> dict[str, Interval]:
+        named = dict(zip(self.form.states, state, strict=True))
+        named |= {past.name: state[past.state] for past in self.form.delayed}
+        for past in self.form.distributed:
+            value = self._masses[past.kernel] * past.integrand
+            named[past.name] = value_range(value, {**self.box, **named}, self.whole)
+        return named
+
+    def _undelayed(self, state: State) -> Bounds:
+        behaviour = self.form.behaviour
+        return self._linear.plus_diagonal(-self._slopes(behaviour, state)) if behaviour else self._linear
+
+    def _of_term(self, term: Term, state: State) -> Bounds:
+        part = self.enclose(term.weights) * self._slopes(term.activation, self.arguments(term, state))
+        return part if term.argument is None else part @ self.enclose(term.argument)
+
+    def _of_remainder(self, state: State) -> Iterator[tuple[Read | None, Bounds]]:
+        form = self.form
+        if not form.remainder:
+            return
+        box = {**self.box, **self._named(state)}
+        # For each name: where it reads the state, and its slope in each state there.
+        one = Interval.point(1)
+        sources: dict[str, tuple[Read | None, dict[int, Interval]]] = {
+            name: (None, {j: one}) for j, name in enumerate(form.states)
+        }
+        sources |= {past.name: (Lag(past.lag), {past.state: one}) for past in form.delayed}
+        for past in form.distributed:
+            used = ((j, name) for j, name in enumerate(form.states) if name in past.integrand.names)
+            inner = {j: slope_range(past.integrand, name, box, self.whole) for j, name in used}
+            sources[past.name] = past.kernel, inner
+        spans: dict[Read | None, dict[Position, Interval]] = defaultdict(dict)
+        for i, entry in enumerate(form.remainder):
+            for name in sorted(entry.names & sources.keys()):
+                (read, inner), outer = sources[name], slope_range(entry, name, box, self.whole)
+                for j, slope in inner.items():
+                    spans[read][i, j] = spans[read].get((i, j), ZERO) + outer * slope
+        yield from ((read, spread(self.size, entries)) for read, entries in spans.items())
 
     def _is_smooth_at(self, node: Call, box: Box) -> bool:
         def span(formula: Expr) -> Interval:
@@ -148,6 +229,11 @@ class SteadyField:
             case "^":
                 return (isinstance(last, Number) and last.value.denominator == 1) or span(first).lo > 0
         return True
+
+    @functools.cached_property
+    def _ranges(self) -> list[str]:
+        names = self.form.names(ignoring=OUTSIDE_THE_FIELD) & self.box.keys() - {"t", *self.form.states}
+        return sorted(name for name in names if self.box[name].is_finite and not self.box[name].is_point)
 
     @functools.cached_property
     def _linear(self) -> Bounds:
@@ -169,11 +255,44 @@ class SteadyField:
         )
 
 
-def steady_field(model: Model[Dynamics]) -> SteadyField:
-    """Formulas that were typed one to a state are enclosed whole, since their parts may cancel."""
+def steady_field(model: Model[Dynamics], part: Box | None = None) -> SteadyField:
+    """Over the model's ranges, or a part of them.
+
+    Formulas that were typed one to a state are enclosed whole, since their parts may cancel.
+    """
     form = model.form
     by_rows = form.typed is not None and form.typed.weights == Matrix.identity(form.size)
-    return SteadyField(form.written_out if by_rows else form, *domain(model, form))
+    box, whole = domain(model, form)
+    return SteadyField(form.written_out if by_rows else form, {**box, **(part or {})}, whole)
+
+
+def kernels_of(form: Dynamics) -> list[Kernel]:
+    reads = (*(term.read for term in form.terms), *(past.kernel for past in form.distributed))
+    return [read for read in dict.fromkeys(reads) if isinstance(read, Kernel)]
+
+
+def mass_of(kernel: Kernel, box: Box) -> Interval:
+    constants = {name: span for name, span in box.items() if name != "t"}
+    return kernel_transform(kernel.density, kernel.start, kernel.end, constants).integral
+
+
+def without_kernels(form: Dynamics, masses: Mapping[Kernel, Expr]) -> Dynamics:
+    """The same right side on constant states."""
+    if not masses:
+        return form
+    integrals = {past.name: masses[past.kernel] * past.integrand for past in form.distributed}
+    terms = (
+        dataclasses.replace(term, weights=term.weights * masses[term.read], read=None)
+        if isinstance(term.read, Kernel)
+        else term
+        for term in form.terms
+    )
+    remainder = tuple(substitute(entry, integrals) for entry in form.remainder)
+    return dataclasses.replace(form, terms=tuple(terms), remainder=remainder, distributed=(), typed=None)
+
+
+def _with_own(formulas: Iterable[Expr], named: Box) -> Iterator[tuple[Expr, Box]]:
+    return ((entry, {name: named[name] for name in entry.names & named.keys()}) for entry in formulas)
 
 
 def intervals(vector: Bounds) -> list[Interval]:

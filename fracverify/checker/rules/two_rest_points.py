@@ -6,14 +6,13 @@ For a stated error, the drive rests at one and the response at another, where th
 
 from typing import Any
 
+from fracverify.checker.equilibria.linearisation import linearisation
 from fracverify.checker.equilibria.points import (
     EQUILIBRIUM_FEATURES,
     PROOF,
     Point,
     drive_equilibrium,
     equilibrium,
-    figures_of,
-    linearised,
     response_equilibrium,
     synchronized,
 )
@@ -21,7 +20,7 @@ from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.spectra.criterion import Spectrum
-from fracverify.checker.spectra.wording import critical_text
+from fracverify.checker.spectra.wording import critical_text, figures_of
 from fracverify.exact.intervals import Unbounded
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
@@ -58,7 +57,7 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
 def _spectrum(model: Model[Any], claim: str, point: Point) -> Spectrum:
     """For the reader only. The refutation does not rest on it."""
     try:
-        return linearised(model, claim, point)
+        return linearisation(model, claim, point).spectrum
     except (Rejected, Unbounded):
         return Spectrum("undecided")
 

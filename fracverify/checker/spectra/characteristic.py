@@ -54,11 +54,25 @@ class Characteristic:
         return len(self.orders)
 
     @property
-    def at_rest(self) -> Bounds | None:
-        """-M at w = 0, if there are no kernels."""
-        if any(isinstance(delay.read, KernelTransform) for delay in self.delays):
-            return None
-        return sum((delay.weights for delay in self.delays if not delay.neutral), self.present)
+    def at_rest(self) -> Bounds:
+        """-M at w = 0."""
+        total = self.present
+        for delay in self.delays:
+            if isinstance(delay.read, KernelTransform):
+                total += delay.weights * Bounds.of([delay.read.integral])
+            elif not delay.neutral:
+                total += delay.weights
+        return total
+
+    def ends_in_links(self, count: int) -> bool:
+        """Whether each of the last `count` states is the whole right side of some earlier state."""
+        plain = {}
+        for row in range(self.size):
+            used = np.flatnonzero(self.present.magnitude[row])
+            is_undelayed = not any(delay.weights.magnitude[row].any() for delay in self.delays)
+            if is_undelayed and len(used) == 1 and self.present.lo[row, used[0]] > 0 and used[0] > row:
+                plain[int(used[0])] = row
+        return plain.keys() >= set(range(self.size - count, self.size))
 
     def blocks(self) -> list[list[int]]:
         """The rows of each block of the finest block triangular form. det M is the product of theirs."""

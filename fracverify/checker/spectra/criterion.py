@@ -39,6 +39,9 @@ class Spectrum:
     clusters: list[Cluster] = field(default_factory=list)
     """All the eigenvalues, where they decide."""
     critical_order: Interval | None = None
+    noun: Literal["eigenvalue", "characteristic root", "multiplier"] = "characteristic root"
+    period_radius: Interval | None = None
+    """Under periodic restarts, the spectral radius of the map over one period."""
 
 
 def examine(matrix: Bounds, orders: Sequence[Interval], time: Time, *, shared: bool) -> Spectrum:
@@ -51,9 +54,9 @@ def examine(matrix: Bounds, orders: Sequence[Interval], time: Time, *, shared: b
         if steps_fail and not all(is_invertible(minus_identity(block)) for _, block in blocks):
             return Spectrum("ill-posed")
         if not shared or not all(part.clusters for part in parts):
-            return Spectrum(worst)
+            return Spectrum(worst, noun="eigenvalue" if shared else "characteristic root")
         clusters = [cluster for part in parts for cluster in part.clusters]
-        return Spectrum(worst, clusters, critical_order(clusters, time))
+        return Spectrum(worst, clusters, critical_order(clusters, time), "eigenvalue")
 
 
 def _block(matrix: Bounds, orders: list[Interval], time: Time, shared: bool) -> Spectrum:

@@ -10,7 +10,7 @@ from flint import acb, acb_mat, arb, ctx
 from fracverify.checker.graphs import components
 from fracverify.checker.spectra.squares import to_balls
 from fracverify.exact.balls import precision, to_ball, to_fraction
-from fracverify.exact.matrices import Bounds, to_flint, to_floats
+from fracverify.exact.matrices import Bounds, Floats, to_flint, to_floats
 
 Cluster = list[acb]
 """Boxes that hold at least one eigenvalue between them."""
@@ -35,26 +35,37 @@ def disc_enclosures(matrix: Bounds) -> Iterator[list[Cluster]]:
         yield [[boxes[index] for index in group] for group in components(touching)]
 
 
+def nudged(matrix: Bounds, nudge: Fraction) -> acb_mat:
+    """An exact matrix near the middle. The nudge splits Jordan blocks."""
+    pattern = acb_mat(_pattern(len(matrix.lo)).tolist())
+    return (acb_mat(to_flint(matrix.middle)) + pattern * to_ball(nudge)).mid()
+
+
+def nudged_eigenvectors(matrix: Bounds, nudge: Fraction) -> acb_mat:
+    """A hint, at the precision in force."""
+    return nudged(matrix, nudge).eig(right=True, algorithm="approx")[1].mid()
+
+
+def _pattern(size: int) -> Floats:
+    return np.array([pow(7, 1 + place, 10007) / 10007 - 0.5 for place in range(size**2)]).reshape(size, size)
+
+
 def _box(centre: acb, radius: arb) -> acb:
     spread = arb(0, radius.upper())
     return centre + acb(spread, spread)
 
 
 def _bases(matrix: Bounds) -> Iterator[tuple[acb_mat, int]]:
-    """Eigenvectors of nearby matrices, and the bits to use them with. The nudge splits Jordan blocks."""
+    """Eigenvectors of nearby matrices, and the bits to use them with."""
     size = len(matrix.lo)
-    pattern = np.array(
-        [[pow(7, 1 + i * size + j, 10007) / 10007 - 0.5 for j in range(size)] for i in range(size)]
-    )
     if size > _LARGEST_WITHOUT_FLOATS:
         with contextlib.suppress(np.linalg.LinAlgError, OverflowError):
             middle = to_floats(matrix.middle)
-            yield acb_mat(np.linalg.eig(middle + 1e-15 * abs(middle).max() * pattern)[1].tolist()), 64
+            yield acb_mat(np.linalg.eig(middle + 1e-15 * abs(middle).max() * _pattern(size))[1].tolist()), 64
     if size <= _LARGEST_PRECISE_HINT and not matrix.is_exact:
         least = to_fraction(matrix.magnitude.max()) / Fraction(2) ** 100
         for nudge in sorted({least, max(least, 8 * to_fraction(matrix.radius.max()))}):
-            nearby = acb_mat(to_flint(matrix.middle)) + acb_mat(pattern.tolist()) * to_ball(nudge)
-            yield nearby.eig(right=True, algorithm="approx")[1].mid(), ctx.prec
+            yield nudged_eigenvectors(matrix, nudge), ctx.prec
     if not matrix.is_exact:
         # Wide bounds around a repeated eigenvalue are best left in their own basis.
         yield acb_mat(np.eye(size).tolist()), 64

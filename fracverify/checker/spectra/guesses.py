@@ -27,7 +27,7 @@ def unstable_guesses(characteristic: Characteristic) -> list[tuple[complex, floa
     return [(complex(roots[k]), float(radii[k])) for k in np.argsort(-radii) if radii[k] > 0]
 
 
-def crossing_frequency(characteristic: Characteristic) -> float | None:
+def root_on_axis(characteristic: Characteristic) -> float | None:
     """Im w of a root that all but lies on the axis. The cells of a cover are narrowest there."""
     cells = Cells.up_to(top_of_axis(characteristic))
     cells = cover(

@@ -49,7 +49,7 @@ def kernel_transform(density: Expr, start: Expr, end: Expr | None, ranges: _Box)
     """Of density(s) from `start` to `end`, where None is infinity. It is also proved to be integrable."""
     names = density.names | start.names | (end.names if end else frozenset())
     demand(names <= {"s", *ranges}, f"the kernel {to_text(density)} varies in time")
-    return _transform(density, start, end, tuple(item for item in ranges.items() if item[0] in names - {"s"}))
+    return _transform(density, start, end, tuple(item for item in ranges.items() if item[0] in names))
 
 
 @functools.lru_cache(maxsize=256)

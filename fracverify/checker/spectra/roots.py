@@ -32,13 +32,17 @@ def place_roots(family: Family, ranges: Ranges, whole: Collection[str] = (), *, 
         spectrum = examine(wide.present, wide.orders, wide.time, shared=shared)
         if spectrum.side != "undecided" or not ranges:
             return spectrum
-    pinned = {name: span.lower if name in whole else span.middle for name, span in ranges.items()}
-    one = family({name: Interval.point(value) for name, value in pinned.items()}) if ranges else wide
-    sides = set()
+    # If two ends of the ranges differ, no sweep is worth its time.
+    ends = (
+        {name: Interval.point(getattr(span, end)) for name, span in ranges.items()}
+        for end in ("upper", "lower")
+    )
+    corners, sides = list(map(family, ends)) if ranges else [wide], set()
     for rows in wide.blocks():
-        side = _side(one.block(rows), shared)
-        if ranges and not (side in ("outside", "inside") and _keeps_side(family, ranges, whole, rows)):
-            side = "edge" if _is_singular_at_rest(wide.block(rows)) else "undecided"
+        side, *others = {_side(corner.block(rows), shared) for corner in corners}
+        is_open = side in ("outside", "inside") and not others
+        if ranges and not (is_open and _keeps_side(family, ranges, whole, rows)):
+            side = "edge" if is_singular(wide.block(rows).at_rest) else "undecided"
         sides.add(side)
         if side == "inside":
             break
@@ -67,7 +71,7 @@ def _side(block: Characteristic, shared: bool) -> Side:
     if block.size <= LARGEST_COUNTED:
         with contextlib.suppress(Uncovered, OverflowError):
             return _counted(block)
-    return "edge" if _is_singular_at_rest(block) else "undecided"
+    return "edge" if is_singular(block.at_rest) else "undecided"
 
 
 def _counted(block: Characteristic) -> Side:
@@ -95,10 +99,6 @@ def _keeps_side(family: Family, ranges: Ranges, whole: Collection[str], rows: li
             require_axis_clear(block, cut, Budget.for_size(len(rows)))
             return True
     return False
-
-
-def _is_singular_at_rest(block: Characteristic) -> bool:
-    return block.at_rest is not None and is_singular(block.at_rest)
 
 
 def _has_unique_steps(characteristic: Characteristic) -> bool:

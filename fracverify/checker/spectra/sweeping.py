@@ -12,9 +12,9 @@ Ranges = Mapping[str, Interval]
 Family = Callable[[Ranges], Characteristic]
 """Encloses the data for all values within the given parts of the ranges."""
 
-MOST_PARTS = 1500
+MOST_PARTS = 1000
 MOST_CUT_RANGES = 6
-_DEEPEST = 48
+_DEEPEST, _WIDEST = 48, 48
 _ROOM = 0.7
 """A cell whose middle alone spreads more than this is left to the halves of the ranges."""
 
@@ -23,15 +23,19 @@ def require_axis_clear(family: Family, ranges: Ranges, budget: Budget) -> None:
     """Each part of the ranges tests only the cells that failed on the wider part. Raises Uncovered."""
     whole = family(ranges)
     room = _ROOM if 0 < len(ranges) <= MOST_CUT_RANGES else 1
-    waiting, parts = [(ranges, whole, Cells.up_to(top_of_axis(whole)), 0)], Budget(MOST_PARTS)
-    while waiting:
-        part, characteristic, cells, depth = waiting.pop()
-        parts.spend(1)
-        left = _failing(characteristic, cells, room, budget)
-        if len(left) and (room == 1 or depth >= _DEEPEST):
-            raise Uncovered
-        if len(left):
-            waiting += [(half, data, left, depth + 1) for half, data in _best_halves(family, part, left)]
+    level, parts = [(ranges, whole, Cells.up_to(top_of_axis(whole)))], Budget(MOST_PARTS)
+    for _ in range(_DEEPEST):
+        parts.spend(len(level))
+        found = ((part, _failing(data, cells, room, budget)) for part, data, cells in level)
+        failing = [(part, cells) for part, cells in found if len(cells)]
+        if not failing:
+            return
+        if room == 1 or len(failing) > _WIDEST:
+            break
+        level = [
+            (half, data, cells) for part, cells in failing for half, data in _best_halves(family, part, cells)
+        ]
+    raise Uncovered
 
 
 def _failing(characteristic: Characteristic, cells: Cells, room: float, budget: Budget) -> Cells:
@@ -39,13 +43,12 @@ def _failing(characteristic: Characteristic, cells: Cells, room: float, budget: 
     test, left = invertibility(characteristic), []
     while len(cells):
         budget.spend(len(cells))
-        figures = in_batches(test, cells, characteristic.size)
-        cells, figures = cells[~(figures < 1)], figures[~(figures < 1)]
-        if not len(cells):
-            break
-        middles = in_batches(test, cells.middles, characteristic.size)
-        left.append(cells[~(middles < room)])
-        cells = cells[middles < room].cut(((figures - middles) / (1 - middles))[middles < room])
+        points = cells.middles.low
+        both = Cells(np.append(cells.low, points), np.append(cells.high, points))
+        figures, middles = np.split(in_batches(test, both, characteristic.size), 2)
+        fails, has_room = ~(figures < 1), middles < room
+        left.append(cells[fails & ~has_room])
+        cells = cells[fails & has_room].cut(((figures - middles) / (1 - middles))[fails & has_room])
     return Cells.joined([cells, *left])
 
 

@@ -6,13 +6,14 @@ A lag has the transform exp(-w lag), and a kernel k the integral of k(s) exp(-w 
 import functools
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 from flint import arb
 
 from fracverify.checker.spectra.float_balls import FloatBalls, above, around_zero
 from fracverify.exact.balls import precision, to_ball, to_interval
-from fracverify.exact.intervals import Interval
+from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.matrices import Floats
 
 _SERIES_TERMS, _SERIES_REACH = 48, 8
@@ -123,6 +124,15 @@ class KernelTransform:
     def at(self, w: FloatBalls) -> FloatBalls:
         total = sum((part.at(w) for part in self.parts), around_zero(np.full(len(w), self.error)))
         return total.tighter(around_zero(np.full(len(w), self.mass)))
+
+    @functools.cached_property
+    def integral(self) -> Interval:
+        with np.errstate(all="ignore"):
+            value = self.at(FloatBalls.exact([0]))
+        if not np.isfinite(value.radius[0]):
+            return REAL_LINE
+        middle, radius = Fraction(value.middle[0].real), Fraction(value.radius[0])
+        return Interval(middle - radius, middle + radius)
 
     @functools.cached_property
     def mass(self) -> float:

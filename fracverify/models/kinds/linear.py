@@ -40,7 +40,8 @@ class Linear(NetworkModel):
         return ("stable",) if "stable" in claims else claims
 
     def preferred_rule(self, claim: str) -> str | None:
-        return "spectrum" if claim == "stable" and not self.ranges else None
+        is_plain = not (self.ranges or self.form.has_delays or self.form.impulses)
+        return "spectrum" if claim == "stable" and is_plain else None
 
 
 MODEL = Linear

@@ -84,6 +84,8 @@ class System(DynamicsModel):
         return ("stable",) if self.form.error is None else ("synchronizes",)
 
     def preferred_rule(self, claim: str) -> str | None:
+        if claim == "locally-stable" and not (self.form.lyapunov or self.form.region):
+            return None
         is_small = self.form.size <= _BY_HAND and "field" in self._written
         return "lyapunov" if is_small or self.form.lyapunov or self.form.region else None
 
