@@ -63,10 +63,11 @@ def solve(
     impulses: Mapping[str, object] | None = None,
     breaks: Sequence[float] = (),
     unique: bool = False,
+    initial_rate: ArrayLike | None = None,
 ) -> Trajectory:
     """Solve D x = field(t, x), where x is a NumPy vector.
 
-    `order`, `initial`, `time` and `impulses` are as in a model file. With `lags` the call is
+    `order`, `initial`, `initial_rate`, `time` and `impulses` are as in a model file. With `lags` the call is
     field(t, x, past), where past[j] is x(t - lags[j]). `breaks` are times that a step must end on,
     such as the edges of a narrow pulse. In discrete time, `unique` vouches that each implicit step
     has one solution, and so spares the search for a second.
@@ -75,5 +76,5 @@ def solve(
     from fracverify.simulation.request import read_request
     from fracverify.simulation.running import trajectory
 
-    problem = function_problem(field, order, initial, time, lags, impulses, breaks, unique)
+    problem = function_problem(field, order, initial, time, lags, impulses, breaks, unique, initial_rate)
     return trajectory(problem, read_request(problem.time, until, tol, times))

@@ -1,5 +1,6 @@
 """The times at which a continuous solution is known not to be smooth, so that steps can end on them."""
 
+import dataclasses
 import functools
 import heapq
 import math
@@ -12,8 +13,8 @@ from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.functions import expand
 from fracverify.expressions.numeric import evaluate
-from fracverify.expressions.tree import Expr, call, calls
-from fracverify.simulation.problem import Problem
+from fracverify.expressions.tree import Expr, call, calls, is_zero
+from fracverify.simulation.problem import InitialValueProblem
 
 SWITCHES_IN_A_RUN = 2_000_000
 _CELLS = (2**13, 2**22)
@@ -35,7 +36,7 @@ def resolution(time: float) -> float:
     return 32 * math.ulp(time)
 
 
-def switches_in(formulas: Iterable[Expr]) -> tuple[Expr, ...]:
+def sharp_times_in(formulas: Iterable[Expr]) -> tuple[Expr, ...]:
     """Formulas in t whose whole part changes where one of the given formulas jumps, bends or peaks."""
     found = []
     for formula in dict.fromkeys(formula for formula in formulas if "t" in formula.names):
@@ -99,17 +100,22 @@ def _generations(lags: int, order: float) -> int:
 class Stops:
     """The stops of one run, in order. Each one that is passed sends its echoes down the delays."""
 
-    def __init__(self, problem: Problem, until: float) -> None:
-        self._until, self._delays = until, problem.delays
+    def __init__(self, problem: InitialValueProblem, until: float) -> None:
+        limits = [end for each in problem.convolutions for end in (each.kernel.start, each.kernel.end)]
+        lags = (*problem.delays.lags, *(end for end in limits if end and not is_zero(end)))
+        self._until, self._delays = (
+            until,
+            dataclasses.replace(problem.delays, lags=tuple(dict.fromkeys(lags))),
+        )
         impulses = problem.jumps.schedule(until).tolist() if problem.jumps else []
-        switches = (_switch_times(switch, until).tolist() for switch in problem.switches)
+        switches = (_switch_times(switch, until).tolist() for switch in problem.sharp_times)
         breaks = [moment for times in (*switches, problem.breaks) for moment in times]
         self._heap = [Stop(moment, 0, True) for moment in impulses] + [Stop(until, 1)]
         self._heap += [Stop(moment, 1) for moment in breaks if 1e-20 * until < moment < until]
         heapq.heapify(self._heap)
-        self._generations = _generations(len(problem.delays.lags), float(problem.orders.min()))
-        self._grid = _grid(until) if problem.delays.vary else np.zeros(1)
-        self._lags = problem.delays.at(self._grid)
+        self._generations = _generations(len(self._delays.lags), problem.least_order)
+        self._grid = _grid(until) if self._delays.vary else np.zeros(1)
+        self._lags = self._delays.at(self._grid)
         self._longest = self._lags.max(axis=0)
 
     @property
@@ -128,13 +134,14 @@ class Stops:
         return stop
 
     def echo(self, source: Stop) -> None:
-        if source.generation >= self._generations:
-            return
         for index, lag in enumerate(self._delays.lags):
+            generation = source.generation + (index not in self._delays.neutral)
+            if generation > self._generations:
+                continue
             moments = self._reading(index, source.time) if lag.names else [source.time + self._longest[index]]
             for moment in moments:
                 if source.time + resolution(moment) < moment < self._until:
-                    heapq.heappush(self._heap, Stop(float(moment), source.generation + 1))
+                    heapq.heappush(self._heap, Stop(float(moment), generation))
 
     def _reading(self, index: int, source: float) -> list[float]:
         """The times at which a varying lag passes over `source`."""

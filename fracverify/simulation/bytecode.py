@@ -14,14 +14,12 @@ Integers = NDArray[np.int64]
 OPERATIONS = (
     *("dot", "+", "-", "*", "/", "copy", "neg", "min", "max", "abs", "tanh", "sin", "cos", "exp", "^"),
     *("sign", "floor", "sqrt", "log", "tan", "asin", "acos", "atan", "sinh", "cosh", "softplus", "erf"),
-    *("gamma", "gate", "gather", "locate", "fetch"),
+    *("gamma", "gather", "locate", "fetch"),
 )
-"""`gate` is a product that is 0 where its first factor is, even if the second is not real.
-
-`fetch` reads coefficient number x + y. `locate` finds the row of the table at y that holds x."""
+"""`fetch` reads coefficient number x + y. `locate` finds the row of the table at y that holds x."""
 DOT, ADD, SUBTRACT, MULTIPLY, DIVIDE, COPY, NEGATE, MIN, MAX, ABS, TANH, SIN, COS, EXP, POWER = range(15)
-SIGN, FLOOR, SQRT, LOG, TAN, ASIN, ACOS, ATAN, SINH, COSH, SOFTPLUS, ERF, GAMMA, GATE, GATHER = range(15, 30)
-LOCATE, FETCH = range(30, 32)
+SIGN, FLOOR, SQRT, LOG, TAN, ASIN, ACOS, ATAN, SINH, COSH, SOFTPLUS, ERF, GAMMA, GATHER = range(15, 29)
+LOCATE, FETCH = range(29, 31)
 
 
 class Program(NamedTuple):
@@ -89,8 +87,6 @@ def apply(operation: int, x: float, y: float) -> float:  # noqa: C901 - one flat
         return math.exp(x)
     if operation == POWER:
         return math.pow(x, y)
-    if operation == GATE:
-        return x * y if x else 0.0
     if operation == SIGN:
         return 1.0 if x > 0 else -1.0 if x < 0 else x
     if operation == FLOOR:

@@ -10,12 +10,14 @@ from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import exact
+from fracverify.expressions.numeric import float_of
 from fracverify.expressions.parser import parse
 from fracverify.expressions.tree import Expr, Name, Number
 from fracverify.models.kinds.system import System
 from fracverify.models.table import plain_data
+from fracverify.simulation.bytecode import Integers
 from fracverify.simulation.lowering import frame, whole_state_delays
-from fracverify.simulation.problem import Problem
+from fracverify.simulation.problem import InitialValueProblem
 
 
 def function_problem(
@@ -27,7 +29,8 @@ def function_problem(
     impulses: Mapping[str, object] | None,
     breaks: Sequence[float],
     unique: bool,
-) -> Problem:
+    initial_rate: ArrayLike | None,
+) -> InitialValueProblem:
     if not callable(function):
         raise InputError("is not a function", key="field", value=function, remedy="Give a function f(t, x).")
     size = max(len(_listed(order)), len(_listed(initial)))
@@ -35,12 +38,23 @@ def function_problem(
         raise InputError(f"has {size} entries", key="initial", remedy=f"Give 1 to {limits.NEURONS}.")
     states = [f"x{i + 1}" for i in range(size)]
     # A system with no field reads and checks everything else, just as a model file would.
-    keys = {"time": time, "order": order, "initial": initial, "impulses": impulses}
+    keys = {
+        "time": time,
+        "order": order,
+        "initial": initial,
+        "initial_rate": initial_rate,
+        "impulses": impulses,
+    }
     form = (
         System(states=states, field=[0] * size, **{k: v for k, v in keys.items() if v is not None}).at().form
     )
-    delays = whole_state_delays([_read_lag(lag) for lag in _listed(lags)], size)
-    problem = frame(form, form.states, _RowByRow(function, size, bool(delays.lags)), delays)
+    delays = whole_state_delays([_read_formula(lag, "lags") for lag in _listed(lags)], size)
+    is_chained = (
+        np.broadcast_to([float_of(_read_formula(each, "order")) > 1 for each in _listed(order)], size)
+        if form.auxiliary
+        else []
+    )
+    problem = frame(form, _RowByRow(function, size, len(delays.lags), np.flatnonzero(is_chained)), delays)
     try:
         moments = tuple(float(exact(moment)) for moment in _listed(breaks))
     except InputError as error:
@@ -53,26 +67,33 @@ def _listed(value: object) -> list[object]:
     return data if isinstance(data, list) else [data]
 
 
-def _read_lag(lag: object) -> Expr:
+def _read_formula(value: object, key: str) -> Expr:
     try:
-        return parse(lag, {"t": Name("t")}) if isinstance(lag, str) else Number(exact(lag))
+        return parse(value, {"t": Name("t")}) if isinstance(value, str) else Number(exact(value))
     except InputError as error:
-        raise error.at(key="lags", value=lag) from None
+        raise error.at(key=key, value=value) from None
 
 
 @dataclasses.dataclass(frozen=True)
 class _RowByRow:
     function: Callable[..., ArrayLike]
     size: int
-    has_lags: bool
+    lags: int
+    chained: Integers
+    """The states of an order above 1. Their rates are the further states, which the function drives."""
 
     def __call__(self, inputs: Floats) -> Floats:
-        out = np.empty((len(inputs), self.size))
+        out, links = (
+            np.empty((len(inputs), self.size)),
+            slice(1 + self.size, 1 + self.size + len(self.chained)),
+        )
         # The function gets its own copy, which it may change or keep.
-        states = inputs[:, 1:].copy().reshape(len(inputs), -1, self.size)
+        states = np.hstack([inputs[:, 1 : links.start], inputs[:, links.stop :]]).reshape(
+            len(inputs), -1, self.size
+        )
         for row, (moment, state) in enumerate(zip(inputs[:, 0].tolist(), states, strict=True)):
             try:
-                value = self.function(moment, state[0], *([state[1:]] if self.has_lags else []))
+                value = self.function(moment, state[0], *([state[1:]] if self.lags else []))
             except OverflowError:
                 value = np.full(self.size, np.inf)
             rate = np.asarray(value)
@@ -84,4 +105,7 @@ class _RowByRow:
                     remedy="Return one real number for each entry of `initial`.",
                 )
             out[row] = rate.ravel()
+        if len(self.chained):
+            out = np.hstack([out, out[:, self.chained]])
+            out[:, self.chained] = inputs[:, links]
         return out

@@ -34,13 +34,15 @@ class CaputoMemory:
     def __init__(
         self, scheme: Collocation, orders: Floats, start: Floats, span: tuple[float, float], tol: float
     ) -> None:
-        """`span` holds the shortest step and the horizon."""
-        self._scheme, self._orders, self._base = scheme, orders, start.copy()
+        """`span` holds the shortest step and the horizon. A state of order 0 is its own field."""
+        self._scheme, self._orders, self._base = scheme, orders, start * (orders > 0)
         self._rates, self._weights = _modes(orders, scheme.nodes[0] * span[0], span[1], tol)
         self._sums = np.zeros_like(self._weights)
         self._forgetful = np.flatnonzero(orders == 1)
         distinct, index = np.unique(orders, return_inverse=True)
-        integrals = np.array([scheme.integrals(order) for order in distinct])
+        integrals = np.array(
+            [scheme.integrals(order) if order else np.eye(len(scheme.nodes)) for order in distinct]
+        )
         self._integrals = np.ascontiguousarray(integrals[index].transpose(1, 2, 0))
         self._inverses = np.ascontiguousarray(np.linalg.inv(integrals)[index].transpose(1, 2, 0))
         self.table = functools.lru_cache(maxsize=min(256, 2 + 10**5 // len(orders)))(self._table)
@@ -61,11 +63,11 @@ class CaputoMemory:
             self.restart(state, self._forgetful)
 
     def shift(self, jump: Floats) -> None:
-        self._base += jump
+        self._base += jump * (self._orders > 0)
 
     def restart(self, state: Floats, which: slice | Integers) -> None:
         """Move the lower limit of these states to the present."""
-        self._base[which], self._sums[:, which] = state[which], 0
+        self._base[which], self._sums[:, which] = state[which] * (self._orders[which] > 0), 0
 
     def _table(self, length: float) -> StepTable:
         exponents, powers = length * self._rates, length**self._orders
@@ -77,8 +79,8 @@ class CaputoMemory:
 
 def _modes(orders: Floats, nearest: float, farthest: float, tol: float) -> tuple[Floats, Floats]:
     """Rising rates, and a column of weights for each order, for the kernel between the two distances."""
-    if orders.min() == 1:
-        return np.zeros(1), np.ones((1, len(orders)))
+    if not np.any(orders % 1):
+        return np.zeros(1), orders[None, :].copy()
     spacing = math.pi**2 / math.log(1e4 / tol)
     slowest = 0.03 * math.sqrt(tol) / farthest
     rates = np.exp(np.arange(math.log(slowest), math.log(40 / nearest) + spacing, spacing))

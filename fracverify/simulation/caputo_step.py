@@ -3,109 +3,177 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fracverify.exact.matrices import Floats
+from fracverify.simulation.breakpoints import resolution
 from fracverify.simulation.caputo_memory import CaputoMemory, StepTable
-from fracverify.simulation.collocation import Collocation
-from fracverify.simulation.implicit import ImplicitSolver, Step
+from fracverify.simulation.collocation import collocation
+from fracverify.simulation.convolution import ConvolutionMemory
+from fracverify.simulation.implicit import MOST_WEIGHED, ImplicitSolver, Step
 from fracverify.simulation.pieces import Pieces
-from fracverify.simulation.problem import Problem
+from fracverify.simulation.problem import InitialValueProblem
 from fracverify.simulation.scales import Scales
 from fracverify.simulation.uniqueness import is_positive_definite
 
 _INTERPOLATION_SHARE = 0.05
-_MOST_WEIGHED = 64
+_SCANNED_TIMES = 1024
+"""So that a pulse that lasts a thousandth of the run holds one of them."""
+_NODES_TO_SCAN = 3.5
 _MOST_EIGENVALUES = 2000
 
 
 class Trial(NamedTuple):
+    start: float
+    length: float
+    bounds: tuple[float, float]
+    """The field is read between these times, on this side of any jump that it has at a stop."""
     table: StepTable
+    step: Step
     values: Floats
     """The state at the start and at the nodes."""
     field: Floats
     errors: Floats
     """For each state, in tolerances: a row for the error at the nodes, and one for that between them."""
-    step: Step
 
 
 class CaputoStep:
-    def __init__(
-        self,
-        problem: Problem,
-        scheme: Collocation,
-        memory: CaputoMemory,
-        pieces: Pieces,
-        tol: float,
-        scales: Scales,
-        scan: Floats,
-    ) -> None:
-        """`scan` holds times at which the field is read, whatever the steps."""
-        self._problem, self._scheme, self._memory, self._pieces = problem, scheme, memory, pieces
-        self._tol, self._scales, self._scan, self._nodes = tol, scales, scan, len(scheme.nodes)
-        self.solver = ImplicitSolver(problem, self._nodes, scales.values)
-        self._node_spacing = self._nodes**-problem.orders
-        self._inputs = np.zeros((len(scheme.points), 1 + problem.size + len(problem.delays.lag_of)))
-        self._constant_lags = None if problem.delays.vary else problem.delays.at(np.zeros(1))
+    """Holds the state's past, in the forms that the derivative and the delays need."""
 
-    def attempt(self, state: Floats, start: float, length: float, times: Floats) -> Trial | None:
-        """`times` are those of the scheme's points. None if the equations could not be solved."""
-        nodes, scheme, inputs = self._nodes, self._scheme, self._inputs
-        table = self._memory.table(length)
-        inputs[:, 0] = times
-        overlap = self._read_past(inputs, state, start, length, scheme.points)
+    def __init__(self, problem: InitialValueProblem, tol: float, shortest: float, until: float) -> None:
+        self._problem, self._tol = problem, tol
+        self._scheme = scheme = collocation(6 if tol > 1e-6 else 8 if tol > 1e-8 else 10)
+        self.nodes, self.pieces = len(scheme.nodes), Pieces(problem, scheme)
+        self._convolutions = [
+            ConvolutionMemory(each, problem.history, scheme, until, tol) for each in problem.convolutions
+        ]
+        integrals = np.concatenate([np.empty(0), *(each.at_start() for each in self._convolutions)])
+        self.first_inputs = problem.first_inputs(integrals)
+        start, own = self.first_inputs[0, 1 : 1 + problem.size], slice(problem.first_level)
+        self.memory = CaputoMemory(scheme, problem.orders, start, (shortest, until), tol)
+        rates = np.nan_to_num(problem.field(self.first_inputs)[0], posinf=0, neginf=0)
+        moves = rates * min(1.0, until) ** problem.orders
+        self.scales = Scales(start[own], moves[own], problem.size - problem.first_level)
+        self.solver = ImplicitSolver(problem, self.nodes, self.scales.values)
+        self._scan = np.arange(0.382, _SCANNED_TIMES if problem.hides_pulses else 0) * until / _SCANNED_TIMES
+        self._node_spacing = self.nodes**-problem.orders
+        self._constant_lags = None if problem.delays.vary else problem.delays.at(np.zeros(1))
+        self._coefficients, self._slides = np.zeros(problem.width - problem.past.stop), False
+
+    def set_switches(self, coefficients: Floats, sliding: NDArray[np.bool_]) -> None:
+        self._coefficients, self._slides = coefficients.ravel(), bool(sliding.any())
+        self.solver.hold(self._problem.first_level + np.flatnonzero(sliding))
+
+    def attempt(
+        self, state: Floats, start: float, length: float, bounds: tuple[float, float]
+    ) -> Trial | None:
+        """None if the equations could not be solved."""
+        nodes, scheme, problem = self.nodes, self._scheme, self._problem
+        table = self.memory.table(length)
+        known = self.memory.known(table)
+        if self._convolutions:
+            table = self._with_convolutions(table, known, start, length)
+        inputs, overlap = self._known_inputs(state, start, length, bounds, scheme.points)
         at_nodes, at_probes = (None, None) if overlap is None else (overlap[:nodes], overlap[nodes:])
-        known = self._memory.known(table)
         values = state[None, :].repeat(nodes + 1, axis=0)
-        step = Step(inputs[:nodes], known, table.coupling, at_nodes)
-        x = self.solver.solve(step, values[1:], max(0.03 * self._tol, 2e-15), self._scales.values)
+        step, floors = Step(inputs[:nodes], known, table.coupling, at_nodes), self.scales.values
+        if problem.switches:
+            floors = floors / problem.masses  # A level matters only through what it does to the states.
+        x = self.solver.solve(step, values[1:], max(0.03 * self._tol, 2e-15), floors)
         if x is None:
             return None
         values[1:] = x
-        field = self._memory.field(table, x - known)
+        field = self.memory.field(table, x - known)
+        if self._convolutions:
+            direct = problem.field(self.solver.filled(step.inputs, at_nodes, x, x))
+            for each in self._convolutions:
+                field[:, each.states] = direct[:, each.states]
         probed = self.solver.filled(inputs[nodes:], at_probes, scheme.state_at_probes @ values, x)
-        defects = self._problem.field(probed) - scheme.field_at_probes @ field
-        allowed = self._tol * (self._scales.values + np.abs(values).max(axis=0))
-        errors = np.empty((2, len(state)))
-        errors[0] = self._effect(defects, table, allowed)
-        errors[1] = _INTERPOLATION_SHARE * np.abs(scheme.at_start @ x - state) / allowed
-        first, last = self._scan.searchsorted((times[nodes], times[nodes - 1]))
-        if last > first and errors[0].max() <= 1:
-            defects = self._defects_at(self._scan[first:last], start, length, values, field)
-            errors[0] = np.maximum(errors[0], self._effect(defects, table, allowed))
-        return Trial(table, values, field, errors, step)
+        defects = problem.field(probed) - scheme.field_at_probes @ field
+        allowed = self._tol * (floors + np.abs(values).max(axis=0))
+        trial = Trial(start, length, bounds, table, step, values, field, np.empty((2, len(state))))
+        trial.errors[1] = _INTERPOLATION_SHARE * np.abs(scheme.at_start @ x - state) / allowed
+        if len(self._scan) and (shares := self._scanned(start, length)) is not None:
+            scanned = problem.field(self.inputs_within(trial, shares)) - scheme.field.at(shares) @ field
+            defects = np.concatenate([defects, scanned])
+        trial.errors[0] = self._effect(defects, table, allowed)
+        return trial
+
+    def advance(self, trial: Trial, end: float, shown_from: float) -> None:
+        self.pieces.add(trial.start, trial.length, end, trial.values, shown_from)
+        self.memory.advance(trial.table, trial.field, trial.values[-1])
+        for each in self._convolutions:
+            each.advance(end, trial.field[:, each.states])
+        self._rescale(trial)
+
+    def states_within(self, trial: Trial, shares: Floats) -> Floats:
+        states, levels = self._scheme.state.at(shares) @ trial.values, self._problem.first_level
+        if self._problem.switches:
+            # A level may have jumped at the start.
+            states[:, levels:] = self._scheme.field.at(shares) @ trial.values[1:, levels:]
+        return states
+
+    def inputs_within(self, trial: Trial, shares: Floats) -> Floats:
+        inputs, overlap = self._known_inputs(trial.values[0], trial.start, trial.length, trial.bounds, shares)
+        return self.solver.filled(inputs, overlap, self.states_within(trial, shares), trial.values[1:])
+
+    def inputs_after(self, time: float, state: Floats) -> Floats:
+        """Those of the field just after a stop."""
+        moment = time + resolution(time)
+        inputs, _ = self._known_inputs(state, time, 1.0, (moment, moment), np.zeros(1))
+        inputs[0, 1 : 1 + len(state)] = state
+        return np.asarray(inputs[0])
+
+    def level_effects(self, trial: Trial) -> Floats:
+        """How many tolerances the states would move in this step for each unit of each level."""
+        allowed = self._tol * (self.scales.values + np.abs(trial.values).max(axis=0))
+        weights = self._problem.masses * trial.table.powers / allowed
+        return np.asarray(weights @ abs(self.solver.slopes()))[self._problem.first_level :]
+
+    def _with_convolutions(self, table: StepTable, known: Floats, start: float, length: float) -> StepTable:
+        coupling, powers = table.coupling.copy(), table.powers.copy()
+        for each in self._convolutions:
+            known[:, each.states], weights = each.step(start, length)
+            coupling[:, :, each.states], powers[each.states] = weights[..., None], each.greatest_mass(length)
+        return table._replace(coupling=coupling, powers=powers)
+
+    def _scanned(self, start: float, length: float) -> Floats | None:
+        """The shares of the step at which the scan reads the field, unless the nodes are as close."""
+        if length < _NODES_TO_SCAN * (self._scan[1] - self._scan[0]):
+            return None
+        first, last = self._scan.searchsorted((start, start + length))
+        return (self._scan[first:last] - start) / length
 
     def _effect(self, defects: Floats, table: StepTable, allowed: Floats) -> Floats:
         """The error that the worst row of defects causes in each state, in tolerances."""
+        if self._problem.switches:
+            defects[:, self._problem.first_level :] = 0
         worst = defects[(np.abs(defects) / allowed).argmax() // len(allowed)]
+        push = worst * table.powers * self._node_spacing
         # A stiff state yields little to a defect, and Newton's matrix says how little.
-        push = (worst * table.powers * self._node_spacing)[None, :].repeat(self._nodes, axis=0)
-        return np.asarray(np.abs(self.solver.response(push)).max(axis=0) / allowed)
+        effect = np.abs(self.solver.response(push[None, :].repeat(self.nodes, axis=0))).max(axis=0)
+        if self._slides:
+            # A surface takes up any defect, but its level must be right all the same, to leave it in time.
+            damping = 1 + table.powers * np.abs(self.solver.slopes().diagonal())
+            effect = np.maximum(effect, np.abs(push) / damping)
+        return np.asarray(effect / allowed)
 
-    def _defects_at(
-        self, times: Floats, start: float, length: float, values: Floats, field: Floats
-    ) -> Floats:
-        shares, inputs = (times - start) / length, np.empty((len(times), self._inputs.shape[1]))
-        inputs[:, 0] = times
-        overlap = self._read_past(inputs, values[0], start, length, shares)
-        rows = self.solver.filled(inputs, overlap, self._scheme.state.at(shares) @ values, values[1:])
-        return self._problem.field(rows) - self._scheme.field.at(shares) @ field
-
-    def rescale(self, trial: Trial) -> None:
-        """Suit the scales to an accepted step."""
-        sizes, size = np.abs(trial.values).max(axis=0), self._problem.size
-        self._scales.grow(sizes)
-        if 1 < size <= _MOST_WEIGHED and self._scales.are_apart(sizes):
+    def _rescale(self, trial: Trial) -> None:
+        problem, size = self._problem, self._problem.first_level
+        sizes = np.abs(trial.values[:, :size]).max(axis=0)
+        self.scales.grow(sizes)
+        if size > 1 and problem.size <= MOST_WEIGHED and self.scales.are_apart(sizes):
             slopes = np.abs(self.solver.jacobian(trial.step, trial.values[1:]))
-            pulls = slopes[:, :size].copy()
-            if slopes.shape[1] > size:
-                np.add.at(pulls.T, self._problem.delays.state_of, slopes[:, size:].T)
+            pulls = slopes[:, : problem.size].copy()
+            if problem.delays.lags:
+                np.add.at(pulls.T, problem.delays.state_of, slopes[:, problem.size :].T)
             pulls /= (1 / trial.table.powers + slopes.diagonal())[:, None]
-            pulls.flat[:: size + 1] = 0
-            self._scales.weigh(sizes, pulls, self._tol)
+            pulls.flat[:: problem.size + 1] = 0
+            self.scales.weigh(sizes, pulls[:size, :size], self._tol)
 
     def hides_growth(self, trial: Trial) -> bool:
         """Whether a mode grows within the step faster than it can follow: an implicit step would damp it."""
-        slopes = self.solver.slopes() * trial.table.powers[:, None]
+        slopes = self.solver.slopes() * (trial.table.powers * (self._problem.orders > 0))[:, None]
         own = slopes.diagonal()
         if (abs(slopes).sum(axis=1) - np.abs(own) + own).max() < 1:
             return False
@@ -120,21 +188,25 @@ class CaputoStep:
             np.any((values.real > 1) & (np.abs(np.angle(values)) < self._problem.orders.max() * np.pi / 2))
         )
 
-    def _read_past(
-        self, inputs: Floats, state: Floats, start: float, length: float, shares: Floats
-    ) -> Floats | None:
-        """Fills in the delayed inputs, and gives the weights of the nodes for those within the step."""
-        delays, times = self._problem.delays, inputs[:, 0]
+    def _known_inputs(
+        self, state: Floats, start: float, length: float, bounds: tuple[float, float], shares: Floats
+    ) -> tuple[Floats, Floats | None]:
+        """The inputs but for the state, and the weights of the nodes for the delayed ones within the step."""
+        problem, delays = self._problem, self._problem.delays
+        inputs, times = np.zeros((len(shares), problem.width)), start + length * shares
+        inputs[:, 0] = times = np.minimum(np.maximum(times, bounds[0]), bounds[1])
+        if problem.switches:
+            inputs[:, problem.past.stop :] = self._coefficients
         if not delays.lags:
-            return None
+            return inputs, None
         lags = delays.at(times) if self._constant_lags is None else self._constant_lags
         moments = times[:, None] - lags
-        past = self._pieces.at(np.minimum(moments, start).ravel()).reshape(*moments.shape, -1)
+        past = self.pieces.at(np.minimum(moments, start).ravel()).reshape(*moments.shape, -1)
         where, overlap = shares[:, None] - lags / length, None
         if where.max() > 0:
             inside = where > 0
             weights = self._scheme.state.at(np.maximum(where, 0)) * inside[..., None]
             past[inside] = weights[inside][:, :1] * state
             overlap = weights[..., 1:]
-        inputs[:, 1 + len(state) :] = past[:, delays.lag_of, delays.state_of]
-        return overlap
+        inputs[:, problem.past] = past[:, delays.lag_of, delays.state_of]
+        return inputs, overlap

@@ -6,22 +6,16 @@ from collections.abc import Callable
 import numpy as np
 
 from fracverify.errors import SimulationError
-from fracverify.exact.matrices import Floats
-from fracverify.simulation.breakpoints import Stop, Stops, changes, resolution
-from fracverify.simulation.caputo_memory import CaputoMemory
+from fracverify.simulation.breakpoints import Stop, Stops, resolution
 from fracverify.simulation.caputo_step import CaputoStep, Trial
-from fracverify.simulation.collocation import collocation
-from fracverify.simulation.pieces import Pieces
-from fracverify.simulation.problem import Problem, Solution
+from fracverify.simulation.events import ImpulseWatch, SwitchWatch
+from fracverify.simulation.problem import InitialValueProblem, Solution
 from fracverify.simulation.request import Request, check_output_size
-from fracverify.simulation.scales import Scales
-from fracverify.simulation.step_control import StepControl, accurate_times
+from fracverify.simulation.step_control import SWITCHED, StepControl, accurate_times
 
 IMPULSES_AT_ONE_TIME = 10_000
 _STEPS_BETWEEN_REVIEWS = 20_000
 _OVERFLOW = 1e280
-_SCANNED_TIMES = 1024
-"""So that a pulse that lasts a thousandth of the run holds one of them."""
 _REFUSALS_BEFORE_RELAXING = 7
 _LOCAL_SHARE = 0.1
 """The share of the tolerance that one step may use, since errors add up."""
@@ -31,7 +25,7 @@ _SHORTEST_STEPS = (1e-20, 1e-150)
 
 
 def solve_continuous(
-    problem: Problem, request: Request, report: Callable[[float], None], budget: float
+    problem: InitialValueProblem, request: Request, report: Callable[[float], None], budget: float
 ) -> Solution:
     for share in _SHORTEST_STEPS:
         integrator, failure = _Integrator(problem, request, share * min(1.0, request.until)), None
@@ -45,27 +39,22 @@ def solve_continuous(
 
 
 class _Integrator:
-    def __init__(self, problem: Problem, request: Request, shortest: float) -> None:
+    def __init__(self, problem: InitialValueProblem, request: Request, shortest: float) -> None:
         self._problem, self._request, self._shortest = problem, request, shortest
         self.needs_shorter_steps = False
-        tol = max(_LOCAL_SHARE * request.tol, _ROUNDING)
-        self._scheme = scheme = collocation(6 if tol > 1e-6 else 8 if tol > 1e-8 else 10)
-        self._state = self._start = problem.before(np.zeros(1))[0]
+        tol, jumps, switches = max(_LOCAL_SHARE * request.tol, _ROUNDING), problem.jumps, problem.switches
         self._stops = Stops(problem, request.until)
-        self._memory = CaputoMemory(scheme, problem.orders, self._state, (shortest, request.until), tol)
-        self.pieces = Pieces(problem, scheme)
-        self._scales = Scales(self._state, problem.first_rates() * min(1.0, request.until) ** problem.orders)
-        scan = (
-            np.arange(0.382, _SCANNED_TIMES if problem.hides_pulses else 0) * request.until / _SCANNED_TIMES
+        self._step = step = CaputoStep(problem, tol, shortest, request.until)
+        self.pieces = step.pieces
+        self._state = self._start = step.first_inputs[0, 1 : 1 + problem.size]
+        self._control = StepControl(problem, step.nodes, accurate_times(problem.delays, request.times))
+        self._switch_watch = switches and SwitchWatch(problem, switches, step, tol)
+        self._impulse_watch = (
+            ImpulseWatch(jumps.lead, step, tol, is_trigger=jumps.is_trigger) if jumps and jumps.lead else None
         )
-        self._step = CaputoStep(problem, scheme, self._memory, self.pieces, tol, self._scales, scan)
-        self._control = StepControl(
-            problem.orders, len(scheme.nodes), accurate_times(problem.delays, request.times)
-        )
-        self._surface = problem.jumps.surface if problem.jumps else None
         self._anchor = self._offset = self._shown_from = self._reviewed = 0.0
         self._aim: float | None = None
-        """The length that would end the step on a surface."""
+        """The length that would end the step on an event."""
         self._impulses, self._refusals = 0, 0.0
         self._last = self._state, 1.0
         """The state before the last step, and that step's length."""
@@ -86,41 +75,56 @@ class _Integrator:
                 self._review()
 
     def _try_step(self) -> None:
-        start, stop, offset = self._now, self._stops.next_time, self._offset
+        stop, offset = self._stops.next_time, self._offset
         remaining = stop - self._anchor - offset
         length = self._aim or self._control.length(remaining)
         shortest = max(self._shortest, 4 * math.ulp(offset))
         if length < min(shortest, remaining) or (offset == 0 and length < shortest):
             self.needs_shorter_steps = shortest == self._shortest
             raise self._breakdown()
-        # The field is read just inside the stops, on this side of any jump that it has there.
-        times = np.maximum(start + length * self._scheme.points, self._anchor + resolution(self._anchor))
-        trial = self._step.attempt(self._state, start, length, np.minimum(times, stop - resolution(stop)))
+        bounds = self._anchor + resolution(self._anchor), stop - resolution(stop)
+        trial = self._step.attempt(self._state, self._now, length, bounds)
         error = math.inf if trial is None else self._control.lasting_error(trial.errors, offset, length)
         is_rough = trial is not None and error <= 1 and trial.errors.max() > 1
         if trial is None or not error <= 1 or (is_rough and self._step.hides_growth(trial)):
             self._aim, self._refusals = None, self._refusals + 1
             if trial is not None and self._refusals >= _REFUSALS_BEFORE_RELAXING:
-                self._scales.relax(trial.errors.max(axis=0) > 1)
+                self._step.scales.relax(trial.errors.max(axis=0) > 1)
             self._control.refuse(math.inf if error <= 1 else error, offset, length, remaining)
-            return
-        share = self._share_to_surface(trial, length) if self._surface else None
-        if share is not None and share < 1 and length > 2 * shortest:
-            self._aim = max(share * length, shortest)
-            return
-        if is_rough:
-            self._shown_from = self._control.layer_end
-        if self._aim is None:
-            self._control.accept(error, offset, length)
-        self._accept(trial, length, lands=length >= remaining - 8 * math.ulp(offset), fires=share is not None)
+        elif not self._meets_an_event(trial, max(shortest, resolution(self._now) / 4)):
+            if is_rough:
+                self._shown_from = self._control.layer_end
+            if self._aim is None:
+                self._control.accept(error, offset, length)
+            self._accept(trial, lands=length >= remaining - 8 * math.ulp(offset))
 
-    def _accept(self, trial: Trial, length: float, *, lands: bool, fires: bool) -> None:
-        start, stop = self._now, self._stops.pop() if lands else None
-        self._offset += length
-        self.pieces.add(start, length, stop.time if stop else self._now, trial.values, self._shown_from)
-        self._memory.advance(trial.table, trial.field, trial.values[-1])
-        self._step.rescale(trial)
-        self._last = trial.values[0], length
+    def _meets_an_event(self, trial: Trial, shortest: float) -> bool:
+        """If so, the next step is aimed at it; or it is now, and has been dealt with."""
+        switch = self._switch_watch.first_event(trial) if self._switch_watch else None
+        impulse = self._impulse_watch.first_event(trial) if self._impulse_watch else None
+        if switch is None and impulse is None:
+            return False
+        distance = trial.length * min(event.share for event in (switch, impulse) if event)
+        self._aim = None
+        if distance > shortest:
+            self._aim = min(distance, (1 - 1e-14) * trial.length)
+        elif self._switch_watch and switch and trial.length * switch.share <= shortest:
+            is_untried, is_sharp = self._switch_watch.flip(switch)
+            self._leave(Stop(self._now, 1 if is_sharp else 2), has_switched=True)
+            # Where no position will do, a short enough step is right in any.
+            self._control.shorten(math.inf if is_untried else max(trial.length / 8, 2 * self._shortest))
+        else:
+            self._leave(Stop(self._now, 0, is_impulse=True))
+        return True
+
+    def _accept(self, trial: Trial, *, lands: bool) -> None:
+        stop = self._stops.pop() if lands else None
+        self._offset += trial.length
+        self._step.advance(trial, stop.time if stop else self._now, self._shown_from)
+        fires = self._impulse_watch and self._impulse_watch.accept(was_aimed=self._aim is not None)
+        if self._switch_watch:
+            self._switch_watch.accept()
+        self._last = trial.values[0], trial.length
         self._state, self._aim, self._refusals = trial.values[-1], None, 0.9 * self._refusals
         if np.abs(self._state).max() > _OVERFLOW:
             raise self._breakdown()
@@ -130,70 +134,55 @@ class _Integrator:
             self._reviewed = -math.inf  # To reach a stop is progress, however close the stops are.
             self._leave(stop)
 
-    def _leave(self, stop: Stop) -> None:
+    def _leave(self, stop: Stop, *, has_switched: bool = False) -> None:
         """Apply what happens at a stop, and set out from it."""
-        self._anchor, self._offset, self._shown_from = stop.time, 0.0, stop.time
+        self._anchor, self._offset = stop.time, 0.0
+        self._shown_from = max(stop.time, self._shown_from if has_switched else 0.0)
         if stop.is_impulse:
-            self._jump()
-        room = self._fire_passed_surfaces() if self._surface else math.inf
-        if stop.time < self._request.until:
+            self._jump(is_repeat=False)
+        room = self._fire_due_impulses(has_jumped=stop.is_impulse)
+        if (
+            stop.time < self._request.until
+            and 0 <= self._stops.next_time - stop.time <= resolution(stop.time)
+            and (has_switched or self._impulse_watch)
+        ):
+            self._leave(self._stops.pop())
+        elif stop.time < self._request.until:
+            if self._switch_watch:
+                self._switch_watch.settle(stop.time, self._state)
             self._stops.echo(stop)
-            self._control.begin(stop.time, min(room, self._stops.next_time - stop.time), stop.generation)
+            generation = SWITCHED if has_switched and stop.generation == 1 else stop.generation
+            self._control.begin(stop.time, min(room, self._stops.next_time - stop.time), generation)
 
-    def _jump(self) -> None:
+    def _jump(self, *, is_repeat: bool) -> None:
         jumps, before = self._problem.jumps, self._state
         if jumps is None:
             return
+        if self._impulse_watch:
+            self._impulse_watch.count(self._now, is_repeat=is_repeat)
         self._impulses += 1
         self._state = jumps.apply(np.append(self._impulses, before)[None, :])[0]
         if not np.isfinite(self._state).all():
-            raise SimulationError(f"the gain of the impulse at t = {self._now:.9g} is not real", self._now)
+            raise SimulationError(f"the jump of the impulse at t = {self._now:.9g} is not real", self._now)
         self.pieces.add_jump(self._now, before, self._state)
         if jumps.restart:
-            self._memory.restart(self._state, slice(jumps.first_state, None))
+            self._step.memory.restart(self._state, slice(None))
         else:
-            self._memory.shift(self._state - before)
+            self._step.memory.shift(self._state - before)
 
-    def _lead(self, times: Floats | float, states: Floats) -> Floats:
-        """How far each time is past that which the next surface gives to its state."""
-        rows = np.empty((len(states), 1 + states.shape[1]))
-        rows[:, 0], rows[:, 1:] = self._impulses + 1, states
-        leads = times - self._surface(rows)[:, 0] if self._surface else np.empty(0)
-        if np.isnan(leads).any():
-            raise SimulationError(
-                f"surface {self._impulses + 1} is not real near t = {self._now:.9g}", self._now
-            )
-        return leads
-
-    def _fire_passed_surfaces(self) -> float:
-        """A surface that a jump lands beyond fires at once. Gives the time left to the next one."""
-        for _ in range(IMPULSES_AT_ONE_TIME):
-            lead = float(self._lead(self._now, self._state[None, :])[0])
-            if lead < -resolution(self._now):
-                return -lead
-            self._jump()
-        raise SimulationError(f"the impulses pile up at t = {self._now:.9g}", self._now)
-
-    def _share_to_surface(self, trial: Trial, length: float) -> float | None:
-        """The share of the step at which it meets the next surface: 1 if it ends there, to the tolerance."""
-        start, basis = self._now, self._scheme.state
-        leads = self._lead(start + length * basis.points, trial.values)
-        slack = 0.01 * self._request.tol * min(1.0, start + length) + resolution(start + length)
-        if leads.max() <= slack:
-            return 1.0 if leads[-1] >= -slack else None
-
-        def is_past(shares: Floats) -> Floats:
-            return (self._lead(start + length * shares, basis.at(shares) @ trial.values) >= 0).astype(
-                np.float64
-            )
-
-        found = changes(is_past, basis.points, (leads >= 0).astype(np.float64), 0.1 * slack / length)
-        return float(found[0]) if len(found) else 1.0
+    def _fire_due_impulses(self, *, has_jumped: bool) -> float:
+        """An impulse that a jump makes due fires at once. Gives about the time left to the next one."""
+        if self._impulse_watch is None:
+            return math.inf
+        for count in range(IMPULSES_AT_ONE_TIME):
+            is_repeat = has_jumped or count > 0
+            if (room := self._impulse_watch.room(self._now, self._state, has_jumped=is_repeat)) > 0:
+                return room
+            self._jump(is_repeat=is_repeat)
+        raise self._impulse_watch.piling_up(self._now)
 
     def _review(self) -> None:
-        check_output_size(
-            self.pieces.count * len(self._scheme.nodes), self._problem.size, self._request.until
-        )
+        check_output_size(self.pieces.count * self._step.nodes, self._problem.size, self._request.until)
         advance, self._reviewed = self._now - self._reviewed, self._now
         if advance < max(1e-3 * self._now, 1e-7 * self._request.until) and (
             self._request.until - self._now > 100 * advance
@@ -201,7 +190,7 @@ class _Integrator:
             raise SimulationError(
                 f"the tolerance {self._request.tol:g} cannot be reached past t = {self._now:.9g}: "
                 "the steps are too short ever to finish. "
-                "The solution may slide along a discontinuity, or impulses may pile up",
+                "Switches or impulses may pile up, or a Python function may slide along a discontinuity",
                 self._now,
             )
 

@@ -24,7 +24,7 @@ def _partials(operation: int, x: float, y: float, value: float, least: float) ->
         return 1.0, 1.0
     if operation == op.SUBTRACT:
         return 1.0, -1.0
-    if operation in (op.MULTIPLY, op.GATE):
+    if operation == op.MULTIPLY:
         return y, x
     if operation == op.DIVIDE:
         return 1 / y, -value / y

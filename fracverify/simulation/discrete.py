@@ -11,11 +11,12 @@ from fracverify.errors import InputError, SimulationError
 from fracverify.exact.matrices import Floats
 from fracverify.simulation import newton
 from fracverify.simulation.assembler import assemble
-from fracverify.simulation.discrete_kernel import Impulse, Memory, Stretch, march
+from fracverify.simulation.discrete_kernel import Impulse, Memory, Stretch, jump, march
 from fracverify.simulation.discrete_steps import OverBudget, StepSolver
+from fracverify.simulation.discrete_switches import DiscreteSwitches
 from fracverify.simulation.implicit import ImplicitSolver, Step
 from fracverify.simulation.nabla_memory import nabla_modes
-from fracverify.simulation.problem import Problem, Solution
+from fracverify.simulation.problem import InitialValueProblem, Solution
 from fracverify.simulation.request import Request, check_output_size
 from fracverify.simulation.scales import Scales
 
@@ -23,10 +24,14 @@ STEPS_IN_A_RUN = 10**10
 _NUMBERS_IN_A_STRETCH = 2**16
 _OVERFLOW = 1e300
 _SEARCHED = "No test shows that each implicit step has one solution; a search found no second one."
+_KEPT_SIDES = (
+    "No test shows that each implicit step has one solution. "
+    "Each function that jumps stays on the side of the last step wherever that solves the step."
+)
 
 
 def solve_discrete(
-    problem: Problem, request: Request, report: Callable[[float], None], budget: float
+    problem: InitialValueProblem, request: Request, report: Callable[[float], None], budget: float
 ) -> Solution:
     steps = int(request.until)
     if steps > STEPS_IN_A_RUN:
@@ -44,47 +49,71 @@ def solve_discrete(
             report(done)
     except SimulationError as error:
         done, failure = int(error.time or 1) - 1, None if isinstance(error, OverBudget) else error
-    rows, impulses = (times.searchsorted(done, "right") for times in (stepper.time, stepper.impulse_steps))
     notes = () if problem.unique_steps else (stepper.steps.note or _SEARCHED,)
-    return Solution(
-        stepper.time[:rows], stepper.output[:rows], stepper.impulse_steps[:impulses], failure, notes
-    )
+    return Solution(*stepper.rows(done), failure, (_KEPT_SIDES,) if problem.switches and notes else notes)
 
 
 class _Stepper:
-    def __init__(self, problem: Problem, request: Request, budget: float) -> None:
-        size, jumps, steps = problem.size, problem.jumps, int(request.until)
-        start = problem.before(np.zeros(1))[0]
-        self._problem, self._scales, self._floors = problem, Scales(start), np.empty(size)
-        self.longest_stretch = max(1, _NUMBERS_IN_A_STRETCH // (size + len(problem.delays.lag_of)))
-        self.impulse_steps: NDArray[Any] = np.rint(jumps.schedule(steps) if jumps else []).astype(np.int64)
+    def __init__(self, problem: InitialValueProblem, request: Request, budget: float) -> None:
+        size, jumps, steps, own = problem.size, problem.jumps, int(request.until), problem.first_level
+        first_inputs = problem.first_inputs()
+        start = first_inputs[0, 1 : 1 + size]
+        self._problem, self._floors = problem, np.empty(size)
+        self._scales = Scales(start[:own], levels=size - own)
+        self.longest_stretch = max(1, _NUMBERS_IN_A_STRETCH // (problem.width - 1))
+        self._impulse_steps: NDArray[Any] = np.rint(jumps.schedule(steps) if jumps else []).astype(np.int64)
+        self._triggered: dict[int, tuple[Floats, Floats]] = {}
+        """For each step at which the trigger fired, the states before and after."""
         self._allocate(request)
         self._state[0] = self.output[0] = start
-        modes = nabla_modes(problem.orders, steps)
-        self._memory = Memory(problem.orders, modes, np.zeros_like(modes.weights), start, np.ones(size))
+        modes, remembered = nabla_modes(problem.orders, steps), start * (problem.orders > 0)
+        self._memory = Memory(problem.orders, modes, np.zeros_like(modes.weights), remembered, np.ones(size))
         nothing = assemble([], [])
-        jump, first_state = (jumps.apply.program, jumps.first_state) if jumps else (nothing, 0)
+        program, carried = (jumps.apply.program, jumps.carried) if jumps else (nothing, 0)
         couplings = np.ones((2, 1, 1, size))
-        couplings[1, ..., first_state:] = 0
-        self._impulse = Impulse(jump, jump.registers.copy(), first_state, couplings)
+        couplings[1, ..., carried:own] = 0
+        self._impulse = Impulse(program, program.registers.copy(), carried, own, couplings)
         self._couplings = list(couplings)
         solver = ImplicitSolver(problem, 1, self._scales.values)
         self._compiled = solver.compiled or (nothing, newton.workspace(nothing, np.empty(0), 1))
         self.steps = StepSolver(solver, self._scales.values, budget)
+        self._switches = problem.switches and DiscreteSwitches(
+            problem, problem.switches, solver, self.steps, self._scales.values, first_inputs
+        )
 
     def take(self, first: int, count: int) -> int:
-        """Take up to `count` steps, and say how many. One that left its branch is mended, and is the last."""
+        """Take up to `count` steps, and say how many.
+
+        They are taken as if nothing happened, and then cut back to the first at which something did.
+        """
         stretch, state, mask = self._stretch(first, count), self._state, self._mask
         saved = self._memory.sums.copy(), self._memory.start_weights.copy()
         solved = self._march(stretch)
-        if (stray := self._examine(stretch, solved)) is not None:
+        kept = min(solved, self._first_triggered(first, solved) + 1)
+        stray = self._examine(stretch, kept)
+        if stray is not None or kept < solved:
             self._memory.sums[:], self._memory.start_weights[:] = saved
-            count = solved = stray[0] + 1
-            self._march(stretch._replace(impulses=stretch.impulses[:count]), stray[1])
+            count = solved = stray[0] + 1 if stray else kept
+            self._march(stretch._replace(impulses=stretch.impulses[:count]), stray and stray[1])
         if solved < count:
-            raise self._unsolved(stretch, solved)
+            if not self._first_triggered(first, solved) < solved:
+                raise self._unsolved(stretch, solved)
+            self._memory.sums[:], self._memory.start_weights[:] = saved
+            return self.take(first, solved)
+        if stretch.impulses[0] and self._problem.jumps and self._problem.jumps.lead:
+            self._triggered[first] = state[(first - 1) & mask].copy(), state[first & mask].copy()
         self._scales.grow(np.abs(state[(first + count - 1) & mask]))
         return count
+
+    def rows(self, done: int) -> tuple[Floats, Floats, Floats]:
+        """The times and states of the output up to this step, and the steps of the impulses."""
+        rows, impulses = (times.searchsorted(done, "right") for times in (self.time, self._impulse_steps))
+        if not self._triggered:
+            return self.time[:rows], self.output[:rows], self._impulse_steps[:impulses]
+        steps = np.array(list(self._triggered))
+        sides = np.array([side for pair in self._triggered.values() for side in pair])
+        times, order = np.unique(np.append(self.time[:rows], steps[:, None] - [1, 0]), return_index=True)
+        return times, np.concatenate([self.output[:rows], sides])[order], steps
 
     def _march(self, stretch: Stretch, last: Floats | None = None) -> int:
         """Gives the number of steps that were solved. `last` replaces the last one's solution."""
@@ -96,14 +125,29 @@ class _Stepper:
             solution = self.steps.solve(self._step(stretch, row), state[(first + row - 1) & mask])
             if solution is None:
                 break
-            state[(first + row) & mask] = solution
+            self._set(stretch, row, solution)
             row = resume(row + 1)
         if last is not None:
-            state[(first + count - 1) & mask] = last
+            self._set(stretch, count - 1, last)
         if self.output is not state:
             wanted = slice(*self.time.searchsorted([first, first + row]))
             self.output[wanted] = state[self.time[wanted] & mask]
         return row
+
+    def _set(self, stretch: Stretch, row: int, solution: Floats) -> None:
+        before, now = (self._state[(stretch.first + row - back) & self._mask] for back in (1, 0))
+        now[:] = solution
+        if stretch.impulses[row]:
+            jump(self._impulse, stretch.impulses[row], before, now, stretch.known[row])
+
+    def _first_triggered(self, first: int, count: int) -> int:
+        """The first of these steps, counted from 0, at which the trigger's condition holds; else `count`."""
+        jumps = self._problem.jumps
+        if jumps is None or jumps.lead is None:
+            return count
+        steps = np.arange(first, first + count)
+        holds = jumps.lead(np.column_stack([steps, steps, self._state[steps & self._mask]]))[:, 0] >= 0
+        return int(np.append(holds, True).argmax())
 
     def _allocate(self, request: Request) -> None:
         """If only some steps are wanted, the others are kept no longer than the lags need them."""
@@ -119,17 +163,21 @@ class _Stepper:
         if request.times is None:
             self.time, self.output = np.arange(rows), self._state
             return
-        self.time = np.union1d(request.times.astype(np.int64), [self.impulse_steps - 1, self.impulse_steps])
+        self.time = np.union1d(request.times.astype(np.int64), [self._impulse_steps - 1, self._impulse_steps])
         check_output_size(len(self.time), size, request.until)
         self.output = np.empty((len(self.time), size))
 
     def _stretch(self, first: int, count: int) -> Stretch:
         problem, delays = self._problem, self._problem.delays
         steps = np.arange(first, first + count)
-        numbers = np.arange(*np.searchsorted(self.impulse_steps, [first, first + count]))
+        numbers = np.arange(*np.searchsorted(self._impulse_steps, [first, first + count]))
         impulses = np.zeros(count, dtype=np.int64)
-        impulses[self.impulse_steps[numbers] - first] = numbers + 1
-        inputs = np.zeros((count, 1 + problem.size + len(delays.lag_of)))
+        impulses[self._impulse_steps[numbers] - first] = numbers + 1
+        if self._first_triggered(first - 1, 1) == 0:
+            impulses[0] = len(self._triggered) + 1
+        inputs = np.zeros((count, problem.width))
+        if self._switches:
+            inputs[:, problem.past.stop :] = self._switches.coefficients
         inputs[:, 0] = steps
         moments = steps[:, None] - delays.at(inputs[:, 0], whole=True)
         for lag in range(len(delays.lags)):
@@ -160,9 +208,15 @@ class _Stepper:
             if (stray := self._examine(stretch, row)) is None:
                 raise self._unsolved(stretch, row)
             return stray
+        if self._switches:
+            row = self._switches.first_astray(self._inputs(stretch, state))
+            if row is None:
+                return None
+            step, previous = self._step(stretch, row), self._state[(steps[row] - 1) & self._mask]
+            return row, self._switches.solve(step, previous, state[row])
         if self._problem.unique_steps:
             return None
-        rows = np.flatnonzero((stretch.impulses[:count] == 0) | (self._impulse.first_state > 0))
+        rows = np.flatnonzero((stretch.impulses[:count] == 0) | (self._impulse.carried > 0))
         for index in self.steps.worth_searching(steps[rows], stretch.known[rows], state[rows]):
             row = int(rows[index])
             previous = self._state[(steps[row] - 1) & self._mask]
@@ -170,6 +224,18 @@ class _Stepper:
             if better is not None:
                 return row, better
         return None
+
+    def _inputs(self, stretch: Stretch, state: Floats) -> Floats:
+        """Those of the field at the first steps, which are solved."""
+        inputs, sources, problem = (
+            stretch.inputs[: len(state)].copy(),
+            stretch.sources[: len(state)],
+            self._problem,
+        )
+        inputs[:, 1 : 1 + problem.size] = state
+        past = self._state[np.maximum(sources, 0) & self._mask, problem.delays.state_of]
+        inputs[:, problem.past] = np.where(sources >= 0, past, inputs[:, problem.past])
+        return inputs
 
     def _unsolved(self, stretch: Stretch, row: int) -> SimulationError:
         k = stretch.first + row
@@ -179,7 +245,7 @@ class _Stepper:
         ):
             return SimulationError(f"the solution blows up: it leaves the range of floats at step {k}", k)
         if stretch.impulses[row] and not np.isfinite(stretch.known[row]).all():
-            return SimulationError(f"the gain of the impulse at step {k} is not a real number", k)
+            return SimulationError(f"the jump of the impulse at step {k} is not a real number", k)
         return SimulationError(
             f"the implicit equation of step {k} has no unique solution: none was found. "
             "The field may be undefined there, or its slope may cancel that of the step",

@@ -38,7 +38,9 @@ class Stretch(NamedTuple):
 class Impulse(NamedTuple):
     program: Program
     registers: Floats
-    first_state: int
+    carried: int
+    """How many of the first states take their ordinary step."""
+    first_level: int
     couplings: Floats
     """The coupling of an ordinary step, then that of an impulse."""
 
@@ -55,15 +57,18 @@ def _recall(memory: Memory, last: Floats, older: Floats, k: int, known: Floats) 
         known[a] = total
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
-def _jump(impulse: Impulse, number: int, before: Floats, known: Floats) -> None:
+@kernel(_nrt=False)
+def jump(impulse: Impulse, number: int, before: Floats, now: Floats, known: Floats) -> None:
+    """Sets the states that jump, in `now` and `known`. The others in `now` have taken their step, or will."""
     program, registers = impulse.program, impulse.registers
     registers[0] = number
     for a in range(len(before)):
         registers[1 + a] = before[a]
+    for a in range(impulse.carried):
+        registers[1 + len(before) + a] = now[a] - before[a]
     execute(program, registers, 0, len(program.code))
-    for a in range(impulse.first_state, len(before)):
-        known[a] = registers[program.outputs[a]]
+    for a in range(impulse.carried, impulse.first_level):
+        now[a] = known[a] = registers[program.outputs[a]]
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -96,17 +101,18 @@ def march(
     workspace leaves every implicit step to the caller.
     """
     size = state.shape[1]
+    solves_at_jumps = impulse.carried > 0 or impulse.first_level < size
     for row in range(start, len(stretch.impulses)):
         k, jumps = stretch.first + row, stretch.impulses[row] > 0
         last, x = state[(k - 1) & mask], state[k & mask : (k & mask) + 1]
         _recall(memory, last, state[max(k - 2, 0) & mask], k, stretch.known[row])
-        if jumps:
-            _jump(impulse, stretch.impulses[row], last, stretch.known[row])
-        reads_itself = False
         for a in range(size):
-            x[0, a] = stretch.known[row, a] if jumps else last[a]
-        if jumps and impulse.first_state == 0:
-            continue
+            x[0, a] = last[a]
+        if jumps:
+            jump(impulse, stretch.impulses[row], last, x[0], stretch.known[row])
+            if not solves_at_jumps:
+                continue
+        reads_itself = False
         for d in range(len(state_of)):
             source = stretch.sources[row, d]
             reads_itself |= source == k
@@ -114,7 +120,7 @@ def march(
                 stretch.inputs[row, 1 + size + d] = state[source & mask, state_of[d]]
         if reads_itself or len(space.pivots) == 0:
             return row
-        if impulse.first_state and (jumps or stretch.impulses[row - 1] or row == 0):
+        if solves_at_jumps and (jumps or stretch.impulses[row - 1] or row == 0):
             space.pivots[0] = -1
         inputs, known = stretch.inputs[row : row + 1], stretch.known[row : row + 1]
         set_floors(known[0], scales, floors)
@@ -122,4 +128,6 @@ def march(
             program, space, inputs, known, impulse.couplings[int(jumps)], x, ACCURACY, floors, scales
         ):
             return row
+        if jumps:
+            jump(impulse, stretch.impulses[row], last, x[0], known[0])
     return len(stretch.impulses)

@@ -13,8 +13,10 @@ from fracverify.simulation import newton, preconditioners
 from fracverify.simulation.bytecode import Evaluator, Integers, Program
 from fracverify.simulation.derivatives import dense_jacobian, sparse_jacobian
 from fracverify.simulation.preconditioners import Preconditioner, Slopes
-from fracverify.simulation.problem import Problem
+from fracverify.simulation.problem import InitialValueProblem
 
+MOST_WEIGHED = 64
+"""Up to this many states, the Jacobian is in the delayed inputs too."""
 DENSE_STATES = 300
 _DENSE_UNKNOWNS = 160
 _ITERATIONS = 60
@@ -33,10 +35,10 @@ class Step(NamedTuple):
 
 
 class ImplicitSolver:
-    def __init__(self, problem: Problem, nodes: int, scales: Floats) -> None:
+    def __init__(self, problem: InitialValueProblem, nodes: int, scales: Floats) -> None:
         """`scales` are the states' typical sizes. The caller may change them in place."""
         self._problem, self._scales = problem, scales
-        self._is_small = nodes * problem.size <= _DENSE_UNKNOWNS
+        self._is_small = nodes * max(problem.first_level, problem.size / 2) <= _DENSE_UNKNOWNS
         self.compiled: tuple[Program, newton.Workspace] | None = None
         if self._is_small and isinstance(problem.field, Evaluator):
             self.compiled = (
@@ -93,7 +95,7 @@ class ImplicitSolver:
         rows, delays = inputs.copy(), self._problem.delays
         rows[:, 1 : 1 + x.shape[1]] = states
         if overlap is not None:
-            rows[:, 1 + x.shape[1] :] += (overlap @ x)[:, delays.lag_of, delays.state_of]
+            rows[:, self._problem.past] += (overlap @ x)[:, delays.lag_of, delays.state_of]
         return rows
 
     def _solve_in_numpy(self, step: Step, x: Floats, accuracy: float, floors: Floats) -> Floats | None:
@@ -156,7 +158,9 @@ class ImplicitSolver:
         """At the middle node; for a model of moderate size it is dense, and in the delayed inputs too."""
         problem, centre = self._problem, self.filled(step.inputs, step.overlap, x, x)[len(x) // 2]
         is_dense = problem.size <= DENSE_STATES
-        count = problem.size + (len(problem.delays.state_of) if self._is_small or problem.size <= 64 else 0)
+        count = problem.size + (
+            len(problem.delays.state_of) if self._is_small or problem.size <= MOST_WEIGHED else 0
+        )
         if isinstance(problem.field, Evaluator):
             chain_rule = dense_jacobian if is_dense else sparse_jacobian
             self.extra_work += 0 if self._is_small else 0.5

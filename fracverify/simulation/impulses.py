@@ -2,6 +2,7 @@
 
 import functools
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -9,29 +10,46 @@ from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of, floats_of
 from fracverify.expressions.printing import to_text
-from fracverify.expressions.tree import Expr, Number
+from fracverify.expressions.tree import Call, Expr, Number, call
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.impulses import Impulses
 from fracverify.simulation.assembler import Assembler
-from fracverify.simulation.bytecode import Evaluator
+from fracverify.simulation.bytecode import Evaluator, Integers
 from fracverify.simulation.problem import Jumps
 
 IMPULSES_IN_A_RUN = 50_000_000
+_LEAST = Fraction(1, 10**300)
 
 
-def lower_impulses(impulses: Impulses | None, size: int, copies: int = 1, spared: int = 0) -> Jumps | None:
-    """For a state made of `copies` blocks of `size`. The gain multiplies all but the first `spared`."""
+def lower_impulses(form: Dynamics, neutral: Integers, size: int) -> Jumps | None:
+    """For a problem with `size` states, of which those that follow the form's own are the neutral ones' z."""
+    impulses = form.impulses
     if impulses is None:
         return None
-    assembler = Assembler(1 + copies * size)
-    after = list(range(1, 1 + spared * size))
-    for start in range(1 + spared * size, 1 + copies * size, size):
-        after += assembler.product(impulses.gain, range(start, start + size), {"k": 0})
+    if len(neutral) and form.time == "discrete":
+        raise InputError(
+            "in discrete time an impulse replaces a step, which has no meaning beside a neutral term"
+        )
+    carried = impulses.carried.shape[1] if impulses.carried else 0
+    assembler = Assembler()
+    number, state, changes = assembler.inputs(1), assembler.inputs(size), assembler.inputs(carried)
+    names = {"k": number[0]} | dict(zip(form.states, state, strict=False))
+    after = assembler.product(impulses.gain, state[: form.size], {"k": number[0]})
+    for column in filter(None, (impulses.add, impulses.formulas)):
+        after = assembler.each("+", after, [assembler.formula(entry, names) for entry in column])
+    if impulses.carried:
+        after = assembler.each("+", after, assembler.product(impulses.carried, changes, names))
+    for place, index in enumerate(neutral):
+        after.append(
+            assembler.apply("+", state[form.size + place], assembler.apply("-", after[index], state[index]))
+        )
     return Jumps(
-        apply=Evaluator(assembler.program(after)),
+        apply=Evaluator(assembler.program([*number, *state, *changes], [*after, *state[len(after) :]])),
         schedule=functools.partial(_fixed_times, impulses),
-        surface=_surface(impulses.surface, size, copies) if impulses.surface else None,
+        lead=_lead(form, impulses, size),
+        is_trigger=impulses.when is not None,
         restart=impulses.memory == "restart",
-        first_state=spared * size,
+        carried=carried,
     )
 
 
@@ -41,14 +59,43 @@ def schedule_notes(impulses: Impulses | None) -> tuple[str, ...]:
     return (f"Of the schedules that the model allows, this run has every gap {to_text(impulses.min_gap)}.",)
 
 
-def _surface(surface: Expr, size: int, copies: int) -> Evaluator:
-    assembler = Assembler(1 + copies * size)
-    names = {"k": 0} | {f"x{i}": i for i in range(1, size + 1)}
-    squares = assembler.each("*", range(1, size + 1), range(1, size + 1))
-    names["norm"] = assembler.apply(
-        "sqrt", functools.reduce(functools.partial(assembler.apply, "+"), squares)
+def _lead(form: Dynamics, impulses: Impulses, size: int) -> Evaluator | None:
+    assembler = Assembler()
+    inputs = assembler.inputs(2 + size)
+    time, state = inputs[0], inputs[2 : 2 + form.size]
+    if impulses.when is not None:
+        names = {"t": time} | dict(zip(form.states, state, strict=True))
+        lead = assembler.formula(margin(impulses.when), names)
+    elif impulses.surface is not None:
+        names = {"k": inputs[1]} | {f"x{i + 1}": register for i, register in enumerate(state)}
+        if "norm" in impulses.surface.names:
+            squares = assembler.each("*", state, state)
+            total = functools.reduce(functools.partial(assembler.apply, "+"), squares)
+            names["norm"] = assembler.apply("sqrt", total)
+        lead = assembler.apply("-", time, assembler.formula(impulses.surface, names))
+    else:
+        return None
+    return Evaluator(assembler.program(inputs, [lead]))
+
+
+def margin(condition: Expr, *, negated: bool = False) -> Expr:
+    """A formula that is at least 0 where the condition holds, and below 0 elsewhere."""
+    match condition:
+        case Call("not", (inner,)):
+            return margin(inner, negated=not negated)
+        case Call("implies", (premise, conclusion)):
+            return margin(Call("or", (Call("not", (premise,)), conclusion)), negated=negated)
+        case Call("and" | "or" as joint, parts):
+            combine = functools.partial(call, "min" if (joint == "and") != negated else "max")
+            return functools.reduce(combine, (margin(part, negated=negated) for part in parts))
+        case Call("<" | "<=" | ">=" | ">" as relation, (left, right)):
+            gap = left - right if (">" in relation) != negated else right - left
+            return gap if ("=" in relation) != negated else gap - _LEAST
+    raise InputError(
+        "must be made of inequalities",
+        key="impulses.when",
+        remedy='Write, say, "v >= 1" in place of "v == 1".',
     )
-    return Evaluator(assembler.program([assembler.formula(surface, names)]))
 
 
 def _fixed_times(impulses: Impulses, until: float) -> Floats:

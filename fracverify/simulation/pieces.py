@@ -5,13 +5,13 @@ import numpy as np
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.breakpoints import resolution
 from fracverify.simulation.collocation import Collocation
-from fracverify.simulation.problem import Problem
+from fracverify.simulation.problem import InitialValueProblem
 
 _NUMBERS_AT_ONCE = 2**20
 
 
 class Pieces:
-    def __init__(self, problem: Problem, scheme: Collocation) -> None:
+    def __init__(self, problem: InitialValueProblem, scheme: Collocation) -> None:
         self._problem, self._scheme = problem, scheme
         self.count = 0
         self._spans = np.empty((4, 64))

@@ -1,5 +1,6 @@
 """An initial value problem in floats: the one form that both steppers read."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Expr
+from fracverify.models.terms import Kernel
 from fracverify.simulation.bytecode import Evaluator, Integers
+from fracverify.simulation.switches import Switches
 
 Rows = Callable[[Floats], Floats]
 """A function that is applied to each row of a matrix."""
@@ -24,6 +27,8 @@ class Delays:
     lags: tuple[Expr, ...]
     lag_of: Integers
     state_of: Integers
+    neutral: tuple[int, ...] = ()
+    """The lags under a derivative, whose echoes grow no smoother."""
 
     @property
     def vary(self) -> bool:
@@ -52,30 +57,50 @@ class Delays:
 @dataclass(frozen=True, eq=False)
 class Jumps:
     apply: Evaluator
-    """From (k, x) to the state after impulse k."""
+    """From k, the state, and the change of the first `carried` states, to the state after impulse k."""
     schedule: Callable[[float], Floats]
     """The fixed times up to a horizon."""
-    surface: Evaluator | None = None
-    """From (k, x) to the time of impulse k."""
+    lead: Evaluator | None = None
+    """From (t, k, state) to a number that reaches 0 from below when impulse k is due."""
+    is_trigger: bool = False
+    """Whether `lead` is the margin of a condition. Otherwise it is the time past a surface."""
     restart: bool = False
-    first_state: int = 0
-    """The states before this one are left alone, with their memory."""
+    carried: int = 0
+    """How many of the first states take their ordinary discrete step at an impulse."""
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """D x = field(t, x, delayed inputs). With a response y, the state is x and then the error y - x."""
+class Convolution:
+    """Each of these states is the kernel's integral over the past of its entry in the field."""
+
+    kernel: Kernel
+    states: Integers
+    integrands: Rows
+    """From the model's own states."""
+
+
+@dataclass(frozen=True, eq=False)
+class InitialValueProblem:
+    """D x = field(t, x, delayed inputs, coefficients of the switches).
+
+    The model's own states come first. A state of order 0 equals its entry in the field, unless a convolution
+    names it. The last states are the levels of the switches, whose entries in the field are to vanish.
+    """
 
     time: str
     orders: Floats
     names: tuple[str, ...]
+    """Of the first states, which are shown."""
     field: Rows
     history: Rows
-    """From t <= 0 to the state."""
+    """From t <= 0 to the model's own states."""
     delays: Delays
     jumps: Jumps | None
-    has_follower: bool = False
-    switches: tuple[Expr, ...] = ()
+    neutral: Integers = dataclasses.field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """The states x that are z + N x(t - lag), where their z are the first states after the model's own."""
+    convolutions: tuple[Convolution, ...] = ()
+    switches: Switches | None = None
+    sharp_times: tuple[Expr, ...] = ()
     """Formulas in t whose whole part changes wherever the field may jump or turn sharply."""
     breaks: tuple[float, ...] = ()
     hides_pulses: bool = False
@@ -88,25 +113,72 @@ class Problem:
     def size(self) -> int:
         return len(self.orders)
 
+    @property
+    def least_order(self) -> float:
+        """Of the states that have a derivative."""
+        return float(self.orders.min(where=self.orders > 0, initial=1))
+
+    @functools.cached_property
+    def first_level(self) -> int:
+        return self.size - (len(self.switches.rest) if self.switches else 0)
+
+    @functools.cached_property
+    def own_size(self) -> int:
+        return self.first_level - len(self.neutral) - sum(len(each.states) for each in self.convolutions)
+
+    @functools.cached_property
+    def past(self) -> slice:
+        """The delayed inputs among all inputs. Those after them are the coefficients of the switches."""
+        return slice(1 + self.size, 1 + self.size + len(self.delays.lag_of))
+
+    @property
+    def width(self) -> int:
+        return int(self.past.stop) + 3 * (self.size - self.first_level)
+
     @functools.cached_property
     def masses(self) -> Floats:
         """The factor of each state in its own implicit equation."""
-        return np.ones(self.size)
+        return (np.arange(self.size) < self.first_level).astype(np.float64)
 
     def before(self, times: Floats) -> Floats:
-        """The state at times up to 0."""
+        """The state at times up to 0, as far as a delay may read it."""
         states = self.history(np.ascontiguousarray(times[:, None], dtype=np.float64))
         if not np.isfinite(states).all():
             moment = times[np.argwhere(~np.isfinite(states))[0, 0]]
             remedy = "It must be real at 0, and as far back as the lags reach."
             raise InputError(f"is not a finite number at t = {moment:.6g}", key="initial", remedy=remedy)
-        return states
+        if self.own_size == self.size:
+            return states
+        rows = np.zeros((len(times), self.width))
+        rows[:, 0], rows[:, 1 : 1 + self.own_size] = times, states
+        self._add_levels(rows)
+        return rows[:, 1 : 1 + self.size]
 
-    def first_rates(self) -> Floats:
-        """Roughly the field at time 0, with 0 where it is not finite."""
-        start = self.before(np.zeros(1))[0]
-        rates = self.field(np.concatenate([[1e-30], start, start[self.delays.state_of]])[None, :])[0]
-        return np.where(np.isfinite(rates), rates, 0.0)
+    def first_inputs(self, integrals: Floats | float = 0.0) -> Floats:
+        """The field's inputs at time 0, as one row. `integrals` are the values of the convolutions."""
+        row, delays, own = np.zeros((1, self.width)), self.delays, self.own_size
+        row[0, 1 : 1 + self.size] = self.before(np.zeros(1))[0]
+        row[0, 1 + own + len(self.neutral) : 1 + self.first_level] = integrals
+        if delays.lags:
+            is_whole = self.time == "discrete"
+            # A discrete lag need not be defined at 0, unless it is a neutral one.
+            lags = delays.at(np.zeros(1), whole=is_whole)[0] if len(self.neutral) or not is_whole else 0.0
+            row[0, self.past] = self.before(-lags * np.ones(len(delays.lags)))[delays.lag_of, delays.state_of]
+        if len(self.neutral):
+            moved = row[0, 1 + self.neutral] - self.field(row)[0, self.neutral]
+            row[0, 1 + own : 1 + own + len(moved)] = moved
+        self._add_levels(row)
+        return row
+
+    def input_sizes(self, row: Floats, scales: Floats) -> Floats:
+        """For each state and delayed state among the inputs, the size that its errors are judged by."""
+        states = np.append(np.arange(self.size), self.delays.state_of)
+        return np.asarray((scales[states] + np.abs(row[1 : self.past.stop])) * self.masses[states])
+
+    def _add_levels(self, rows: Floats) -> None:
+        if self.switches:
+            levels = self.switches.plain_levels(self.switches.gaps(rows))
+            rows[:, 1 + self.first_level : 1 + self.size] = np.nan_to_num(levels)
 
 
 @dataclass(frozen=True, eq=False)

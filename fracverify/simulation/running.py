@@ -13,7 +13,7 @@ from fracverify.progress import progress
 from fracverify.simulation.continuous import solve_continuous
 from fracverify.simulation.discrete import solve_discrete
 from fracverify.simulation.lowering import lower
-from fracverify.simulation.problem import Problem, Solution
+from fracverify.simulation.problem import InitialValueProblem, Solution
 from fracverify.simulation.request import Request, read_request
 from fracverify.simulation.trajectory import Trajectory
 
@@ -23,26 +23,25 @@ _ALWAYS_SCANNED = 64
 def simulate(
     model: Model[Any], until: float, *, tol: float = 1e-8, times: ArrayLike | None = None
 ) -> Trajectory:
-    """A network or a system with no ranges."""
-    request = read_request(model.form.time, until, tol, times)
-    problem = lower(model.form)
-    hides_pulses = problem.size <= _ALWAYS_SCANNED or not model.form.is_autonomous
+    """A model of dynamics with no ranges. Under a controller the drive and the response run as printed."""
+    form = model.about("synchronizes").form
+    request = read_request(form.time, until, tol, times)
+    problem = lower(form)
+    hides_pulses = problem.size <= _ALWAYS_SCANNED or not form.is_autonomous
     return trajectory(dataclasses.replace(problem, hides_pulses=hides_pulses), request, model)
 
 
-def trajectory(problem: Problem, request: Request, model: Model[Any] | None = None) -> Trajectory:
+def trajectory(problem: InitialValueProblem, request: Request, model: Model[Any] | None = None) -> Trajectory:
     with progress("simulating", request.until) as report:
         solution = run(problem, request, report)
     if solution.failure is not None:
         raise solution.failure
-    state, notes = solution.state, problem.notes + solution.notes
-    if problem.has_follower:
-        state[:, problem.size // 2 :] += state[:, : problem.size // 2]
+    state, notes = solution.state[:, : len(problem.names)], problem.notes + solution.notes
     return Trajectory(solution.time, state, problem.names, solution.impulse_times, model, notes)
 
 
 def run(
-    problem: Problem,
+    problem: InitialValueProblem,
     request: Request,
     report: Callable[[float], None] = lambda done: None,
     budget: float = math.inf,
@@ -51,4 +50,5 @@ def run(
     solve = solve_discrete if problem.time == "discrete" else solve_continuous
     # Trial points may overflow. What is accepted is tested for that.
     with np.errstate(all="ignore"):
-        return solve(problem, request, report, budget)
+        solution = solve(problem, request, report, budget)
+    return dataclasses.replace(solution, state=solution.state[:, : problem.own_size])

@@ -12,18 +12,25 @@ import numpy as np
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.breakpoints import resolution
-from fracverify.simulation.problem import Delays
+from fracverify.simulation.problem import Delays, InitialValueProblem
 
 _LAYER_SHARE = 1e-3
 _RUNGS_PER_DOUBLING = 4
 _UNFORESEEN = -1
-_READINGS_TRACED, _MOST_READINGS = 3, 10**6
+_READINGS_TRACED, _NEUTRAL_READINGS_TRACED, _MOST_READINGS = 3, 200, 10**6
+SWITCHED = -2
+"""In place of a generation: a switch has made the field jump."""
 
 
 def accurate_times(delays: Delays, wanted: Floats | None) -> Floats:
     """Times that no rough layer may cover: those wanted, and the past that they read through the delays."""
     found = [np.empty(0) if wanted is None else wanted]
-    while len(found) <= _READINGS_TRACED and 0 < len(found[-1]) * len(delays.lags) <= _MOST_READINGS:
+    depth = _NEUTRAL_READINGS_TRACED if delays.neutral else _READINGS_TRACED
+    while (
+        len(found) <= depth
+        and len(found[-1]) > 0
+        and sum(map(len, found)) * len(delays.lags) <= _MOST_READINGS
+    ):
         read = found[-1][:, None] - delays.at(found[-1])
         found.append(np.unique(read[read > resolution(1.0) * found[-1][:, None]]))
     return np.unique(np.concatenate(found))
@@ -32,8 +39,10 @@ def accurate_times(delays: Delays, wanted: Floats | None) -> Floats:
 class StepControl:
     """Positions are offsets from the last stop, since the first steps can be too short for absolute time."""
 
-    def __init__(self, orders: Floats, nodes: int, wanted: Floats) -> None:
-        self._fading, self._least_order, self._nodes = 1 - orders, float(orders.min()), nodes
+    def __init__(self, problem: InitialValueProblem, nodes: int, wanted: Floats) -> None:
+        self._fading, self._least_order, self._nodes = 1 - problem.orders, problem.least_order, nodes
+        for convolution in problem.convolutions:
+            self._fading[convolution.states] = 0
         self._wanted = wanted
         self._openings: dict[int, float] = {}
         self._length = self._typical = self._anchor = self._origin = self._depth = self._room = 0.0
@@ -48,6 +57,9 @@ class StepControl:
         self._anchor, self._room = anchor, min(room, 1.0)
         self._open(0.0, _LAYER_SHARE * self._room, generation)
         self._length = self._openings.get(generation, self._depth * 0.01 ** (1 - generation / 2))
+
+    def shorten(self, longest: float) -> None:
+        self._length = min(self._length, longest)
 
     def length(self, remaining: float) -> float:
         """The next step's length. Lengths come from a fixed ladder, so that their tables can be reused."""

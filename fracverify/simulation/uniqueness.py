@@ -18,34 +18,54 @@ from fracverify.expressions.ranges import Undefined, slope_range, value_range
 from fracverify.expressions.tree import Expr
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
+from fracverify.models.terms import Term
 
 _MARGIN = 1e-10
 _NEURONS_FOR_VERTICES = 10
+_WRITTEN_OUT, _DENSE = 200, 2000
 _HUGE = 1e120
 """Stands for an infinite end, which would turn products with 0 into NaN."""
 
 
 def steps_are_unique(form: Dynamics) -> bool:
+    if any(_may_vanish(each.lag) for each in form.neutral):
+        return False
+    present = [term for term in form.terms if term.lag is None or _may_vanish(term.lag)]
+    reads: dict[str, tuple[int, Expr | None]] = {state: (j, None) for j, state in enumerate(form.states)}
+    reads |= {past.name: (past.state, past.lag) for past in form.delayed if _may_vanish(past.lag)}
+    is_network = not (form.amplification or form.behaviour or any(term.argument for term in present))
     with np.errstate(all="ignore"):
-        return _network_steps_are_unique(form) if form.typed is None else _system_steps_are_unique(form)
+        if is_network and all(entry.names.isdisjoint(reads) for entry in form.remainder):
+            return _network_steps_are_unique(form.linear, present)
+        return form.size <= _WRITTEN_OUT and _system_steps_are_unique(form.written_out)
 
 
-def _network_steps_are_unique(network: Dynamics) -> bool:
-    present = [term for term in network.terms if term.lag is None or _may_vanish(term.lag)]
-    weights = [_entry_ends(term.weights) for term in present]
+def _network_steps_are_unique(linear: Matrix, present: Sequence[Term]) -> bool:
+    size = linear.shape[0]
     slopes = [
         np.array([_slope_ends(function, "x", term.lag) for function in term.activation]).T for term in present
     ]
-    own = np.eye(network.size) - _entry_ends(network.linear)[::-1]
-    parts = [own, own + _entry_ends(network.controller.feedback)] if network.controller else [own]
-    return all(_network_is_regular(part, weights, slopes) for part in parts)
+    if size > _DENSE:
+        return _sparse_rows_dominate(linear, [term.weights for term in present], slopes)
+    own = np.eye(size) - _entry_ends(linear)[::-1]
+    return _network_is_regular(own, [_entry_ends(term.weights) for term in present], slopes)
+
+
+def _sparse_rows_dominate(linear: Matrix, weights: Sequence[Matrix], slopes: Sequence[Floats]) -> bool:
+    if any(matrix.formulas for matrix in (linear, *weights)):
+        return False
+    entries = linear.sparse_floats()
+    margins = np.abs(1 - entries.diagonal()) + np.abs(entries.diagonal()) - abs(entries).sum(axis=1)
+    for matrix, slope in zip(weights, slopes, strict=True):
+        margins -= abs(matrix.sparse_floats()) @ np.abs(slope).max(axis=0)
+    return bool(margins.min() > _MARGIN)
 
 
 def _system_steps_are_unique(system: Dynamics) -> bool:
     slopes = np.zeros((2, system.size, system.size))
     reads: dict[str, tuple[int, Expr | None]] = {state: (j, None) for j, state in enumerate(system.states)}
     reads |= {past.name: (past.state, past.lag) for past in system.delayed if _may_vanish(past.lag)}
-    for i, entry in enumerate(system.field):
+    for i, entry in enumerate(system.remainder):
         for name in entry.names & reads.keys():
             column, lag = reads[name]
             slopes[:, i, column] += _slope_ends(entry, name, lag)

@@ -175,14 +175,14 @@ def test_surfaces_that_a_jump_passes_fire_once_each_in_order():
     assert run.state[-1, 0] == pytest.approx(6 / math.factorial(7))
 
 
-def test_impulses_on_the_error_leave_the_leader_alone():
+def test_impulses_on_the_error_restart_the_drive_too():
     impulses, controller = {"every": 1, "gain": 0.5, "memory": "restart"}, {"feedback": 2, "impulses": True}
     run = fv.simulate(
         fv.Linear(time="continuous", order=0.5, matrix=[[-1]], impulses=impulses, controller=controller), 2.5
     )
     passed = jumps_passed(run)
     gap = -((0.5 * erfcx(3)) ** passed) * erfcx(3 * np.sqrt(run.time - passed))
-    assert error(run, half_decay(run.time)) < 1e-8
+    assert error(run, half_decay(1) ** passed * half_decay(run.time - passed)) < 1e-8
     assert run.state[:, 1] - run.state[:, 0] == pytest.approx(gap, abs=1e-8)
 
 
@@ -201,7 +201,6 @@ def test_a_large_net(stiffness):
         (scalar("x^2", 1), "blows up", 1),
         (scalar("50*x", 0.1), "blows up", 280 * math.log(10) / 50**10),
         (scalar("sqrt(2 - t)", 0.5), "cannot be reached", 2),
-        (scalar("-sign(x)", 1), "slide along", 1),
         (scalar("-x", 1, impulses={"surface": "1/k", "gain": 1, "memory": "keep"}), "pile up", 1),
     ],
 )

@@ -20,7 +20,7 @@ def scalar(time, decay=2, weight=0, **keys):
 def observe(model, claim, **numbers):
     """The cross-check of a bound that no checker has seen, and that may well be false."""
     envelope = fv.Envelope(**{name: Fraction(str(value)) for name, value in ({"gain": 1} | numbers).items()})
-    outcome = SimpleNamespace(claim=claim, verdict="proved", envelope=envelope, given={})
+    outcome = SimpleNamespace(claim=claim, verdict="proved", envelope=envelope, given={}, figures={})
     return cross_check(model, {claim: outcome})[claim]
 
 

@@ -152,7 +152,6 @@ def test_a_unique_step_need_not_be_a_contraction(weights, activation, function):
         net(decay=1, weights=[[0, 5], [5, 0]], initial=0.1, activation="saturation"),
         net(decay=1, weights=np.diag([0] * 11 + [5]), initial=1),
         net(decay=1, weights=[[0]], initial=1, delays=[{"weights": [[5]], "lag": "abs(t - 1)"}]),
-        net(decay=1, weights=[[-3]], initial=0.1, activation="sign"),
         fv.Linear(time="discrete", order=0.5, matrix=[[1]]),
         fv.Linear(time="discrete", order=0.5, matrix=[[1]], initial=0),
         fv.Linear(time="discrete", order=0.5, matrix=[[0.7, 0.3], [0.3, 0.7]], initial=[1, 2]),
@@ -201,9 +200,7 @@ def test_overflow_is_reported_with_its_step():
     assert caught.value.time in (300, 301)
 
 
-@pytest.mark.parametrize(
-    ("lag", "complaint"), [("t/2", "is 0.5 at t = 1"), ("3 - t", "not proved to be at least 0")]
-)
+@pytest.mark.parametrize(("lag", "complaint"), [("t/2", "is 0.5 at t = 1"), ("3 - t", "is -1 at t = 4")])
 def test_a_lag_must_be_a_whole_number_of_steps(lag, complaint):
     with pytest.raises(fv.InputError, match=complaint):
         fv.solve(lambda t, x, past: -past[0], 0.5, [1], 10, time="discrete", lags=[lag])

@@ -1,4 +1,4 @@
-"""The cross-check of networks and systems."""
+"""The cross-check of any dynamics."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -8,57 +8,60 @@ from fracverify.checker.certificate import Observation
 from fracverify.checker.envelope import AnyEnvelope
 from fracverify.checker.kernel import Outcome
 from fracverify.errors import InputError, SimulationError
+from fracverify.models.claims import CLAIMS
 from fracverify.models.model import Model
 from fracverify.simulation.bounds import Run, as_float, first_crossing, hold
 from fracverify.simulation.crosscheck.experiments import Laboratory
 from fracverify.simulation.crosscheck.scenarios import scenarios
 from fracverify.simulation.crosscheck.wording import describe
+from fracverify.simulation.lowering import member_notes
 
 _ROWS_FOR_A_TREND = 5
-_Measured = tuple[list[Run], list[SimulationError]]
+_Measured = tuple[list[Run], list[SimulationError], bool]
+"""The runs, why some ended early, and whether they are of pairs of solutions."""
 
 
 def cross_check(model: Model[Any], outcomes: Mapping[str, Outcome]) -> dict[str, Observation]:
     """What trajectories show about each claim. One that crosses a proved bound raises InternalError."""
-    measured = _measure_all(model, list(outcomes.values()))
-    return {claim: _observation(model, outcome, *measured[claim]) for claim, outcome in outcomes.items()}
+    measured = _measure_all(model, [outcome for claim, outcome in outcomes.items() if claim in CLAIMS])
+    return {
+        claim: _observation(model, outcomes[claim], *measured[claim]) for claim in outcomes if claim in CLAIMS
+    }
 
 
 def runs(model: Model[Any], outcome: Outcome) -> list[Run]:
     """The size of the claim's e along each trajectory that the cross-check tries."""
-    return _measure_all(model, [outcome])[outcome.claim][0]
+    return _measure_all(model, [outcome])[outcome.claim][0] if outcome.claim in CLAIMS else []
 
 
-def _envelope(model: Model[Any], outcome: Outcome) -> AnyEnvelope | None:
+def _envelope(outcome: Outcome) -> AnyEnvelope | None:
     return outcome.envelope if outcome.verdict == "proved" else None
 
 
 def _measure_all(model: Model[Any], outcomes: Sequence[Outcome]) -> dict[str, _Measured]:
     measured: dict[str, _Measured] = {}
-    for follower in (False, True):
-        group = [outcome for outcome in outcomes if (outcome.claim == "synchronizes") == follower]
-        if not group:
-            continue
-        envelopes = [envelope for outcome in group if (envelope := _envelope(model, outcome))]
+    groups: dict[int, list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault(id(model.about(outcome.claim)), []).append(outcome)
+    for group in groups.values():
+        envelopes = [envelope for outcome in group if (envelope := _envelope(outcome))]
         # A bound for all starts holds for every solution of the steps, so it needs no search for others.
         are_global = len(envelopes) == len(group) and all(each.starts_within is None for each in envelopes)
         try:
             laboratory = Laboratory(
-                scenarios(model, follower=follower, envelopes=envelopes, prove_steps=not are_global)
+                scenarios(model, group[0].claim, envelopes=envelopes, prove_steps=not are_global)
             )
         except InputError as error:
-            measured |= {outcome.claim: ([], [SimulationError(str(error))]) for outcome in group}
+            measured |= {outcome.claim: ([], [SimulationError(str(error))], False) for outcome in group}
             continue
-        measured |= {
-            outcome.claim: _measure(laboratory, outcome, _envelope(model, outcome)) for outcome in group
-        }
+        measured |= {outcome.claim: _measure(laboratory, outcome, _envelope(outcome)) for outcome in group}
     return measured
 
 
 def _measure(laboratory: Laboratory, outcome: Outcome, envelope: AnyEnvelope | None) -> _Measured:
-    found, failures = [], []
+    found, failures, is_paired = [], [], False
     for experiment in laboratory.experiments(outcome):
-        run, failure = laboratory.measure(experiment)
+        (run, failure), is_paired = laboratory.measure(experiment), experiment.paired
         if envelope and (row := first_crossing(envelope, run)) is not None and run.clock == "continuous":
             # A rough run raises no alarm. The bound is judged by a careful one, with room for growth.
             until = float(run.time[min(row + 5, len(run.time) - 1)])
@@ -68,17 +71,17 @@ def _measure(laboratory: Laboratory, outcome: Outcome, envelope: AnyEnvelope | N
             found.append(run)
         if failure:
             failures.append(failure)
-    return found, failures
+    return found, failures, is_paired
 
 
 def _observation(
-    model: Model[Any], outcome: Outcome, found: list[Run], failures: list[SimulationError]
+    model: Model[Any], outcome: Outcome, found: list[Run], failures: list[SimulationError], is_paired: bool
 ) -> Observation:
-    envelope, tightness = _envelope(model, outcome), None
+    envelope, tightness = _envelope(outcome), None
     if not found:
         sentences = [] if failures else ["No trajectory could be followed for long enough to compare."]
     elif envelope is None:
-        sentences = [describe(outcome.claim, found)]
+        sentences = [describe(outcome.claim, found, is_paired=is_paired)]
     else:
         tightness = max(hold(outcome.claim, envelope, run) for run in found)
         until = max(run.time[-1] for run in found)
@@ -86,4 +89,6 @@ def _observation(
     if failures:
         count = "One run" if len(failures) == 1 else f"{len(failures)} runs"
         sentences.append(f"{count} could not be completed: {str(failures[0]).rstrip('.')}.")
+    if found:
+        sentences += member_notes(model.about(outcome.claim).form)
     return Observation(" ".join(sentences), len(found), tightness)

@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fracverify.checker.envelope import AnyEnvelope
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate, float_of
-from fracverify.models.controller import drive_alone
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
+from fracverify.simulation.assembler import assemble
+from fracverify.simulation.bytecode import Evaluator
+from fracverify.simulation.impulses import margin
 from fracverify.simulation.lowering import lower
-from fracverify.simulation.problem import Problem
+from fracverify.simulation.problem import InitialValueProblem
 
 _MOST_GAPS = 200
 _MOST_STEPS = 20_000
@@ -27,30 +30,50 @@ LARGE = 100
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    problem: Problem
+    form: Dynamics
+    problem: InitialValueProblem
     until: float
-    is_autonomous: bool
+
+    def error_of(self, states: Floats) -> Floats:
+        """The synchronization error of a state, or of each row. With none, the state itself."""
+        return states if self.form.error is None else np.asarray((self._error_map @ states.T).T)
+
+    @property
+    def error_gain(self) -> float:
+        return float(abs(self._error_map).sum(axis=1).max()) if self.form.error else 1.0
+
+    def is_inside(self, states: Floats) -> NDArray[np.bool_]:
+        """Whether each row is in the region."""
+        return np.asarray((self._margins(np.ascontiguousarray(states)) >= 0).all(axis=1))
+
+    @functools.cached_property
+    def _error_map(self) -> Any:
+        return self.form.error and self.form.error.linear_map({})
+
+    @functools.cached_property
+    def _margins(self) -> Evaluator:
+        return Evaluator(assemble([margin(condition) for condition in self.form.region], self.form.states))
 
 
 def scenarios(
-    model: Model[Any], *, follower: bool, envelopes: Sequence[AnyEnvelope], prove_steps: bool
+    model: Model[Any], claim: str, *, envelopes: Sequence[AnyEnvelope], prove_steps: bool
 ) -> list[Scenario]:
     """The middle of the ranges and some corners; of a family of schedules, the densest and some others."""
-    has_family = model.form.impulses is not None and model.form.impulses.min_gap is not None
+    impulses = model.about(claim).form.impulses
+    has_family = impulses is not None and impulses.min_gap is not None
     count = 1 if not (model.ranges or has_family) else 2 if model.form.size > LARGE else 4
     random = np.random.default_rng(1)
     found: list[Scenario] = []
     for index in range(count):
         if index == 0 or model.ranges:
-            form = _instance(model, index, random).form
-            form = form if follower else drive_alone(form)
+            form = _instance(model, index, random).about(claim).form
             problem = lower(form, assume_unique=not prove_steps or form.size > LARGE)
             until = _horizon(form, problem, envelopes)
         varied = problem
         if index and problem.jumps and form.impulses.min_gap is not None:
             schedule = functools.partial(_admissible_times, form.impulses, form.time == "discrete", index)
             varied = dataclasses.replace(problem, jumps=dataclasses.replace(problem.jumps, schedule=schedule))
-        found.append(Scenario(varied, until, form.is_autonomous))
+        found.append(Scenario(form, varied, until))
     return found
 
 
@@ -74,9 +97,10 @@ def _admissible_times(impulses: Impulses, whole: bool, index: int, until: float)
     return times[times <= until]
 
 
-def _horizon(form: Dynamics, problem: Problem, envelopes: Sequence[AnyEnvelope]) -> float:
+def _horizon(form: Dynamics, problem: InitialValueProblem, envelopes: Sequence[AnyEnvelope]) -> float:
     """Long enough for the bounds to fall and for impulses and delays to act, as far as that is affordable."""
-    lags = [abs(float(np.nan_to_num(evaluate(lag, {"t": 0.0})))) for lag in problem.delays.lags]
+    ends = [each.kernel.end for each in problem.convolutions if each.kernel.end]
+    lags = [abs(float(np.nan_to_num(evaluate(lag, {"t": 0.0})))) for lag in (*problem.delays.lags, *ends)]
     impulses, gap = form.impulses, math.inf
     spans = [5 * lag for lag in lags]
     if impulses and (shortest := impulses.every or impulses.min_gap):
@@ -87,9 +111,9 @@ def _horizon(form: Dynamics, problem: Problem, envelopes: Sequence[AnyEnvelope])
     if form.time == "discrete":
         steps = max(400 if envelopes else 200, *spans, 0)
         return float(int(min(steps, max(40, _MOST_STEPS * (3 / max(3, form.size)) ** 1.5))))
-    order = max(float(problem.orders.min()), 1e-300)
+    order = problem.least_order
     fallen = max((envelope.fall_time(order) for envelope in envelopes), default=200 ** (1 / max(order, 0.1)))
     # A field that depends on t costs steps, and a search for its switches, in proportion to the horizon.
-    longest = 1e6 if form.is_autonomous else 32.0 if problem.switches else 200.0
+    longest = 1e6 if form.is_autonomous else 32.0 if problem.sharp_times else 200.0
     wanted = max(fallen, *spans, 0 if form.is_autonomous and not impulses else min(20, 20 * gap))
     return min(wanted, longest, _MOST_GAPS * gap)
