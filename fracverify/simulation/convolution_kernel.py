@@ -120,7 +120,10 @@ def integrate(
             last = _piece_at(tree.edges, count, now - (near - ahead))
             for piece in range(first, last + 1, max(last - first, 1)):
                 lag, width = now - tree.edges[piece] + ahead, tree.edges[piece + 1] - tree.edges[piece]
-                ends = near if piece == last else lag - width, far if piece == first else lag
+                ends = (
+                    near if piece == last else now - tree.edges[piece + 1] + ahead,
+                    far if piece == first else lag,
+                )
                 _add_part(density, panel, ends[0], ends[1], lag, width, tree.series[piece], past[i])
             _add_blocks(density, panel, tree, first + 1, last, now, ahead, past[i])
 

@@ -72,7 +72,7 @@ def test_a_failed_run_writes_nothing(cli, write, tmp_path):
     [
         ((lambda t, x: [1, 2], 0.5, 1, 1), "field"),
         ((lambda t, x: 1j * x, 0.5, 1, 1), "field"),
-        ((lambda t, x: -x, 1.5, 1, 1), "order"),
+        ((lambda t, x: -x, 2.5, 1, 1), "order"),
         ((lambda t, x: -x, 0.5, math.nan, 1), "initial"),
         (("-x", 0.5, 1, 1), "field"),
     ],
