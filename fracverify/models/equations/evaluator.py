@@ -24,6 +24,8 @@ from fracverify.models.table import Table, is_matrix_table
 DIMENSIONS = {"real": 1, "complex": 2, "quaternion": 4}
 _UNITS = {1: {}, 2: {"i": 1, "j": 1}, 4: {"i": 1, "j": 2, "k": 3}}
 _MATRIX_SIGN = re.compile(r"[';⊗⊙⊤ᵀ]|[^0-9]\.[*/^]|\\begin|\[[^()]*,")
+_NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+]0[0-9]+)?"
+_COMPLEX = re.compile(rf"({_NUMBER})(?: \+ \(({_NUMBER})\)\*i)?")
 _LITERAL_IN_A_FORMULA = re.compile(r"\A[^[%=]*[^[%=\s]\s*\[|\]'?\s*[-+*/^.)]")
 
 
@@ -145,6 +147,8 @@ class Evaluator:
             shape = len(rows), len(rows[0])
             return Array.of(self.arrays.reals.normal(table.matrix(key, shape, variables)))
         try:
+            if plain := self._complex_numbers(rows, table.holding(key, None, table.prefix), key):
+                return plain
             cells = [
                 [
                     self._entry(cell, f"{label}[{i + 1}]" + f"[{j + 1}]" * (not is_column), variables)
@@ -155,6 +159,18 @@ class Evaluator:
             return self.arrays.blocks(cells)
         except InputError as error:
             raise error.at(key=label, value=written) from None
+
+    def _complex_numbers(self, rows: list[list[object]], scratch: Table, key: str) -> Array | None:
+        """The quick way for a large array that came from NumPy or from a file, in which each is a + (b)*i."""
+        found = [[_COMPLEX.fullmatch(str(cell)) for cell in row] for row in rows]
+        if "i" not in self.units or not all(map(all, found)):
+            return None
+        self._meet_units({"i"})
+        parts = []
+        for group in (1, 2):
+            scratch.written[key] = [[cell[group] or "0" for cell in row if cell] for row in found]
+            parts.append(self.arrays.reals.normal(scratch.matrix(key, (len(rows), len(rows[0])))))
+        return Array.of(*parts)
 
     def _entry(self, written: object, label: str, variables: Collection[str]) -> Array:
         units = {name: unit for name, unit in self.units.items() if name not in variables}
