@@ -15,7 +15,7 @@ _Pairing = tuple[bool, ...]
 
 
 class _Bar(NamedTuple):
-    index: int
+    place: int
     before: Token
     own: Token
     after: Token
@@ -35,7 +35,7 @@ def paired(tokens: list[Token]) -> list[Token]:
             inside.append(groups[-1])
         if token.text == "|":
             inside[-1].append(_Bar(index, *padded[index : index + 3]))
-    opening = {bar.index for bars in groups for bar in _opening(bars, tokens)}
+    opening = {bar.place for bars in groups for bar in _opening(bars, tokens)}
     return [token._replace(text=OPEN) if index in opening else token for index, token in enumerate(tokens)]
 
 
@@ -78,9 +78,9 @@ def _may_open(bar: _Bar, natural: bool) -> bool:
 
 
 def _spelled(bars: list[_Bar], pairing: _Pairing, tokens: list[Token]) -> str:
-    signs = {bar.index: " abs(" if opens else ")" for bar, opens in zip(bars, pairing, strict=True)}
+    signs = {bar.place: " abs(" if opens else ")" for bar, opens in zip(bars, pairing, strict=True)}
     text = "".join(
         signs.get(index) or " " * tokens[index].spaced + tokens[index].text
-        for index in range(bars[0].index, bars[-1].index + 1)
+        for index in range(bars[0].place, bars[-1].place + 1)
     )
     return text.strip()[:200]

@@ -175,7 +175,7 @@ def _formula(expr: Expr) -> tuple[Math, int]:
     if function == "neg":
         return row(MINUS, _after_sign(args[0])), _SUM
     if function == "*":
-        return _product(*args)
+        return _product(args[0], args[1])
     if function == "/":
         return Ratio(*(_formula(arg)[0] for arg in args)), _PRODUCT
     if function == "^":

@@ -86,7 +86,7 @@ class DynamicEvaluator(Evaluator):
         entry = None if name in self.scope else entry_of(name, frame.bound)
         if not entry and name in self.reads.readings:
             return Array.of(Name(name))
-        if entry := entry or (name not in self.scope and entry_of(name, self._columns)):
+        if entry := entry or (None if name in self.scope else entry_of(name, self._columns)):
             column = self.value(Name(entry[0]), frame)
             if column.shape[1] != 1 or entry[1] >= column.shape[0]:
                 raise InputError(f"`{entry[0]}` has no entry `{name}`", remedy="Entries count from 1.")
