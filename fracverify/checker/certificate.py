@@ -2,7 +2,7 @@
 
 import decimal
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,19 +71,22 @@ class Result(Displayable, Mapping[str, Outcome]):
         return len(self.outcomes)
 
 
-def check(certificate: PathLike | Mapping[str, Any], model: Model[Any] | None = None) -> Result:
+def check(
+    certificate: PathLike | Mapping[str, Any], model: Model[Any] | None = None, claims: Iterable[str] = ()
+) -> Result:
     """Verify a certificate, given as a file or as its JSON object, with no search.
 
-    Raises InputError if it is invalid, or if `model` is given and the certificate is for another
-    or leaves out one of its claims.
+    Raises InputError if it is invalid, or if `model` is given and the certificate is for another.
+    It must hold each of `claims`, which are by default those that `model` states.
     """
     file = "" if isinstance(certificate, Mapping) else str(certificate)
     try:
         result = _verify(certificate if isinstance(certificate, Mapping) else _read_json(certificate))
         if model is not None and model != result.model:
             raise InputError("the certificate is for another model", remedy="Certify the model again.")
-        if missing := [claim for claim in (model.claims() if model else ()) if claim not in result]:
-            remedy = "Certify the model again, or list in its `claims` only those that you want."
+        wanted = claims or (model.claims() if model is not None and model.states_claims else ())
+        if missing := [claim for claim in wanted if claim not in result]:
+            remedy = "Certify the model again, or name the claims that you want with --claim."
             raise InputError(f"the certificate leaves out the model's claim `{missing[0]}`", remedy=remedy)
     except InputError as error:
         raise error.at(file=file) from None

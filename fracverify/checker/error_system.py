@@ -10,6 +10,7 @@ Slopes bound the first part. The second is the mismatch.
 
 import dataclasses
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ from fracverify.exact.matrices import from_flint, to_flint
 from fracverify.expressions.normal import normal, normal_parts
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.summands import ONE
-from fracverify.expressions.tree import Expr, Name, Number, number, substitute, total
+from fracverify.expressions.tree import Expr, Name, Number, is_zero, number, substitute, total
 from fracverify.models.controller import with_constant_amplification_absorbed
 from fracverify.models.dynamics import Dynamics, each_at
 from fracverify.models.impulses import Impulses
@@ -38,6 +39,8 @@ class ErrorSystem:
     """R."""
     along_drives: Matrix
     """Q."""
+    centre: tuple[Expr, ...] = ()
+    """If present, x = R e + Q z + centre."""
 
     @functools.cached_property
     def increments(self) -> Dynamics:
@@ -51,8 +54,9 @@ class ErrorSystem:
             or all(self.form.orders[j] == orders[i] for (i, j), _ in self.error.entries()),
             "an entry of the error mixes states of different orders",
         )
-        moved = self._moved(self.error, self.along_error, self._error_names, orders)
-        initial = tuple(products(self.error, self.form.initial))
+        moved = self._moved(self.error, self.along_error, self.error_names, orders)
+        starts = [x - c for x, c in zip(self.form.initial, self.centre, strict=False)] or self.form.initial
+        initial = tuple(products(self.error, starts))
         return dataclasses.replace(moved, initial=initial, impulses=self._jumps())
 
     @functools.cached_property
@@ -60,7 +64,7 @@ class ErrorSystem:
         """Likewise of D z in z, with the error as free names."""
         rows = Matrix.identity(self.form.size).take(rows=self.drives)
         orders = tuple(self.form.orders[j] for j in self.drives)
-        return self._moved(rows, self.along_drives, self._drive_names, orders)
+        return self._moved(rows, self.along_drives, self.drive_names, orders)
 
     @functools.cached_property
     def drive_is_closed(self) -> bool:
@@ -83,15 +87,15 @@ class ErrorSystem:
     @functools.cached_property
     def mismatch(self) -> tuple[Expr, ...]:
         """E F(Q z), in t and the drives, present and past. It is empty if all of it cancels."""
-        form, now = self.form, self._states(None, with_error=False)
+        form, now = self.form, self.states(None, with_error=False)
         one = Matrix.identity(form.size)
         blocks: list[tuple[Matrix, Sequence[Expr]]] = [(form.linear, now), (one, form.input)]
         blocks += [
-            (term.weights, term.outputs(self._states(term.read, with_error=False))) for term in form.terms
+            (term.weights, term.outputs(self.states(term.read, with_error=False))) for term in form.terms
         ]
-        blocks += [(one, self._remainder(with_error=False))] if form.remainder else []
+        blocks += [(one, self.remainder(with_error=False))] if form.remainder else []
         blocks += [(-one, each_at(form.behaviour, now))] if form.behaviour else []
-        moving = {"t", *(name for _, atoms in blocks for atom in atoms for name in atom.names if "#" in name)}
+        moving = moving_names(*(atom for _, atoms in blocks for atom in atoms))
         columns: dict[Expr, int] = {ONE: 0}
         spreads: list[dict[Position, Expr]] = []
         for _, atoms in blocks:
@@ -107,32 +111,35 @@ class ErrorSystem:
         weights = _cancelled(weights)
         return () if weights.is_zero else tuple(products(weights, list(columns)))
 
+    @functools.cached_property
+    def right_sides(self) -> list[Expr]:
+        """Of every state, in the error and the drives. It suits small models only."""
+        return dataclasses.replace(self, form=self.form.written_out).remainder(with_error=True)
+
     def require_no_mismatch(self) -> None:
         for row, entry in enumerate(self.mismatch, start=1):
-            text = to_text(entry).replace("#", "")
-            shown = text if len(text) < 120 else f"{text[:110]} ..."
-            demand(entry == number(0), f"where the error is 0, its entry {row} is still driven by {shown}")
+            demand(is_zero(entry), f"where the error is 0, its entry {row} is still driven by {shown(entry)}")
 
     @property
-    def _error_names(self) -> list[str]:
+    def error_names(self) -> list[str]:
         return [f"#e{i + 1}" for i in range(len(self.responses))]
 
     @property
-    def _drive_names(self) -> list[str]:
+    def drive_names(self) -> list[str]:
         """The mark keeps a state apart from any parameter, and from an entry of the error."""
         return [f"{self.form.states[j]}#" for j in self.drives]
 
-    def _states(self, read: Read | Expr | None, *, with_error: bool) -> list[Expr]:
+    def states(self, read: Read | Expr | None, *, with_error: bool) -> list[Expr]:
         """R e + Q z, or Q z alone."""
-        parts = [products(self.along_drives, [Name(_at(name, read)) for name in self._drive_names])]
+        parts = [products(self.along_drives, [Name(name_at(name, read)) for name in self.drive_names])]
         if with_error:
-            parts.append(products(self.along_error, [Name(_at(name, read)) for name in self._error_names]))
-        return [total(list(row)) for row in zip(*parts, strict=True)]
+            parts.append(products(self.along_error, [Name(name_at(name, read)) for name in self.error_names]))
+        return [total(list(row)) for row in zip(*parts, *filter(None, [self.centre]), strict=True)]
 
-    def _remainder(self, *, with_error: bool) -> list[Expr]:
+    def remainder(self, *, with_error: bool) -> list[Expr]:
         form = self.form
-        values = dict(zip(form.states, self._states(None, with_error=with_error), strict=True))
-        pasts = {lag: self._states(lag, with_error=with_error) for lag in {past.lag for past in form.delayed}}
+        values = dict(zip(form.states, self.states(None, with_error=with_error), strict=True))
+        pasts = {lag: self.states(lag, with_error=with_error) for lag in {past.lag for past in form.delayed}}
         values |= {past.name: pasts[past.lag][past.state] for past in form.delayed}
         return [substitute(entry, values) for entry in form.remainder]
 
@@ -143,11 +150,11 @@ class ErrorSystem:
         picks = right.transposed.entries()
         picked = [j for (_, j), _ in picks] if left @ right == Matrix.identity(size) else []
         is_plain = len(picked) == size and left.take(columns=picked) == Matrix.identity(size)
-        others = [self._remainder(with_error=True)] if form.remainder else []
+        others = [self.remainder(with_error=True)] if form.remainder else []
         if form.behaviour and not is_plain:
-            others.append([-own for own in each_at(form.behaviour, self._states(None, with_error=True))])
+            others.append([-own for own in each_at(form.behaviour, self.states(None, with_error=True))])
         rest = products(left, [total(list(row)) for row in zip(*others, strict=True)]) if others else []
-        moving = {"t", *(name for entry in rest for name in entry.names if "#" in name)}
+        moving = moving_names(*rest)
         lags = dict.fromkeys(past.lag for past in form.delayed) if rest else ()
         return Dynamics(
             time=form.time,
@@ -160,7 +167,7 @@ class ErrorSystem:
             behaviour=tuple(form.behaviour[j] for j in picked) if form.behaviour and is_plain else (),
             remainder=tuple(normal(entry, moving) for entry in rest),
             delayed=tuple(
-                DelayedState(_at(name, lag), i, lag) for lag in lags for i, name in enumerate(names)
+                DelayedState(name_at(name, lag), i, lag) for lag in lags for i, name in enumerate(names)
             ),
             classes=form.classes,
         )
@@ -170,7 +177,11 @@ class ErrorSystem:
         if impulses is None:
             return None
         offsets = [impulses.gain @ self.along_drives, impulses.carried or Matrix.zeros(self.form.size, 1)]
-        offsets += [Matrix.from_rows([[entry] for entry in impulses.add])] if impulses.add else []
+        centre, add = (
+            Matrix.from_rows([[entry] for entry in column]) if column else Matrix.zeros(self.form.size, 1)
+            for column in (self.centre, impulses.add)
+        )
+        offsets.append(impulses.gain @ centre + add - centre)
         keeps_zero = all(_cancelled(self.error @ offset).is_zero for offset in offsets)
         demand(keeps_zero and not impulses.formulas, "an impulse may move an error of 0 away from 0")
         gain = self.error @ impulses.gain @ self.along_error
@@ -178,10 +189,12 @@ class ErrorSystem:
 
 
 def error_system(model: Model[Dynamics]) -> ErrorSystem:
-    return model.derived(ErrorSystem, lambda: _derived(with_constant_amplification_absorbed(model.form)))
+    return model.derived(
+        ErrorSystem, lambda: derived_system(with_constant_amplification_absorbed(model.form))
+    )
 
 
-def _derived(form: Dynamics) -> ErrorSystem:
+def derived_system(form: Dynamics) -> ErrorSystem:
     error = form.error
     if error is None:
         raise Rejected("the model has no [controller] and no `error`")
@@ -193,6 +206,17 @@ def _derived(form: Dynamics) -> ErrorSystem:
     along_error = one.take(columns=responses) @ inverse
     along_drives = one.take(columns=drives) - along_error @ error.take(columns=drives)
     return ErrorSystem(form, error, responses, drives, along_error, along_drives)
+
+
+def moving_names(*formulas: Expr) -> frozenset[str]:
+    """Time, and the names of the error and the drives, which all bear a mark."""
+    return frozenset({"t", *(name for formula in formulas for name in formula.names if "#" in name)})
+
+
+def shown(formula: Expr) -> str:
+    """A formula in the error and the drives, for a message."""
+    text = re.sub(r"\+ \(?-([\d./]+)\)?", r"- \1", to_text(formula).replace("#", ""))
+    return text if len(text) < 120 else f"{text[:110]} ..."
 
 
 def _own_states(error: Matrix) -> tuple[list[int], Matrix] | None:
@@ -240,7 +264,7 @@ def _cancelled(matrix: Matrix) -> Matrix:
     return matrix.with_formulas(lambda entry: entry if polynomial(entry).terms else number(0))
 
 
-def _at(name: str, read: Read | Expr | None) -> str:
+def name_at(name: str, read: Read | Expr | None) -> str:
     lag = read.length if isinstance(read, Lag) else read
     if isinstance(lag, Kernel | Held):
         raise Rejected("the error is derived for present and delayed states only")

@@ -12,19 +12,22 @@ from fracverify.checker.enclosures import Coupling, Enclosures
 from fracverify.checker.equilibria.steady import steady_field, vanishes
 from fracverify.checker.equilibria.zeros import preconditioned
 from fracverify.checker.error_system import error_system
+from fracverify.checker.lyapunov.polynomials import is_square, polynomial
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import precision
 from fracverify.exact.intervals import INFINITY, ZERO, Interval
 from fracverify.exact.matrices import Bounds, minus_identity, to_flint
 from fracverify.expressions.ranges import require_real, slope_range, value_range
 from fracverify.expressions.structure import is_continuous
-from fracverify.expressions.summands import summands
-from fracverify.expressions.tree import Expr, is_zero
+from fracverify.expressions.summands import factors, summands
+from fracverify.expressions.tree import Expr, Name, is_zero, total
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
 
 _VERTICES_UP_TO = 8
+_WRITTEN_OUT_UP_TO = 100
+_MAY_BLOW_UP = "the drive grows faster than linearly, and is not proved to exist for all time"
 _NEAR_THE_ORIGIN = (
     "The synchronization error tends to 0 along every solution that exists for all time. A drive that starts "
     "near 0 has such a solution, but from other starts its implicit step may have none."
@@ -54,7 +57,7 @@ def require_lasting_drive(model: Model[Dynamics], *, error_steps_contract: bool)
     `error_steps_contract` says that the error's implicit step has one solution for every slope.
     """
     system, whole = error_system(model), Enclosures(model, model.form)
-    _require_real(whole)
+    require_real_parts(whole)
     if not system.drives:
         return ""
     drive, impulses = system.drive_increments, model.form.impulses
@@ -65,7 +68,7 @@ def require_lasting_drive(model: Model[Dynamics], *, error_steps_contract: bool)
         )
         demand(spared, "impulses that move the drive, at times that depend on it, may pile up")
     if model.form.time == "continuous":
-        _require_linear_growth(Enclosures(model, drive))
+        _require_linear_growth(model, drive)
         return ""
     require_continuous_steps(model)
     error, closed = system.increments, system.drive_is_closed and error_steps_contract
@@ -95,7 +98,7 @@ def _origin_attracts(model: Model[Dynamics], drives: list[int]) -> bool:
     return examine(jacobian, orders, form.time, shared=form.order is not None).side == "outside"
 
 
-def _require_real(parts: Enclosures) -> None:
+def require_real_parts(parts: Enclosures) -> None:
     """Terms that cancel from the error must still mean something."""
     form = parts.form
     matrices = [form.linear, *(term.weights for term in form.terms)]
@@ -106,24 +109,36 @@ def _require_real(parts: Enclosures) -> None:
         require_real(entry, parts.everywhere, parts.counts)
 
 
-def _require_linear_growth(parts: Enclosures) -> None:
+def _require_linear_growth(model: Model[Dynamics], form: Dynamics) -> None:
     """Each part is bounded or has finite slopes, except that a state's own decay may be steep."""
-    form = parts.form
+    parts = Enclosures(model, form)
     functions = {function for term in form.terms for function in term.activation}
-    tame = all(parts.values(each).is_finite or parts.slopes(each).is_finite for each in functions)
-    tame = tame and all(
-        parts.slopes(own).lo > -INFINITY or parts.values(own).is_finite for own in form.behaviour
-    )
-    names = {*form.states, *(past.name for past in form.delayed)}
+    if not all(parts.values(each).is_finite or parts.slopes(each).is_finite for each in functions):
+        demand(form.size <= _WRITTEN_OUT_UP_TO, _MAY_BLOW_UP)
+        form = form.written_out
+        parts = Enclosures(model, form)
+    tame = all(parts.slopes(own).lo > -INFINITY or parts.values(own).is_finite for own in form.behaviour)
+    names, work = {*form.states, *(past.name for past in form.delayed)}, []
     for state, entry in zip(form.states, form.remainder, strict=False):
         for part, factor in summands(entry, names).items():
-            term, box = factor * part, parts.everywhere
-            slopes = {name: slope_range(term, name, box, parts.counts) for name in part.names & names}
-            tame = tame and (
-                all(span.is_finite or (name == state and span.hi < INFINITY) for name, span in slopes.items())
-                or value_range(term, box, parts.counts).is_finite
-            )
-    demand(tame, "the drive grows faster than linearly, and is not proved to exist for all time")
+            if not _grows_linearly(parts, factor * part, names, state):
+                work.append(Name(state) * factor * part)
+    # What is left may turn the state, as in the fields of Lorenz and Chen, but must not lengthen it.
+    shrinks = all(
+        factor < 0 and is_square(monomial) for monomial, factor in polynomial(total(work)).terms.items()
+    )
+    demand(tame and shrinks, _MAY_BLOW_UP)
+
+
+def _grows_linearly(parts: Enclosures, formula: Expr, names: set[str], own: str) -> bool:
+    def slopes(part: Expr) -> dict[str, Interval]:
+        return {name: slope_range(part, name, parts.everywhere, parts.counts) for name in part.names & names}
+
+    if all(span.is_finite or (name == own and span.hi < INFINITY) for name, span in slopes(formula).items()):
+        return True
+    moving = (part for part in factors(formula) if not part.names.isdisjoint(names))
+    unbounded = [part for part in moving if not value_range(part, parts.everywhere, parts.counts).is_finite]
+    return len(unbounded) <= 1 and all(span.is_finite for part in unbounded for span in slopes(part).values())
 
 
 def _reads_of_a_step(parts: Enclosures) -> list[Expr | None]:

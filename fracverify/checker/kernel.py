@@ -142,6 +142,7 @@ def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger
 
 def _owes_an_envelope(finding: Finding, model: Model[Any], claim: str) -> bool:
     expected = finding.verdict == "proved" and isinstance(model.form, Dynamics) and claim in CLAIMS
+    expected = expected and CLAIMS[claim].has_envelope
     return expected and finding.envelope is None and "no envelope" not in finding.statement.lower()
 
 

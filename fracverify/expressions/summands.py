@@ -48,6 +48,19 @@ def summed(parts: Summands) -> Expr:
     return total([scaled(factor, part) for part, factor in kept])
 
 
+def signed_sum(parts: Summands) -> Expr:
+    """The formula as people write it, with a - b for a + (-1) b. It suits short sums only."""
+    result: Expr = number(0)
+    for part, factor in parts.items():
+        size, core = content(factor)
+        term = scaled(scaled(Number(abs(size)), core), part)
+        if is_zero(result):
+            result = -term if size == -1 else scaled(scaled(Number(size), core), part)
+        else:
+            result = result + term if size > 0 else result - term
+    return result
+
+
 def scaled(factor: Expr, formula: Expr) -> Expr:
     """The product, with no factor 1."""
     return formula if factor == ONE else factor if formula == ONE else factor * formula

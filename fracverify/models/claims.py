@@ -17,6 +17,8 @@ class Claim:
     error: Error
     vanishes: bool = True
     """Whether the error tends to 0. Otherwise it need only approach a ball."""
+    has_envelope: bool = True
+    """Whether a reader expects a bound on the error at each time."""
 
 
 CLAIMS = {
@@ -25,5 +27,9 @@ CLAIMS = {
     "locally-stable": Claim(Error.FROM_EQUILIBRIUM),
     "contracting": Claim(Error.PAIR),
     "synchronizes": Claim(Error.STATED),
+    "quasi-synchronizes": Claim(Error.STATED, vanishes=False),
+    "synchronizes-on-average": Claim(Error.STATED, vanishes=False, has_envelope=False),
+    "settles": Claim(Error.STATED, has_envelope=False),
+    "exponentially-stable": Claim(Error.FROM_EQUILIBRIUM),
     "almost-periodic": Claim(Error.PAIR),
 }

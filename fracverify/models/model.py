@@ -119,6 +119,11 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
         """The keys of a file that reads as this model."""
         return self.derived("written", self._rewritten) if self._narrowed else self._written
 
+    @property
+    def states_claims(self) -> bool:
+        """Whether it has the key `claims`."""
+        return bool(self._written.get("claims"))
+
     def to_dict(self) -> dict[str, Any]:
         """The model file's keys, with outside files inlined and numbers as exact texts."""
         return dict(plain_data(self.written))

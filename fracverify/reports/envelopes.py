@@ -18,7 +18,9 @@ _ERRORS: dict[str, Text] = {
     "bounded": "the state",
     "stable": "the state minus the equilibrium",
     "contracting": "the difference of two solutions",
-    "synchronizes": math("y - x"),
+    "synchronizes": "the synchronization error",
+    "quasi-synchronizes": "the synchronization error",
+    "exponentially-stable": "the state minus the equilibrium",
     "almost-periodic": "the state minus the almost periodic solution",
 }
 
@@ -39,7 +41,11 @@ def bound(model: Model[Any], claim: str, envelope: AnyEnvelope) -> list[Block]:
         right = math("# + #", right, up(envelope.radius))
     sentences = [
         ["Here ", math("e"), " is ", _error(model, claim), ". "],
-        *_limits(envelope, _has_history(model)),
+        *_limits(
+            envelope,
+            _has_history(model),
+            "the drive" if "synchronizes" in claim else "one of the two solutions",
+        ),
     ]
     return [Equations([math(r"\|e(t)\| \le #", right)]), Paragraph(sentences)]
 
@@ -92,14 +98,14 @@ def _has_history(model: Model[Any]) -> bool:
     return isinstance(model.form, Dynamics) and model.form.has_delays
 
 
-def _limits(envelope: AnyEnvelope, has_history: bool) -> list[Text]:
+def _limits(envelope: AnyEnvelope, has_history: bool, anchor: str) -> list[Text]:
     sentences = []
     if envelope.starts_within is not None:
         local = r"The bound is local: it holds only for starts with $\|e(0)\| \le #$. "
         sentences.append(words(local, down(envelope.starts_within)))
     if envelope.one_start_within is not None:
         start = "has its whole history" if has_history else "starts"
-        anchored = f"The bound holds only if one of the two solutions {start} within $#$ of 0. "
+        anchored = f"The bound holds only if {anchor} {start} within $#$ of 0. "
         sentences.append(words(anchored, down(envelope.one_start_within)))
     if envelope.offset:
         sentences.append(words("The offset $#$ is added to the size of every start.", up(envelope.offset)))

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from fracverify.checker.certificate import Result
 from fracverify.checker.envelope import Envelope
+from fracverify.models.claims import CLAIMS, Error
+from fracverify.models.dynamics import Dynamics
 from fracverify.reports import envelopes, models, proofs
 from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Section, Verdict
@@ -21,12 +23,12 @@ def document(result: Result) -> Document:
     from fracverify.reports import criteria
 
     equation, decided = _equation(result), [*verdicts(result), *criteria.summary(result.model)]
-    return _titled(result, [Details(lambda: [*decided, equation, *evidence(result)], [equation, *decided])])
+    return _titled(result, [Details(lambda: [*decided, *equation, *evidence(result)], [*equation, *decided])])
 
 
 def checked(result: Result) -> Document:
     """What `check` prints: only what the certificate establishes, so not its title."""
-    blocks = [_equation(result), *verdicts(result), Paragraph("The certificate is valid.")]
+    blocks = [*_equation(result), *verdicts(result), Paragraph("The certificate is valid.")]
     return Document(
         result.model.NAME, blocks, models.subtitle(result.model, titled=False), result.certificate
     )
@@ -73,8 +75,15 @@ def _titled(result: Result, blocks: list[Block]) -> Document:
     return Document(models.title(result.model), blocks, models.subtitle(result.model), result.certificate)
 
 
-def _equation(result: Result) -> Section:
-    return Section("Equation", models.statement(result.model))
+def _equation(result: Result) -> list[Block]:
+    blocks: list[Block] = [Section("Equation", models.statement(result.model))]
+    if isinstance(result.model.form, Dynamics) and any(
+        claim in CLAIMS and CLAIMS[claim].error is Error.STATED for claim in result
+    ):
+        from fracverify.reports import error_systems
+
+        blocks += error_systems.sections(result.model)
+    return blocks
 
 
 def _verdict(result: Result, claim: str) -> Iterator[Block]:

@@ -1,5 +1,6 @@
 """Decides a claim about any dynamics, by the strategies whose rules cover its features."""
 
+import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -30,16 +31,14 @@ class Strategy:
     explanation: Callable[[Model[Dynamics], str], Outcome] | None = None
 
 
-def _by_lyapunov(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
-    from fracverify.search.lyapunov.strategy import prove
+def _lazily(module: str, name: str = "prove") -> Prover:
+    """Most models need few of the searches, and importing one costs as much as a small proof."""
 
-    return prove(model, claim, thorough=thorough)
+    def attempt(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+        prover: Prover = getattr(importlib.import_module(f"fracverify.{module}"), name)
+        return prover(model, claim, thorough=thorough)
 
-
-def _by_global_lyapunov(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
-    from fracverify.search.lyapunov.strategy import prove_globally
-
-    return prove_globally(model, claim, thorough=thorough)
+    return attempt
 
 
 def _why_no_lyapunov(model: Model[Dynamics], claim: str) -> Outcome:
@@ -48,30 +47,43 @@ def _why_no_lyapunov(model: Model[Dynamics], claim: str) -> Outcome:
     return explanation(model, claim)
 
 
-def _by_switching(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
-    from fracverify.search.switching import prove
-
-    return prove(model, claim, thorough=thorough)
-
-
-def _by_saturation(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
-    prove: Prover = plugins.load("families.memristive", "search").prove_any_kind
-    return prove(model, claim, thorough=thorough)
-
-
 def _by_global_stability(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
     evidence = prove(model, "stable", thorough=thorough).given
     return judge(model, claim, {"rule": "global-stability", "stable": evidence})
+
+
+def _with_no_evidence(rule: str) -> Strategy:
+    return Strategy(rule, lambda model, claim, *, thorough: judge(model, claim, {"rule": rule}))
+
+
+def _from_stable(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
+    stable = decide(model, "stable") if thorough else prove(model, "stable", thorough=False)
+    if stable.verdict == "unknown":
+        return unknown(claim, stable.statement, stable.miss)
+    return judge(model, claim, {"rule": "exponential", "stable": stable.given})
 
 
 STRATEGIES = (
     Strategy("spectrum", by_spectrum, most_parts=lambda size: 1 + 1024 // max(16, size**2)),
     Strategy("linearisation", by_linearisation),
     Strategy("network", norms.prove),
-    Strategy("switching", _by_switching),
-    Strategy("memristive-stability", _by_saturation),
+    _with_no_evidence("long-memory"),
+    _with_no_evidence("adaptive"),
+    Strategy("controlled", _lazily("search.control")),
+    Strategy("settling", _lazily("search.control", "prove_settling")),
+    Strategy("exponential", _from_stable),
+    Strategy("switching", _lazily("search.switching")),
+    Strategy("memristive-stability", _lazily("families.memristive.search", "prove_any_kind")),
     Strategy("global-stability", _by_global_stability, True, most_parts=lambda size: 1),
-    Strategy("lyapunov", _by_lyapunov, True, _by_global_lyapunov, lambda size: 12, _why_no_lyapunov),
+    Strategy("bounded-drive", _lazily("search.bounded_drive"), is_costly=True, most_parts=lambda size: 1),
+    Strategy(
+        "lyapunov",
+        _lazily("search.lyapunov.strategy"),
+        True,
+        _lazily("search.lyapunov.strategy", "prove_globally"),
+        lambda size: 12,
+        _why_no_lyapunov,
+    ),
 )
 """The cheapest first."""
 

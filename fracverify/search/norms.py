@@ -78,7 +78,7 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     try:
         field = field_for(model, claim, saturated=saturated)
-        for proposal in _proposals(model, field, claim == "bounded", thorough):
+        for proposal in norm_proposals(model, field, claim == "bounded", thorough):
             tried = _tried(model, claim, field, proposal, thorough)
             if isinstance(tried, _Failure):
                 failures.append(tried)
@@ -90,7 +90,9 @@ def _candidates(
         failures.append(_Failure("the model's numbers are too far apart for the search, which uses floats"))
 
 
-def _proposals(model: Model[Dynamics], field: Field, for_radius: bool, thorough: bool) -> Iterator[Proposal]:
+def norm_proposals(
+    model: Model[Dynamics], field: Field, for_radius: bool, thorough: bool
+) -> Iterator[Proposal]:
     needs_decay = not thorough and field.timing.schedule is None
     weighted = [
         one

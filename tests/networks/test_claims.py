@@ -235,7 +235,7 @@ def certificate():
 
 
 def test_a_certificate_is_for_one_model():
-    assert fv.check(certificate(), network()).verdict == "proved"
+    assert fv.check(certificate(), network(claims=["stable"])).verdict == "proved"
     with pytest.raises(fv.InputError, match="another model"):
         fv.check(certificate(), network(decay=8))
 
@@ -247,7 +247,7 @@ def test_a_certificate_is_for_one_model():
         lambda whole: whole.pop("model"),
         lambda whole: whole["claims"]["stable"]["evidence"].update(more=json.loads("[" * 200 + "]" * 200)),
         lambda whole: whole.update(claims=["stable"]),
-        lambda whole: whole["claims"].update(settles={"verdict": "unknown"}),
+        lambda whole: whole["claims"].update(recalls={"verdict": "unknown"}),
         lambda whole: whole["claims"]["stable"]["envelope"].pop("radius"),
         lambda whole: whole["claims"]["stable"]["envelope"].update(floor="1"),
     ],
@@ -297,12 +297,15 @@ def test_the_statement_says_when_an_implicit_step_may_have_several_solutions(tim
     assert ("several solutions" in statement) == (saturated and time == "discrete")
 
 
-def test_a_certificate_must_hold_each_claim_of_the_model():
+def test_a_certificate_must_hold_each_claim_of_the_model(cli, write, tmp_path):
     model = fv.Hopfield(time="continuous", order=0.5, decay=1, weights=[[2]], activation="tanh")
-    partial = fv.certify(model, "bounded", cross_check=False).certificate()
-    assert fv.check(partial).verdict == "proved"
+    partial, path = tmp_path / "partial.json", write(model.to_toml())
+    fv.certify(model, "bounded", cross_check=False).save(partial)
+    ran = cli("check", partial, "--model", path)
+    assert ran.status == 2 and "leaves out the model's claim `stable`" in " ".join(ran.err.split())
+    assert cli("check", partial, "--model", path, "--claim", "bounded").status == 0
     with pytest.raises(fv.InputError, match="leaves out the model's claim `stable`"):
-        fv.check(partial, model)
+        fv.check(partial, fv.Hopfield(**model.to_dict(), claims=["stable"]))
 
 
 def test_a_title_cannot_pass_for_a_verdict(cli, tmp_path):

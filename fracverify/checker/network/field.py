@@ -30,10 +30,12 @@ from fracverify.models.terms import Kernel, Term
 
 
 class Field(Enclosures):
-    """With `stated`, of the model's own `error`. Otherwise of the state, or of a difference of two."""
+    """The slopes of `form`, which are those of the error, over the model's ranges."""
 
-    def __init__(self, model: Model[Dynamics], *, stated: bool, saturated: bool) -> None:
-        form = error_system(model).increments if stated else with_constant_amplification_absorbed(model.form)
+    needs_diagonal = False
+    """Whether only norms that weigh each entry by itself may be used."""
+
+    def __init__(self, model: Model[Dynamics], form: Dynamics, *, saturated: bool = False) -> None:
         super().__init__(model, form, saturated=saturated)
         self.dissipative: dict[str, bool] = {}
         self.timing: Timing = timing_of(model, form, form.lags, slow=True)
@@ -145,7 +147,13 @@ class Field(Enclosures):
 
 
 def field_of(model: Model[Dynamics], *, stated: bool = False, saturated: bool = False) -> Field:
-    return model.derived((Field, stated, saturated), lambda: Field(model, stated=stated, saturated=saturated))
+    """With `stated`, of the model's own `error`. Otherwise of the state, or of a difference of two."""
+
+    def built() -> Field:
+        form = error_system(model).increments if stated else with_constant_amplification_absorbed(model.form)
+        return Field(model, form, saturated=saturated)
+
+    return model.derived((Field, stated, saturated), built)
 
 
 def _require_continuous(functions: tuple[Expr, ...]) -> None:

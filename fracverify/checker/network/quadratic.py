@@ -44,6 +44,7 @@ def quadratic_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledge
     )
     delays = zip(field.delayed, evidence.parts("delays", len(field.delayed)), strict=True)
     is_full = "P" in evidence and not is_diagonal(p.lo)
+    demand(not (is_full and field.needs_diagonal), "a control with no finite slopes needs a diagonal P")
     inequality = Inequality(
         c=c,
         b=sum((_delay_gain(p, coupling, part, ledger) for coupling, part in delays), Fraction(0)),

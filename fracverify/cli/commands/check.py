@@ -14,7 +14,12 @@ def command(
         Path, typer.Argument(metavar="CERT.json", help="A file from certify --out, or an HTML report.")
     ],
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also confirm that it is for this model.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Also confirm that it is for this model and its claims."),
+    ] = None,
+    claims: Annotated[
+        list[str] | None,
+        typer.Option("--claim", metavar="NAME", help="A claim that it must hold, in place of the model's."),
     ] = None,
     settings: Settings = None,
     as_json: AsJson = False,
@@ -28,9 +33,8 @@ def command(
     is_report = certificate.suffix.lower() == ".html"
     if is_report:
         from fracverify.reports.inputs import certificate_in
-    result = check(
-        certificate_in(certificate) if is_report else certificate,
-        None if model is None else load_model(model, settings),
-    )
+    loaded = None if model is None else load_model(model, settings)
+    wanted = loaded.claims(claims) if loaded else claims or ()
+    result = check(certificate_in(certificate) if is_report else certificate, loaded, wanted)
     present(checked(result), result.certificate, as_json)
     return EXIT_STATUS[result.verdict]

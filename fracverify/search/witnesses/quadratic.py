@@ -40,10 +40,12 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
         yield _proposal(field, problem, found, by_vertices, full=full)
 
     level = None
-    if size > _ALWAYS_FULL_UP_TO or not has_plain_jump(field, p_is_diagonal=False):
+    if size > _ALWAYS_FULL_UP_TO or field.needs_diagonal or not has_plain_jump(field, p_is_diagonal=False):
         problem = _problem(field, by_vertices, full=False, stabilising=False)
         level = descend(problem, full=False, enough=enough)
         yield from proposals(problem, level, full=False)
+    if field.needs_diagonal:
+        return
     if (
         level is None
         or size <= _ALWAYS_FULL_UP_TO

@@ -1,0 +1,1 @@
+"""Errors that a mismatch drives, and that a control with no finite slopes opposes."""

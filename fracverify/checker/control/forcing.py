@@ -1,0 +1,198 @@
+"""Splits the equation of an error into a part with finite slopes, and a push on each entry.
+
+    D e = J e + sum of U e(t - lag) + push,      sign(e_i) push_i <= outward_i wherever e_i is not 0.
+
+The push holds the mismatch, and all that has no finite slopes: relays, fractional powers and switching
+weights. A norm that weighs each entry by itself feels only `outward`, which a relay can make negative.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from fractions import Fraction
+
+from fracverify.checker.enclosures import Enclosures
+from fracverify.checker.error_system import ErrorSystem, moving_names, name_at, shown
+from fracverify.checker.network.field import Field
+from fracverify.checker.rule import Rejected
+from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least
+from fracverify.exact.matrices import Bounds
+from fracverify.expressions.functions import expand
+from fracverify.expressions.normal import normal, normal_parts
+from fracverify.expressions.ranges import slope_range, value_range
+from fracverify.expressions.structure import is_continuous
+from fracverify.expressions.summands import content, factors, product, scaled, summands
+from fracverify.expressions.tree import Call, Expr, Name, number, rewrite, substitute, total
+from fracverify.models.dynamics import Dynamics, each_at
+from fracverify.models.model import Model
+from fracverify.models.terms import DelayedState, products
+
+
+class Split:
+    """`limits` bounds some of the drives, by their names. All else ranges over the real line."""
+
+    def __init__(self, model: Model[Dynamics], system: ErrorSystem, limits: Mapping[str, Interval]) -> None:
+        self._parts, lags = Enclosures(model, system.form), system.form.lags
+        smooth, rest = self._smooth_and_rest(system)
+        self.errors = {name_at(name, lag) for name in system.error_names for lag in (None, *lags)}
+        self._limits = {name_at(name, lag): span for name, span in limits.items() for lag in (None, *lags)}
+        self.pushes: list[list[Expr]] = []
+        """The summands of each entry's push."""
+        self.is_one_sided = False
+        sloped = []
+        for own, entry, mismatch in zip(
+            system.error_names, rest, smooth.mismatch or [number(0)] * len(rest), strict=True
+        ):
+            sloped.append(self._sorted(own, entry, mismatch))
+        names = system.error_names
+        self.increments = dataclasses.replace(
+            smooth.increments,
+            remainder=tuple(map(total, sloped)) if any(sloped) else (),
+            delayed=tuple(DelayedState(name_at(e, lag), i, lag) for lag in lags for i, e in enumerate(names)),
+        )
+
+    def values(self, formula: Expr) -> Interval:
+        """Summands that share no name with the others are enclosed apart, which loses nothing."""
+        groups: dict[frozenset[str], list[Expr]] = {}
+        for part, factor in summands(formula, moving_names(formula)).items():
+            groups.setdefault(part.names, []).append(scaled(factor, part))
+        return sum((self._range(total(group)) for group in groups.values()), ZERO)
+
+    def outward(self, own: str, push: Expr) -> End:
+        """An upper bound on sign(e) push, for the entry e of this name, wherever e is not 0."""
+        size = Name(f"{own} in size")
+
+        def resolved(node: Call) -> Expr:
+            factor, core = content(node.args[0]) if node.function == "sign" else (Fraction(0), node)
+            return number(1 if factor > 0 else -1) if factor and core == size else node
+
+        def on_side(side: int) -> End:
+            formula = expand(substitute(push, {own: size * side})) * side
+            formula = rewrite(normal(formula, moving_names(formula)), resolved)
+            return self.values(normal(formula, moving_names(formula))).hi
+
+        if own not in push.names:
+            span = self.values(push)
+            return max(span.hi, -span.lo)
+        return max(on_side(1), on_side(-1))
+
+    def box(self, formula: Expr) -> dict[str, Interval]:
+        sizes = (name for name in formula.names if name.endswith(" in size"))
+        free = {name: self._limits.get(name, REAL_LINE) for name in formula.names if "#" in name}
+        return self._parts.box | free | dict.fromkeys(sizes, at_least(0))
+
+    def _range(self, formula: Expr) -> Interval:
+        members = self._parts.form.classes and self._member_values(formula)
+        return members or value_range(formula, self.box(formula), self._parts.whole)
+
+    def _member_values(self, formula: Expr) -> Interval | None:
+        """A member of a class is known only by its bound."""
+        spans: dict[str, Interval] = {}
+
+        def named(node: Call) -> Expr:
+            function = Call(node.function, (Name("x"),))
+            if self._parts.form.class_of(function) is None:
+                return node
+            spans[name := f"member {len(spans)}"] = self._parts.values(function)
+            return Name(name)
+
+        formula = rewrite(formula, named)
+        return value_range(formula, self.box(formula) | spans, self._parts.whole) if spans else None
+
+    def _smooth_and_rest(self, system: ErrorSystem) -> tuple[ErrorSystem, list[Expr]]:
+        """The system without its remainder and its steep functions, and what those add to each entry."""
+        form, parts, terms = system.form, self._parts, []
+        columns = [products(system.error, system.remainder(with_error=True))] if form.remainder else []
+        for term in form.terms:
+            steep = {function for function in set(term.activation) if not parts.slopes(function).is_finite}
+            taken = [j for j, function in enumerate(term.activation) if function in steep]
+            if taken:
+                outputs = term.outputs(system.states(term.read, with_error=True))
+                weights = system.error @ term.weights.take(columns=taken)
+                columns.append(products(weights, [outputs[j] for j in taken]))
+            kept = tuple(number(0) if function in steep else function for function in term.activation)
+            terms += [dataclasses.replace(term, activation=kept)] * (set(kept) != {number(0)})
+        if form.behaviour:
+            owns = each_at(form.behaviour, system.states(None, with_error=True))
+            columns.append(products(-system.error, owns))
+        smooth = dataclasses.replace(form, terms=tuple(terms), remainder=(), behaviour=())
+        rest = [total([column[i] for column in columns]) for i in range(len(system.responses))]
+        return dataclasses.replace(system, form=smooth), rest
+
+    def _sorted(self, own: str, entry: Expr, mismatch: Expr) -> list[Expr]:
+        """Returns the summands that slopes bound. Their value at e = 0, and the others, join the push."""
+        sloped, steady, pushes = [], [mismatch], []
+        for part, factor in normal_parts(
+            self._parts.form.require_no_class(entry), moving_names(entry)
+        ).items():
+            summand = scaled(factor, part)
+            slopes = self._slopes(summand)
+            others_are_finite = all(span.is_finite for name, span in slopes.items() if name != own)
+            is_finite = others_are_finite and slopes.get(own, ZERO).is_finite
+            if not is_finite and self.outward(own, summand) <= 0:
+                pushes.append(summand)
+            elif is_finite or (
+                others_are_finite and slopes[own].hi < INFINITY and is_continuous(summand, own)
+            ):
+                sloped += [summand] * bool(slopes)
+                steady.append(substitute(summand, dict.fromkeys(slopes, number(0))))
+            elif (varying := self._with_varying_factor(summand)) is not None:
+                sloped.append(varying)
+            else:
+                pushes.append(summand)
+        self.is_one_sided = self.is_one_sided or bool(pushes)
+        at_zero = total(steady)
+        self.pushes.append([normal(at_zero, moving_names(at_zero)), *pushes])
+        return sloped
+
+    def _slopes(self, formula: Expr) -> dict[str, Interval]:
+        box, whole = self.box(formula), self._parts.whole
+        return {name: slope_range(formula, name, box, whole) for name in formula.names & self.errors}
+
+    def _with_varying_factor(self, summand: Expr) -> Expr | None:
+        """A bounded factor times a function that has finite slopes and is 0 where the error is.
+
+        The factor may then be anything within its bounds, so its entries of the error get other names.
+        """
+        parts = factors(summand)
+        for index, core in enumerate(parts):
+            slopes, others = self._slopes(core), product(parts[:index] + parts[index + 1 :])
+            is_sloped = bool(slopes) and all(span.is_finite for span in slopes.values())
+            at_zero = substitute(core, dict.fromkeys(slopes, number(0)))
+            if is_sloped and self._range(at_zero) == ZERO and self._range(others).is_finite:
+                return substitute(others, {name: Name(f"{name} anywhere") for name in self.errors}) * core
+        return None
+
+
+class ForcedField(Field):
+    """Its offset is what a norm feels of the push."""
+
+    def __init__(self, model: Model[Dynamics], system: ErrorSystem, limits: Mapping[str, Interval]) -> None:
+        self.split = split = Split(model, system, limits)
+        super().__init__(model, split.increments)
+        for entry in self.form.remainder:
+            self.everywhere |= split.box(entry)
+        self.needs_diagonal = split.is_one_sided
+
+    @functools.cached_property
+    def outward(self) -> list[End]:
+        pairs = zip(self.form.states, self.split.pushes, strict=True)
+        return [self.split.outward(own, total(pushes)) for own, pushes in pairs]
+
+    @functools.cached_property
+    def offset(self) -> Bounds:
+        if self.needs_diagonal:
+            spans = [Interval(-max(end, Fraction(0)), max(end, Fraction(0))) for end in self.outward]
+        else:
+            spans = [self.split.values(total(pushes)) for pushes in self.split.pushes]
+        for row, span in enumerate(spans):
+            if not span.is_finite:
+                raise Rejected(f"no bound was proved on {self.push_text(row)}")
+        return Bounds.of(spans)
+
+    @functools.cached_property
+    def rounded_offset(self) -> Bounds:
+        return self.offset
+
+    def push_text(self, row: int) -> str:
+        return f"what acts on entry {row + 1} of the error, {shown(total(self.split.pushes[row]))}"
