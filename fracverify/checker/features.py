@@ -21,6 +21,7 @@ NONLINEAR = _within("terms", "weights", "activation", "argument") | {
 DELAYS = _within("delayed", "name", "state", "lag") | {"terms.read=lag"}
 KERNELS = _within("distributed", "name", "integrand", "kernel=kernel") | {"terms.read=kernel"}
 NEUTRAL = _within("neutral", "weights", "lag")
+SWITCHING = _within("terms.switching", "outer", "threshold", "by_target")
 CLASSES = _within("classes", "name", "low", "high", "bound", "at_zero")
 STATED_ERROR = frozenset({"error", "impulses.carried"})
 

@@ -133,5 +133,6 @@ class Restricted(FloatField):
 
 
 def float_field(form: Dynamics) -> FloatField:
+    form = form.written_out if any(term.switching for term in form.terms) else form
     masses = {kernel: number(mass_of(kernel, {}).middle) for kernel in kernels_of(form)}
     return _Bracket(without_kernels(form, masses))

@@ -10,7 +10,6 @@ from fracverify.checker.equilibria.linearisation import linearisation
 from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.checker.rule import Rejected, demand
-from fracverify.checker.spectra.axis import Uncovered
 from fracverify.checker.spectra.guesses import root_on_axis
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of
@@ -66,7 +65,7 @@ def crossing_frequency(outcome: Outcome) -> float | None:
     if model is None or given.get("rule") not in ("spectrum", "linearisation", "unstable-rest-point"):
         return None
     point = Point(tuple(given["point"]), given["within"]) if "point" in given else None
-    with contextlib.suppress(*FAILED_ATTEMPT, Uncovered), np.errstate(all="ignore"):
+    with contextlib.suppress(*FAILED_ATTEMPT), np.errstate(all="ignore"):
         linear = linearisation(
             (model.at() if model.ranges else model).about(outcome.claim), outcome.claim, point
         )

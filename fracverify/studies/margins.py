@@ -188,7 +188,7 @@ class _Line:
             if not (
                 self.is_proved(value) or (not self.whole and self.is_proved(self._past(value, direction)))
             ):
-                floor = self._unit(Fraction(0))
+                floor = TOLERANCE * self.scale / 10
                 return self._sharpened(
                     edge(self.is_proved, good, value, whole=self.whole, floor=floor), direction
                 )
@@ -196,7 +196,7 @@ class _Line:
         return good
 
     def _past(self, value: Fraction, direction: int) -> Fraction:
-        return self._near(value, direction * 6 * max(TOLERANCE * abs(value), self._unit(value)))
+        return self._near(value, direction * 6 * TOLERANCE * max(abs(value), self.scale / 10))
 
     def _sharpened(self, end: Fraction, direction: int) -> Fraction:
         """Where a refuted value is near, the rules may be exact, and the end is worth more digits."""

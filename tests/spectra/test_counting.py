@@ -135,6 +135,7 @@ KERNELS = [
         1,
         1e-9,
     ),
+    ("s^(-0.3)*exp(s)", lambda s: s**-0.3 * mpmath.exp(s), 0, 2, 1e-10),
     ("exp(-s^2)", lambda s: mpmath.exp(-(s**2)), 0, None, 1e-4),
     ("abs(s - 0.3)/(1 + s)", lambda s: abs(s - 0.3) / (1 + s), 0, 2, 1e-4),
 ]

@@ -77,6 +77,7 @@ def test_evidence_for_another_equilibrium_is_refused():
         system("-x^3"),
         system("-x + 2*abs(x)"),
         system("-x + 3*abs(x - x(t - 1))"),
+        system("-x + x*sign(sign(x) + 0.5)/2"),
         system("-x + x^2*t"),
         system("-x + x(t - 2 - sin(t))/2"),
         system("-x + 1"),
@@ -141,8 +142,19 @@ def test_the_logistic_map_loses_its_fixed_point_at_three():
 
 
 def test_a_pendulum_of_an_order_above_one():
-    verdicts = [local(typed("D(x, 1.5) = -sin(x)", equilibrium=[place])).verdict for place in (6, 3)]
-    assert verdicts == ["proved", "refuted"]
+    outcomes = [local(typed("D(x, 1.5) = -sin(x)", equilibrium=[place])) for place in (6, 3)]
+    assert [outcome.verdict for outcome in outcomes] == ["proved", "refuted"]
+    assert outcomes[0].figures["equilibrium"] == [pytest.approx(2 * math.pi)]
+
+
+def test_weights_that_switch_elsewhere_do_not_matter():
+    assert local(typed("D(x) = -x + switch(abs(x) <= 1, 0.5, 3)*tanh(x(t - 1))")).verdict == "proved"
+    keys = {"decay": 1, "weights": [[2]], "outer_weights": [[3]], "threshold": 0.5}
+    outcomes = [local(fv.Memristive(**keys, equilibrium=place)) for place in (2.5, 0.1)]
+    assert [(each.verdict, *each.figures["equilibrium"]) for each in outcomes] == [
+        ("proved", 3),
+        ("refuted", 0),
+    ]
 
 
 def test_restarts_near_an_equilibrium():

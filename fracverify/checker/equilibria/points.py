@@ -54,6 +54,10 @@ class Point:
     def middle(self) -> list[Interval]:
         return [Interval.point(entry) for entry in self.centre]
 
+    def typed(self, form: Dynamics) -> "Point":
+        """Without the links of a chain, which rest at 0."""
+        return Point(self.centre[: form.size - form.auxiliary], self.radius)
+
     def is_apart_from(self, other: "Point") -> bool:
         gap = max(abs(own - its) for own, its in zip(self.centre, other.centre, strict=True))
         return gap > self.radius + other.radius

@@ -7,6 +7,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, spread
@@ -20,7 +21,7 @@ from fracverify.exact.matrices import Bounds
 from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
 from fracverify.expressions.ranges import Box, Undefined, require_real, slope_range, value_range
-from fracverify.expressions.tree import Call, Expr, Name, Number, calls, substitute
+from fracverify.expressions.tree import Call, Expr, Name, Number, substitute
 from fracverify.models.dynamics import LAGS, STARTS, Dynamics
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.model import Model
@@ -28,6 +29,7 @@ from fracverify.models.terms import Kernel, Lag, Read, Term
 
 State = Sequence[Interval]
 OUTSIDE_THE_FIELD = (*STARTS, *LAGS, "orders", "neutral", "impulses", "region", "lyapunov")
+_AROUND = Interval(Fraction(-1, 10**30), Fraction(1, 10**30))
 _MOST_EXPANDED, _LARGEST_EXPANDED = 6, 40
 
 
@@ -147,12 +149,7 @@ class SteadyField:
 
     def is_smooth(self, state: State) -> bool:
         """Whether the right side is proved to have continuous derivatives of all orders near the box."""
-        return all(
-            self._is_smooth_at(node, {**self.box, **own})
-            for formula, own in self._formulas(state)
-            for node in calls(expand(formula))
-            if not node.names.isdisjoint(own)
-        )
+        return all(self._is_smooth(expand(formula), own) for formula, own in self._formulas(state))
 
     def enclose(self, matrix: Matrix) -> Bounds:
         return enclose_matrix(matrix, self.box, self.whole)
@@ -212,6 +209,17 @@ class SteadyField:
                     spans[read][i, j] = spans[read].get((i, j), ZERO) + outer * slope
         yield from ((read, spread(self.size, entries)) for read, entries in spans.items())
 
+    def _is_smooth(self, node: Expr, own: Box) -> bool:
+        if not isinstance(node, Call) or node.names.isdisjoint(own):
+            return True
+        if not self._is_smooth_at(node, {**self.box, **own}):
+            return False
+        if all(self._is_smooth(arg, own) for arg in node.args):
+            return True
+        # A switch that is constant around the box hides the kinks in its argument.
+        around = {name: span + _AROUND for name, span in own.items()}
+        return node.function in ("sign", "floor") and self._is_smooth_at(node, {**self.box, **around})
+
     def _is_smooth_at(self, node: Call, box: Box) -> bool:
         def span(formula: Expr) -> Interval:
             return value_range(formula, box, self.whole)
@@ -262,6 +270,7 @@ def steady_field(model: Model[Dynamics], part: Box | None = None) -> SteadyField
     """
     form = model.form
     by_rows = form.typed is not None and form.typed.weights == Matrix.identity(form.size)
+    by_rows = by_rows or any(term.switching for term in form.terms)
     box, whole = domain(model, form)
     return SteadyField(form.written_out if by_rows else form, {**box, **(part or {})}, whole)
 

@@ -29,6 +29,7 @@ RULE = Rule(
     Basis("global stability", 1, "the definitions of the two claims"),
     Dynamics,
     frozenset({"locally-stable"}),
-    (LINEARISED_FEATURES | features.CLASSES) - {"region", "lyapunov"},
+    (LINEARISED_FEATURES | features.CLASSES | features.SWITCHING | {"terms.read=held"})
+    - {"region", "lyapunov"},
     apply,
 )

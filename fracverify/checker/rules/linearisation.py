@@ -4,18 +4,21 @@ The field is smooth at the equilibrium and free of t. The delays are constant, d
 there are periodic restarts. The proofs are Theorems 3 and 4 of docs/rules/roots.md.
 """
 
+import dataclasses
 from typing import Any
 
+from fracverify.checker import features
 from fracverify.checker.equilibria.choice import require_chosen
 from fracverify.checker.equilibria.linearisation import LINEARISED_FEATURES, linearisation
 from fracverify.checker.equilibria.points import equilibrium, located
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
-from fracverify.checker.sentences import proved_text
+from fracverify.checker.sentences import PROVED
 from fracverify.checker.spectra.wording import described, figures_of, require_decided
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
+_LINKS = " The lower derivatives that occur must start small too."
 _FAR_STEPS = " An implicit step may also have far solutions, which this leaves out."
 
 
@@ -30,11 +33,13 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
     )
     if spectrum.side == "outside":
         has_far_steps = model.form.time == "discrete" and not linear.is_exact
-        finding = Finding("proved", proved_text(model.form, claim) + _FAR_STEPS * has_far_steps)
+        # The field is smooth where this claim looks, so nothing is said of jumps elsewhere.
+        text = PROVED[claim] + _FAR_STEPS * has_far_steps + _LINKS * bool(model.form.auxiliary)
+        finding = located(Finding("proved", text), point.typed(model.form))
     else:
         failure = "is unstable" if spectrum.side == "inside" else "does not attract all starts near it"
-        finding = Finding("refuted", f"The equilibrium {failure}.")
-    finding = located(finding, point)
+        finding = located(Finding("refuted", ""), point.typed(model.form))
+        finding = dataclasses.replace(finding, statement=f"{finding.statement.strip()} It {failure}.")
     statement = f"{finding.statement}{choice} {described(spectrum)}"
     return Finding(finding.verdict, statement, figures={**finding.figures, **figures_of(spectrum)})
 
@@ -43,7 +48,7 @@ RULE = Rule(
     Basis("linearisation", 1, "a written proof in docs/rules/roots.md"),
     Dynamics,
     frozenset({"locally-stable"}),
-    LINEARISED_FEATURES,
+    LINEARISED_FEATURES | features.SWITCHING,
     apply,
     refutes_throughout=True,
 )

@@ -45,7 +45,7 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
         finding = Finding(
             "proved", f"{narrower or proved_text(model.form, claim)}{bare} {found}", figures=figures
         )
-        return located(finding, point if claim == "stable" else None)
+        return located(finding, point.typed(model.form) if point and claim == "stable" else None)
     demand(not model.form.region, "the solutions that do not converge may miss the region")
     demand(spectrum.side == "inside" or claim != "bounded", "a root on the edge need not make solutions grow")
     if stated and not field.is_affine:

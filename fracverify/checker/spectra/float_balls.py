@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from flint import acb
 from numpy.typing import NDArray
 
+from fracverify.exact.balls import to_interval
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, Floats, to_floats
 
@@ -60,6 +62,15 @@ class FloatBalls:
     def within(bounds: Bounds) -> "FloatBalls":
         low = to_floats(bounds.lo)
         return FloatBalls.between(low, low if bounds.lo is bounds.hi else to_floats(bounds.hi))
+
+    @staticmethod
+    def holding(value: acb) -> "FloatBalls":
+        """One ball, from one of Arb's."""
+        spans = [to_interval(value.real), to_interval(value.imag)]
+        if not all(span.is_finite and span.magnitude < 10**300 for span in spans):
+            return around_zero(np.full(1, np.inf))
+        parts = FloatBalls.of(spans)
+        return parts[:1] + parts[1:] * 1j
 
     @staticmethod
     def joined(parts: "Iterable[FloatBalls]", axis: int = 0) -> "FloatBalls":

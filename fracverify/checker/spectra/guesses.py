@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fracverify.checker.spectra.axis import Budget, Cells, cover, invertibility, top_of_axis
+from fracverify.checker.spectra.axis import Budget, Cells, Uncovered, cover, invertibility, top_of_axis
 from fracverify.checker.spectra.characteristic import Characteristic
 from fracverify.checker.spectra.float_balls import Complexes, FloatBalls
 from fracverify.checker.spectra.invertible import inverses
@@ -18,28 +18,35 @@ _ON_AXIS = 1e-3
 
 def unstable_guesses(characteristic: Characteristic) -> list[tuple[complex, float]]:
     """log w for roots with Re w > 0, each with the half width of a square to enclose it in."""
-    count = max(8, min(64, 10**7 // characteristic.size**3))
-    highest = _HIGHEST_START if characteristic.time == "continuous" else math.log(math.pi)
-    heights = -5 + (highest + 5) * np.linspace(0, 1, count) ** (1.5 if highest > 2 else 0.5)
-    slanted = heights + 1j * (_RIGHT - 0.3 * _scales(characteristic, heights))
-    roots = _polished(characteristic, np.concatenate([slanted, np.linspace(-12, 12, count // 4)]))
+    roots = _polished(characteristic, _starts(characteristic))
     radii = np.minimum((_RIGHT - abs(roots.imag)) / 2, 0.03 * _scales(characteristic, roots.real))
     return [(complex(roots[k]), float(radii[k])) for k in np.argsort(-radii) if radii[k] > 0]
 
 
 def root_on_axis(characteristic: Characteristic) -> float | None:
-    """Im w of a root that all but lies on the axis. The cells of a cover are narrowest there."""
-    cells = Cells.up_to(top_of_axis(characteristic))
-    cells = cover(
-        invertibility(characteristic), cells, characteristic.size, Budget.for_size(characteristic.size)
-    )
-    heights = cells.middles.low[np.argsort(cells.high - cells.low)[:4]]
-    heights += math.log(math.pi) * (characteristic.time == "discrete")
-    roots = _polished(characteristic, heights + 1j * _RIGHT)
+    """Im w of a root that all but lies on the axis."""
+    try:
+        cells, size = Cells.up_to(top_of_axis(characteristic)), characteristic.size
+        cells = cover(invertibility(characteristic), cells, size, Budget.for_size(size))
+        # The cells are narrowest next to it.
+        heights = cells.middles.low[np.argsort(cells.high - cells.low)[:4]]
+        starts = heights + math.log(math.pi) * (characteristic.time == "discrete") + 1j * _RIGHT
+    except Uncovered:
+        starts = _starts(characteristic)
+    roots = _polished(characteristic, starts)
     misses = abs(_RIGHT - roots.imag) / _scales(characteristic, roots.real)
     if not (misses < _ON_AXIS).any():
         return None
     return float(np.exp(roots[misses.argmin()]).imag)
+
+
+def _starts(characteristic: Characteristic) -> Complexes:
+    """Values of log w just right of the axis, and on the real line."""
+    count = max(8, min(64, 10**7 // characteristic.size**3))
+    highest = _HIGHEST_START if characteristic.time == "continuous" else math.log(math.pi)
+    heights = -5 + (highest + 5) * np.linspace(0, 1, count) ** (1.5 if highest > 2 else 0.5)
+    slanted = heights + 1j * (_RIGHT - 0.3 * _scales(characteristic, heights))
+    return np.concatenate([slanted, np.linspace(-12, 12, count // 4)])
 
 
 def _scales(characteristic: Characteristic, heights: Floats) -> Floats:

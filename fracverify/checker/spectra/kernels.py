@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from flint import acb, arb
+from flint import acb
 
 from fracverify.checker.rule import demand
 from fracverify.checker.spectra.float_balls import FloatBalls, above
-from fracverify.checker.spectra.transforms import GammaKernel, KernelTransform, Pieces
-from fracverify.exact.balls import precision, to_ball, to_interval
+from fracverify.checker.spectra.transforms import CutGammaKernel, GammaKernel, KernelTransform, Part, Pieces
+from fracverify.exact.balls import precision, to_ball
 from fracverify.exact.intervals import INFINITY, ZERO, Interval, at_least
 from fracverify.exact.numbers import round_up
 from fracverify.expressions.functions import expand
@@ -121,25 +121,21 @@ def _is_small_whole(span: Interval) -> bool:
     return span.is_point and span.lower.denominator == 1 and 0 <= span.lower <= _HIGHEST_POWER
 
 
-def _parts(term: _Term, first: Interval, last: Interval | None) -> Iterator[Pieces | GammaKernel]:
+def _parts(term: _Term, first: Interval, last: Interval | None) -> Iterator[Part]:
     """The term from 0 to `last`, less the term from 0 to `first`."""
-    factor, rate = _in_floats(term.factor), _in_floats(term.rate)
+    rate = FloatBalls.holding(term.rate)
+    if not term.power.lo > -1 or (last is None and not term.rate.real > 0):
+        raise _NoClosedForm
     if last is None:
-        if not (term.rate.real > 0 and term.power.lo > -1):
-            raise _NoClosedForm
-        yield GammaKernel(term.power, factor, rate)
-    for end, signed in ((last, factor), (first, -factor)):
-        if end is not None and end != ZERO:
-            if not _is_small_whole(term.power):
-                raise _NoClosedForm
-            yield Pieces(int(term.power.lower), signed, rate, FloatBalls.exact([0]), FloatBalls.of([end]))
-
-
-def _in_floats(value: acb) -> FloatBalls:
-    def real(part: arb) -> FloatBalls:
-        return FloatBalls.of([to_interval(part)])
-
-    return real(value.real) + real(value.imag) * 1j if not value.imag.is_zero() else real(value.real)
+        yield GammaKernel(term.power, FloatBalls.holding(term.factor), rate)
+    for end, factor in ((last, term.factor), (first, -term.factor)):
+        if end is None or end == ZERO:
+            continue
+        if _is_small_whole(term.power):
+            start, length = FloatBalls.exact([0]), FloatBalls.of([end])
+            yield Pieces(int(term.power.lower), FloatBalls.holding(factor), rate, start, length)
+        else:
+            yield CutGammaKernel(term.power, factor, term.rate, end)
 
 
 @dataclass(frozen=True, order=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from flint import arb
+from flint import acb, arb
 
 from fracverify.checker.spectra.float_balls import FloatBalls, above, around_zero
 from fracverify.exact.balls import precision, to_ball, to_interval
@@ -115,10 +115,41 @@ class GammaKernel:
 
 
 @dataclass(frozen=True, eq=False)
+class CutGammaKernel:
+    """factor s^power exp(-rate s) for 0 < s <= end, where power > -1. Its transform is Kummer's function."""
+
+    power: Interval
+    factor: acb
+    rate: acb
+    end: Interval
+
+    def at(self, w: FloatBalls) -> FloatBalls:
+        with precision(96):
+            values = [self._with(self.factor, self.rate + complex(middle)) for middle in w.middle]
+        # Between two points with Re w >= 0, the slope in w is at most the mass times the end.
+        moves = around_zero(w.radius) * around_zero(self.mass) * FloatBalls.of([self.end])
+        return FloatBalls.joined(map(FloatBalls.holding, values)).widened(
+            np.where(w.middle.real >= 0, moves.magnitude, np.inf)
+        )
+
+    @functools.cached_property
+    def mass(self) -> Floats:
+        with precision(96):
+            return FloatBalls.holding(self._with(acb(abs(self.factor)), acb(self.rate.real))).magnitude
+
+    def _with(self, factor: acb, shifted: acb) -> acb:
+        power, end = to_ball(self.power) + 1, to_ball(self.end)
+        return factor * end**power / power * (-shifted * end).hypgeom_1f1(power, power + 1)
+
+
+Part = Pieces | GammaKernel | CutGammaKernel
+
+
+@dataclass(frozen=True, eq=False)
 class KernelTransform:
     """Of a real kernel that differs from the sum of its parts by at most `error`, in the integral."""
 
-    parts: tuple[Pieces | GammaKernel, ...]
+    parts: tuple[Part, ...]
     error: float = 0.0
 
     def at(self, w: FloatBalls) -> FloatBalls:

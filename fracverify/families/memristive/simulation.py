@@ -73,7 +73,7 @@ def runs(model: Model[MemristiveDynamics], outcome: Outcome) -> list[Run]:
     if outcome.envelope is None:
         return []
     trials, centre, width = _trials(model), np.zeros(model.form.size), 0.0
-    if outcome.claim == "stable":
+    if outcome.claim in ("stable", "locally-stable"):
         if "equilibrium" not in outcome.figures:
             return []
         centre = np.array(outcome.figures["equilibrium"], dtype=np.float64)

@@ -1,5 +1,6 @@
 """Memristive networks with a deviating argument, and the patterns that they are to recall."""
 
+import dataclasses
 import re
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
@@ -18,7 +19,7 @@ from fracverify.families.memristive.trusted.network import (
 )
 from fracverify.models.datafiles.cells import NUMBER
 from fracverify.models.dynamics import numbered
-from fracverify.models.dynamics_keys import enclosure
+from fracverify.models.dynamics_keys import enclosure, read_equilibrium
 from fracverify.models.keys import Array, Scalar, Section, Vector, key
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
@@ -41,7 +42,7 @@ class Memristive(Model[MemristiveDynamics]):
     kind = "memristive"
     NAME = "Memristive network"
     TABLES: ClassVar = {"memory": _MEMORY_KEYS}
-    CLAIMS = (*OWN_CLAIMS, "contracting")
+    CLAIMS = (*OWN_CLAIMS, "contracting", "locally-stable")
 
     decay: Vector = key("D, above 0.")
     weights: Array = key("A below the threshold. A number or a list is its diagonal.")
@@ -58,6 +59,7 @@ class Memristive(Model[MemristiveDynamics]):
     transform: Array = key("T.", default=1)
     input: Vector | None = key("u; by default the first probe, or 0.", default=None)
     initial: Vector = key("x(0), for simulation and for the time of recall.", default=0)
+    equilibrium: Vector | None = key("`locally-stable` is about the one nearest to this.", default=None)
     memory: Section | None = key("What is to be recalled.", default=None)
 
     def default_claims(self) -> tuple[str, ...]:
@@ -94,7 +96,8 @@ class Memristive(Model[MemristiveDynamics]):
             initial=table.vector("initial", size, default=0),
             memory=memory,
         )
-        return lowered(network, numbered("x", size, list(table.scope)))
+        form = lowered(network, numbered("x", size, list(table.scope)))
+        return dataclasses.replace(form, equilibrium=read_equilibrium(table, size))
 
 
 def _with_literals(value: Any) -> Any:
