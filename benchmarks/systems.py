@@ -26,6 +26,9 @@ SYSTEMS = {
     "an oscillator with tanh": {"field": ["-x0 + #*x1 - x0^3", "-#*x0 - x1 + tanh(x1)/2"]},
     "the Lorenz field": {"field": ["10*(x1 - x0)", "#*x0/3 - x1 - x0*x2", "x0*x1 - 8/3*x2"]},
     "a pendulum, in a region": {"field": ["x1", "-sin(x0) - #*x1"], "region": "x0^2 + x1^2 <= 4"},
+    "slow decay": {"field": ["-x0^3 - #*x1^2", "#*x0*x1 - x1^3"]},
+    "a quartic function": {"field": ["-x0 + #*x1^3", "-x0 - x1"]},
+    "two orders, with a power law": {"field": ["-3*x0 + #*tanh(x1)", "tanh(x0) - 2*x1"], "order": [0.7, 0.9]},
     "20 cubic states": {"field": [f"-x{i} - x{i}^3 + #*x{(i + 1) % 20}/3" for i in range(20)]},
 }
 
@@ -48,7 +51,9 @@ def peer_slopes(text):
 
 def model(keys):
     states = [f"x{i}" for i in range(len(keys["field"]))]
-    return fv.System(time="continuous", order=0.9, states=states, **{**keys, "field": fresh(*keys["field"])})
+    return fv.System(
+        time="continuous", states=states, **{"order": 0.9, **keys, "field": fresh(*keys["field"])}
+    )
 
 
 def measure():
@@ -59,7 +64,7 @@ def measure():
         peer = timed(lambda text=text: peer_slopes(text))
         yield Row(f"slopes of {text.replace('#', 'a')}", seconds, "sympy and mpmath.iv", peer, note=note)
     for name, keys in SYSTEMS.items():
-        verdict = fv.certify(model(keys), cross_check=False)["stable"].verdict
+        verdict = fv.certify(model(keys), cross_check=False).verdict
         seconds = timed(lambda keys=keys: fv.certify(model(keys), cross_check=False), 3)
         yield Row(f"certify {name}", seconds, note=verdict)
         with tempfile.TemporaryDirectory() as folder:

@@ -131,14 +131,27 @@ def _verify(certificate: object) -> Result:
     if version != FORMAT or isinstance(version, bool):
         raise InputError(f"this version reads format {FORMAT}", key="format", value=version, remedy=remedy)
     model, outcomes = from_keys(certificate["model"], None), {}
-    for claim, record in certificate["claims"].items():
+    for written, record in certificate["claims"].items():
+        claim = "locally-stable" if _is_local_proof(written, record) else written
         try:
+            demand(claim not in outcomes, "the claim is given twice")
             demand(claim in model.CLAIMS, "the model has no such claim")
             outcomes[claim] = _verify_claim(model, claim, Evidence(record))
         except Rejected as rejection:
             problem = f"the certificate is invalid: {rejection.reason}"
             raise InputError(problem, key=f"claims.{claim}", remedy=remedy) from None
     return Result(model, outcomes)
+
+
+def _is_local_proof(claim: str, record: object) -> bool:
+    """Release 0.1.0 filed a proof on a small ball under `stable`. One for a whole region says `covers`."""
+    evidence = record.get("evidence") if claim == "stable" and isinstance(record, Mapping) else None
+    local = (
+        evidence.get("local")
+        if isinstance(evidence, Mapping) and evidence.get("rule") == "lyapunov"
+        else None
+    )
+    return isinstance(local, Mapping) and "covers" not in local
 
 
 def _verify_claim(model: Model[Any], claim: str, record: Evidence) -> Outcome:

@@ -137,6 +137,11 @@ def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger
         finding.verdict == "proved" or not model.ranges or rule.refutes_throughout,
         "a refutation must name a value for each range",
     )
+    has_function = isinstance(model.form, Dynamics) and model.form.lyapunov is not None
+    if has_function and finding.verdict == "proved" and name != "lyapunov":
+        return dataclasses.replace(
+            finding, statement=f"{finding.statement} The given `lyapunov` was not used."
+        )
     return finding
 
 

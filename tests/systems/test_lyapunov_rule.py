@@ -69,23 +69,27 @@ def between(least, most, degree=1):
 
 
 ACCEPTED = [
-    (system("x - x^3", region=["x > 0", "x < 2"]), "stable", evidence(point=[1], **local(0.01, 0.1))),
+    (system("x - x^3", region=["x > 0", "x < 2"]), "locally-stable", evidence(point=[1], **local(0.01, 0.1))),
     (system("1 - x", lyapunov="(x - 1)^2"), "stable", own(point=[1], shifted=True, without=["matrix"])),
     (DOUBLE_ABS, "stable", between(2, 2)),
     (system("-x", lyapunov="abs(x)^3/2"), "stable", between(0.5, 0.5, 3)),
     (
         system("-x", lyapunov="x^2 + x^4", region="abs(x) < 2"),
-        "stable",
+        "locally-stable",
         between(1, 2, 2) | local(2, 1, starts_within=0.9),
     ),
     (system("-x", lyapunov="sqrt(x^2)"), "stable", own(c=1)),
-    (system("-x/2", **NEAR), "stable", evidence(c=1, rate=0.5, **local(1, 1))),
-    (system("-x + x(t - 1)/4", **NEAR), "stable", LAGGED),
+    (system("-x/2", **NEAR), "locally-stable", evidence(c=1, rate=0.5, **local(1, 1))),
+    (system("-x + x(t - 1)/4", **NEAR), "locally-stable", LAGGED),
     (system("-x - x^3"), "contracting", evidence(style="factors")),
-    (system("-x + x*sin(x)^2", region="abs(x) <= 0.5"), "stable", evidence(**INSIDE, **local(0.25, 0.5))),
+    (
+        system("-x + x*sin(x)^2", region="abs(x) <= 0.5"),
+        "locally-stable",
+        evidence(**INSIDE, **local(0.25, 0.5)),
+    ),
     (
         system("a - x", parameters={"a": "0 +- 0.1"}, region="-1 .. 1"),
-        "stable",
+        "locally-stable",
         evidence(within=0.2, **local(0.25, 0.5)),
     ),
     (system("-x"), "stable", evidence()),
@@ -94,17 +98,17 @@ ACCEPTED = [
     (system("-x + sin(t)"), "bounded", evidence(c=1, rate=0.5, sigma=1)),
     (system("-x", impulses={**RESTART, "gain": -1}), "stable", evidence()),
     (DELAYED, "stable", evidence(c=3, b=[1], **razumikhin())),
-    (CUBIC, "stable", evidence(**INSIDE, **local(0.25, 0.5))),
+    (CUBIC, "locally-stable", evidence(**INSIDE, **local(0.25, 0.5))),
     (QUARTIC, "stable", own(size=2, rate=2)),
-    (LOCAL_ABS, "stable", own(c=0.75, rate=0.75, **local(0.5, 0.5, starts_within=0.49))),
-    (system("-x", time="discrete", region="abs(x) <= 1"), "stable", evidence(**local(1, 1))),
+    (LOCAL_ABS, "locally-stable", own(c=0.75, rate=0.75, **local(0.5, 0.5, starts_within=0.49))),
+    (system("-x", time="discrete", region="abs(x) <= 1"), "locally-stable", evidence(**local(1, 1))),
 ]
 REJECTED = [
     (system("x"), "stable", evidence(matrix=[[-1]], c=-2, without=["least"]), "no `least`"),
     (system("-x", lyapunov="sqrt(abs(x)) + min(abs(x), 1)"), "stable", own(c=0.1, rate=0.1), "convex"),
     (
         LOCAL_ABS,
-        "stable",
+        "locally-stable",
         between(1, 1) | {"c": 0.75, "decay": {"rule": "comparison", "rate": 0.5}} | local(0.5, 0.5),
         "no `starts_within`",
     ),
@@ -117,26 +121,26 @@ REJECTED = [
     (system("-k + mod(k, 1)", states=["k"]), "bounded", evidence(style="values"), "V decreases"),
     (
         system("-x", "y - y^3", region="y < 2"),
-        "stable",
+        "locally-stable",
         evidence(size=2, point=[0, 1], local={"level": 0.01, "reach": [0.1, 0.1]}),
         "equilibrium 0",
     ),
     (
         system("a + x - x^3", parameters={"a": "-0.01 .. 0"}, region="-2 .. 2"),
-        "stable",
+        "locally-stable",
         evidence(point=[1], within=0.05, **local(0.01, 0.1)),
         "equilibrium 0",
     ),
-    (CUBIC, "stable", evidence(**INSIDE, **local(0, 0.5)), "empty"),
+    (CUBIC, "locally-stable", evidence(**INSIDE, **local(0, 0.5)), "empty"),
     (
         system("-x - x^2", region="abs(x) <= 1"),
-        "stable",
+        "locally-stable",
         evidence(**INSIDE, **local(0.25, 0.5)),
         "V decreases",
     ),
     (
         system("-x + x^2", region="abs(x) <= 1"),
-        "stable",
+        "locally-stable",
         evidence(**INSIDE, **local(0.25, 0.5)),
         "V decreases",
     ),
@@ -146,25 +150,30 @@ REJECTED = [
     (system("-x", lyapunov="x^2 + min(abs(x), 0.1)"), "stable", own(c=0.1, rate=0.1), "convex"),
     (system("-x", lyapunov="x^2*(1 + min(abs(x), 1))"), "stable", between(1, 2, 2), "convex"),
     (system("-x", "-y", lyapunov="x^2 + y^2 + sign(y)^2"), "stable", own(size=2), "may jump"),
-    (system("-x", lyapunov="x^2 - 1"), "stable", own(), "V is 0"),
-    (CUBIC, "stable", evidence(**INSIDE, **local(0.25, 0.49)), "within its box"),
-    (LOCAL_ABS, "stable", own(c=0.75, rate=0.75, **local(0.5, 0.5, starts_within=-0.1)), "starts is empty"),
+    (system("-x", lyapunov="x^2 - a", parameters={"a": "0 .. 1"}), "stable", own(), "V is 0"),
+    (CUBIC, "locally-stable", evidence(**INSIDE, **local(0.25, 0.49)), "within its box"),
     (
         LOCAL_ABS,
-        "stable",
+        "locally-stable",
+        own(c=0.75, rate=0.75, **local(0.5, 0.5, starts_within=-0.1)),
+        "starts is empty",
+    ),
+    (
+        LOCAL_ABS,
+        "locally-stable",
         own(c=0.75, rate=0.75, **local(0.5, 0.5, starts_within=0.5)),
         "small on the starts",
     ),
-    (system("-x + x(t - mod(t, 2))/4", **NEAR), "stable", LAGGED, "implicit step"),
+    (system("-x + x(t - mod(t, 2))/4", **NEAR), "locally-stable", LAGGED, "implicit step"),
     (
         system("1 - x", lyapunov="abs(x)", region="0 .. 2"),
-        "stable",
+        "locally-stable",
         own(c=1, point=[1], within=0.1, **local(0.5, 0.5, starts_within=0.1)),
         "needs a quadratic",
     ),
     (
         system("a + x - x^3", parameters={"a": "0 .. 0.01"}, region="-2 .. 2"),
-        "stable",
+        "locally-stable",
         evidence(point=[1], within=0.05, **local(0.01, 0.1)),
         "equilibrium 0",
     ),
@@ -213,7 +222,7 @@ REJECTED = [
         system("-x", impulses={**RESTART, "gain": 0.5, "memory": "keep"}),
         "stable",
         evidence(),
-        "keeps its memory",
+        "keep",
     ),
     (
         system("-x", impulses={"surface": "norm(x) + k", "gain": 0.5, "memory": "restart"}),
@@ -229,27 +238,36 @@ REJECTED = [
     (system("-x + x(t - 1)^2 - x^2"), "contracting", evidence(c=1, b=[0], rate=0.5), "V decreases"),
     (system("-x + x^3"), "stable", evidence(**INSIDE, **local(0.25, 0.5)), "no `region`"),
     (CUBIC, "contracting", evidence(**INSIDE, **local(0.25, 0.5)), "proved locally"),
-    (CUBIC, "stable", evidence(**INSIDE, **local(0.25, 0.1)), "within its box"),
-    (CUBIC, "stable", evidence(c=1, rate=0.5, **local(0.36, 0.6)), "fits the region"),
-    (CUBIC, "stable", evidence(c=2, **local(-1, 0.5)), "empty"),
-    (CUBIC.updated({"time": "discrete"}), "stable", evidence(**INSIDE, **local(0.25, 0.5)), "implicit step"),
+    (CUBIC, "locally-stable", evidence(**INSIDE, **local(0.25, 0.1)), "within its box"),
+    (CUBIC, "locally-stable", evidence(c=1, rate=0.5, **local(0.36, 0.6)), "fits the region"),
+    (CUBIC, "locally-stable", evidence(c=2, **local(-1, 0.5)), "empty"),
+    (
+        CUBIC.updated({"time": "discrete"}),
+        "locally-stable",
+        evidence(**INSIDE, **local(0.25, 0.5)),
+        "implicit step",
+    ),
     (
         system("x - x^3", region="abs(x) <= 2"),
-        "stable",
+        "locally-stable",
         evidence(point=[1], **local(0.01, 0.1)),
         "equilibrium 0",
     ),
     (
         LOCAL_ABS,
-        "stable",
+        "locally-stable",
         own(c=0.75, rate=0.75, **local(0.5, 0.5, starts_within=0.6)),
         "small on the starts",
     ),
-    (LOCAL_ABS, "stable", own(c=0.75, rate=0.75, **local(0.5, 0.4, starts_within=0.3)), "within its box"),
+    (
+        LOCAL_ABS,
+        "locally-stable",
+        own(c=0.75, rate=0.75, **local(0.5, 0.4, starts_within=0.3)),
+        "within its box",
+    ),
     (QUARTIC, "stable", own(size=2, without=["matrix"], degree=2), "between its bounds"),
     (system("-x", lyapunov="sqrt(abs(x))"), "stable", own(c=0.5, rate=0.5), "convex"),
     (system("-x", "y", lyapunov="x^4"), "stable", own(size=2), "V is positive"),
-    (system("-x", lyapunov="1 + x^2"), "stable", own(c=0), "V is 0"),
     (system("-x", lyapunov="x^2 + sign(x)^2"), "stable", own(), "may jump"),
 ]
 
@@ -287,7 +305,7 @@ def test_an_enclosed_rest_point_widens_the_set_that_must_fit(scale, centre, side
     for share, verdict in ((84, "proved"), (86, "unknown")):
         reach = scale * share / 100
         given = evidence(point=[centre], within=scale * 15 / 100, **local(reach**2, reach))
-        assert judge(model, "stable", given).verdict == verdict
+        assert judge(model, "locally-stable", given).verdict == verdict
 
 
 def test_the_inequality_of_the_norm():
@@ -334,7 +352,11 @@ def test_the_envelope_follows_from_the_constants():
     assert judge(
         quartic, "stable", own(c=4, rate=4, without=["matrix"], degree=4)
     ).envelope.power == Fraction(1, 4)
-    assert 0.499 < judge(CUBIC, "stable", evidence(**INSIDE, **local(0.25, 0.5))).envelope.starts_within < 0.5
+    assert (
+        0.499
+        < judge(CUBIC, "locally-stable", evidence(**INSIDE, **local(0.25, 0.5))).envelope.starts_within
+        < 0.5
+    )
 
 
 def test_irrational_constants_are_rounded_to_the_safe_side():
@@ -342,7 +364,7 @@ def test_irrational_constants_are_rounded_to_the_safe_side():
     ball = judge(system("sin(t) - 3 - x"), "bounded", given).envelope
     assert 2 < ball.gain**2 < 2.001 and 32 < (ball.radius - 3) ** 2 < 32.01
     given = evidence(least=0.5, most=2, **local(1, 1))
-    starts = judge(system("-x", region="abs(x) <= 1"), "stable", given).envelope.starts_within
+    starts = judge(system("-x", region="abs(x) <= 1"), "locally-stable", given).envelope.starts_within
     assert 0.999 < 2 * starts**2 <= Fraction(9999, 10000)
 
 
@@ -352,13 +374,13 @@ def test_a_root_just_past_a_round_number_is_not_rounded_to_it():
     ball = judge(system("sin(t) - x"), "bounded", given).envelope
     assert ball.gain > 2 and ball.radius > 2
     given = evidence(most=Fraction(39996, 10000) + tiny, **local(1, 1))
-    assert judge(system("-x", region="abs(x) <= 1"), "stable", given).envelope.starts_within < 0.5
+    assert judge(system("-x", region="abs(x) <= 1"), "locally-stable", given).envelope.starts_within < 0.5
 
 
 def test_a_gain_shrinks_the_ball_of_starts():
     model = system("-x", region="abs(x) <= 1", impulses={"times": [0.001], "gain": 4, "memory": "restart"})
     given = evidence(mu=16, decay={"rule": "finitely-many", "rate": 1}, **local(1, 1))
-    envelope = judge(model, "stable", given).envelope
+    envelope = judge(model, "locally-stable", given).envelope
     assert envelope.gain == 4 and 0.249 < envelope.starts_within < 0.25
 
 
@@ -374,7 +396,7 @@ def test_the_radius_follows_from_the_constants():
     [
         (
             CUBIC,
-            "stable",
+            "locally-stable",
             evidence(**INSIDE, **local(0.25, 0.5)),
             "every solution that starts within 0.4999",
         ),

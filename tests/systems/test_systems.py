@@ -8,7 +8,7 @@ from fracverify.errors import InputError
 from fracverify.expressions.numeric import evaluate
 from fracverify.models.kinds.system import System
 from fracverify.search.lyapunov import constants
-from fracverify.search.lyapunov.strategy import prove
+from fracverify.search.lyapunov.strategy import explanation, prove
 
 LORENZ = ("10*(y - x)", "r*x - y - x*z", "x*y - 8/3*z")
 
@@ -47,7 +47,7 @@ def decide(model, claim="stable"):
         (system("-2*x + y", "x - 2*y", lyapunov="abs(x) + abs(y)"), "stable"),
         (system("-x + y", "-x - y", "-z", lyapunov="sqrt(x^2 + x*y/2 + y^2 + z^2)"), "stable"),
         (system("1 - x", "2 - y", lyapunov="(x - 1)^2 + (y - 2)^2"), "stable"),
-        (system("-x", lyapunov="log(cosh(x))"), "stable"),
+        (system("-x", lyapunov="1 + x^2"), "stable"),
     ],
 )
 def test_proved_for_every_start_with_a_norm_envelope(model, claim):
@@ -81,23 +81,33 @@ def test_an_affine_field_with_no_lyapunov_function():
     assert decide(system("x/10 + y", "y/10 - x", order=0.95)).verdict == "refuted"
 
 
-def test_a_local_result_needs_a_region():
-    outcome = decide(system("-x + y^2", "-y"))
-    assert outcome.verdict == "unknown" and "give a `region`" in outcome.statement
+def test_a_local_result_is_another_claim():
+    model = system("-x + x^3")
+    assert "try the claim `locally-stable`" in prove_and_explain(model).statement
+    assert decide(model, "locally-stable").envelope.starts_within > 0
+
+
+def prove_and_explain(model):
+    assert prove(model, "stable", thorough=True).verdict == "unknown"
+    return explanation(model, "stable")
 
 
 @pytest.mark.parametrize("region", ["abs(x) <= 0.5", "-0.5 .. 0.5", [-0.5, 0.5], [[-0.5, 3]], ["0 +- 1/2"]])
 def test_the_largest_sublevel_set_in_the_region(region):
-    assert 0.499 < decide(system("-x + x^3", region=region)).envelope.starts_within <= 0.5
+    assert 0.499 < decide(system("-x + x^3", region=region), "locally-stable").envelope.starts_within <= 0.5
 
 
-def test_a_region_that_is_too_large():
-    assert 0.9 < decide(system("-x + x^3", region=[-2, 2])).envelope.starts_within < 1
-    assert decide(system("-x + x^3", region=[-2, 2], lyapunov="x^2")).verdict == "unknown"
+@pytest.mark.parametrize("keys", [{}, {"lyapunov": "x^2"}])
+def test_a_region_that_is_too_large(keys):
+    model = system("-x + x^3", region=[-2, 2], **keys)
+    assert 0.9 < decide(model, "locally-stable").envelope.starts_within < 1
+    assert decide(model).verdict != "proved"
 
 
-def test_a_local_rest_point_away_from_the_origin():
-    outcome = decide(system("x*(3 - 2*x - y)", "y*(3 - x - 2*y)", region=["0.5 .. 1.5"] * 2))
+def test_a_local_equilibrium_away_from_the_origin():
+    outcome = decide(
+        system("x*(3 - 2*x - y)", "y*(3 - x - 2*y)", region=["0.5 .. 1.5"] * 2), "locally-stable"
+    )
     assert outcome.figures["rest_point"] == [1, 1] and outcome.envelope.starts_within > 0.49
 
 
@@ -106,13 +116,14 @@ def test_a_range_is_not_proved_where_one_of_its_values_is_refuted():
     assert decide(model).verdict == decide(model.at()).verdict == "refuted"
 
 
-def test_a_lag_with_no_bound_is_not_blamed_on_the_candidate():
-    assert decide(system("-2*x + x(t/2)")).statement.startswith("a lag could not be proved")
+def test_a_lag_that_keeps_reading_the_start_is_not_blamed_on_the_candidate():
+    assert prove_and_explain(system("-2*x + x(t - t*abs(sin(t)))")).statement.startswith("the lag")
 
 
-def test_a_rest_point_on_the_edge_of_the_region():
-    outcome = decide(system("1 - x*y/5 - x/2", "x*y/5 - 0.7*y", region="x >= 0 and y >= 0"))
-    assert outcome.verdict == "unknown" and "widen the `region`" in outcome.statement
+def test_an_equilibrium_on_the_edge_of_the_region():
+    model = system("1 - x*y/5 - x/2", "x*y/5 - 0.7*y", region="x >= 0 and y >= 0")
+    assert prove(model, "locally-stable", thorough=True).verdict == "unknown"
+    assert "widen the `region`" in explanation(model, "locally-stable").statement
 
 
 def test_states_keep_apart_from_the_names_of_impulses():

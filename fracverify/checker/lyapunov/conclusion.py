@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fracverify.checker.decay.inequality import Inequality
+from fracverify.checker.decay.power_laws import Power
 from fracverify.checker.decay.rules import decay_of
 from fracverify.checker.decay.timing import Timing
 from fracverify.checker.equilibria.points import Point
@@ -12,16 +13,25 @@ from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.rule import Ledger, demand
 from fracverify.checker.sentences import lower_bound_text, proved_text, scope_text
 from fracverify.exact.numbers import exact_text, round_up, sqrt_up
+from fracverify.expressions.printing import to_text
 
 
 @dataclass(frozen=True)
 class Bound:
-    """V^(1/power) <= (gain * V0)^(1/power) * E_rate + radius^(1/power)."""
+    """V^(1/power) <= (gain * V0)^(1/power) * E_rate + radius^(1/power).
+
+    A power law may take the place of E. With neither that nor a rate, V only converges.
+    """
 
     gain: Fraction
     rate: Fraction
     power: int
     radius: Fraction
+    law: Power | None = None
+
+    @property
+    def falls_by_e(self) -> bool:
+        return bool(self.rate) and self.law is None
 
 
 def for_the_norm(given: Inequality) -> Inequality | None:
@@ -47,28 +57,53 @@ def bound_of(
         ledger.require("the norm decays at the rate", "2*lam + b/E(tau)^2 < c", cost, "<", given.c)
         return Bound(Fraction(1), rate, 2, Fraction(0))
     norm = for_the_norm(given) if as_norm else None
-    rate, decay = decay_of(norm or given, timing, evidence, ledger)
+    rate, decay = decay_of(norm or given, timing, evidence, ledger, slow=True)
     if norm is None:
-        return Bound(decay.gain, rate, 1, decay.radius)
-    return Bound(decay.gain**2, rate, 2, given.sigma / given.c if given.sigma else Fraction(0))
+        return Bound(decay.gain, rate, 1, decay.radius, decay.power)
+    return Bound(decay.gain**2, rate, 2, given.sigma / given.c if given.sigma else Fraction(0), decay.power)
 
 
-def statement_of(argument: Argument, claim: str, bound: Bound, starts: Fraction | None, in_v: bool) -> str:
-    """`in_v` says that no envelope is known for the norm, so that the bound is given for V."""
-    centre = argument.centre
+def statement_of(argument: Argument, claim: str, starts: Fraction | None) -> str:
+    form, centre = argument.model.form, argument.centre
+    text = proved_text(form, "stable" if claim == "locally-stable" else claim)
+    if (where := _starts_in_words(argument, claim, starts)) is not None:
+        start = "whose whole history lies" if argument.relaxation.lags else "that starts"
+        text = f"The equilibrium is stable, and every solution {start} {where} converges to it."
+        text += scope_text(form)
     point = Point(tuple(span.middle for span in centre), Fraction(0)) if centre[0].is_finite else None
-    start = "whose whole history lies" if argument.relaxation.lags else "that starts"
-    those = f"every solution {start} within {lower_bound_text(starts or Fraction(0))} of it"
-    local = f"There is an equilibrium, and {those} converges to it.{scope_text(argument.model.form)}"
-    text = proved_text(argument.model.form, claim) if starts is None else local
-    moved = point is None or any(point.centre)
-    origin = "the other solution" if claim == "contracting" else point or "the equilibrium"
+    moved = (point is None or any(point.centre)) and argument.of_the_state is None
+    origin = point or ("the other solution" if claim == "contracting" else "the equilibrium")
     text += f" The Lyapunov function is V = {argument.text}"
-    text += f", with each state measured from {origin}." if moved else "."
-    if in_v:
-        gain = "" if bound.gain == 1 else f"{exact_text(round_up(bound.gain))} "
-        radius = f" + {exact_text(round_up(bound.radius))}" if bound.radius else ""
-        rate = exact_text(bound.rate)
-        text += f" The bound is on V itself: V(t) <= {gain}V(0) E(t){radius}, at the rate {rate}."
-        text += " V(0) stands for its largest value on the history." * bool(argument.relaxation.lags)
-    return text
+    return text + (f", with each state measured from {origin}." if moved else ".")
+
+
+def _starts_in_words(argument: Argument, claim: str, starts: Fraction | None) -> str | None:
+    """None for every start."""
+    if claim == "stable" and (starts is not None or argument.summands.barriers):
+        return "in the region"
+    if starts is not None:
+        return f"within {lower_bound_text(starts)} of it"
+    middle = dict(zip(argument.model.form.states, argument.centre, strict=True))
+    edges = [
+        f"{one.state} {'>' if one.edge < 0 else '<'} {exact_text(middle[one.state].lower + one.edge)}"
+        for one in argument.summands.barriers
+    ]
+    return f"where {' and '.join(edges)}" if edges else None
+
+
+def replacement_text(argument: Argument) -> str:
+    given = argument.model.form.lyapunov
+    return "" if given is None else f" It takes the place of the given `lyapunov`, {to_text(given)}."
+
+
+def bound_text(argument: Argument, bound: Bound, *, has_envelope: bool) -> str:
+    """What is known of the speed, beyond any envelope."""
+    if has_envelope:
+        return ""
+    if not bound.falls_by_e:
+        return " V falls to its limit, but at no rate that bounds the norm, so there is no envelope."
+    gain = "" if bound.gain == 1 else f"{exact_text(round_up(bound.gain))} "
+    radius = f" + {exact_text(round_up(bound.radius))}" if bound.radius else ""
+    text = " There is no envelope for the norm. The bound is on V itself:"
+    text += f" V(t) <= {gain}V(0) E(t){radius}, at the rate {exact_text(bound.rate)}."
+    return text + " V(0) stands for its largest value on the history." * bool(argument.relaxation.lags)

@@ -8,14 +8,14 @@ from fractions import Fraction
 
 from fracverify.checker.definite import is_semidefinite
 from fracverify.checker.lyapunov.polynomials import Polynomial, is_square
+from fracverify.checker.lyapunov.tangents import Tangents
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.matrices import Rationals, diagonal, zeros
-from fracverify.exact.numbers import decimal_text
 from fracverify.expressions.elementary import ONE, rational_power
 from fracverify.expressions.ranges import Box
-from fracverify.expressions.solver import Answer, solve
+from fracverify.expressions.solver import Answer, smt_text, solve
 from fracverify.expressions.tree import Expr, Name, call
 
 MOST_UNKNOWNS = 100
@@ -51,6 +51,10 @@ class Statement:
         )
         return [*self.assumptions, *ends]
 
+    @property
+    def smt(self) -> str:
+        return smt_text(self.conditions, Tangents(), unless=self.claim)
+
     def holds(self) -> bool:
         return self._answer(EFFORT).status == "unsat"
 
@@ -58,15 +62,10 @@ class Statement:
         answer = self._answer(effort)
         if answer.status == "unknown":
             raise Undecided(f"z3 reached its limit before it decided whether {self.meaning}")
-        shown = (item for item in sorted(answer.values.items()) if not item[0].startswith("#"))
-        point = ", ".join(f"{name} = {decimal_text(value)}" for name, value in shown)
-        demand(
-            answer.status == "unsat",
-            f"it is not proved that {self.meaning}{point and f' (z3 points to {point})'}",
-        )
+        demand(answer.status == "unsat", f"it is not proved that {self.meaning}")
 
     def _answer(self, effort: int) -> Answer:
-        return solve(self.conditions, unless=self.claim, effort=effort, seconds=_SECONDS)
+        return solve(self.conditions, Tangents(), unless=self.claim, effort=effort, seconds=_SECONDS)
 
 
 Steps = Iterator[tuple[Statement, bool]]
@@ -97,7 +96,7 @@ def sign_statements(
     demand(len(corners) <= MOST_CORNERS, too_many)
     for corner in corners:
         claim = call(">=", corner.to_expr(), 0)
-        yield Statement(meaning, claim, {**unknowns, **box}, assumptions), _is_evident(corner, box)
+        yield Statement(meaning, claim, {**unknowns, **box}, assumptions), is_evident(corner, box)
 
 
 def _multiaffine(slack: Polynomial, unknowns: Box) -> tuple[Polynomial, Box]:
@@ -132,7 +131,7 @@ def _corners(slack: Polynomial, varied: Sequence[tuple[str, Interval]]) -> Itera
         yield from _corners(part, varied[1:])
 
 
-def _is_evident(slack: Polynomial, box: Box) -> bool:
+def is_evident(slack: Polynomial, box: Box) -> bool:
     """Whether semidefinite quadratic forms in 1 and the names lie below the polynomial, on the box.
 
     A term of higher degree is a product of two names times a cofactor, which ranges over an interval.

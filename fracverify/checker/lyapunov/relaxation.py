@@ -9,7 +9,7 @@ from typing import Any
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.lyapunov.polynomials import Polynomial, combined, is_arithmetic
-from fracverify.exact.intervals import REAL_LINE, Interval
+from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
 from fracverify.expressions.enclosure import not_real
 from fracverify.expressions.ranges import Box, Undefined, sector_range, slope_range, value_range
 from fracverify.expressions.tree import Call, Expr, Name, Number, number, substitute
@@ -60,6 +60,12 @@ class Relaxation:
             except Undefined:
                 raise not_real(substitute(formula, names), self._anywhere) from None
         return field
+
+    def shifted_field(self) -> list[Expr]:
+        """F(centre + e) as it stands, about an exact centre."""
+        states = {name: Name(name) + span.lower for name, span in self._centre.items() if span != ZERO}
+        names = {past.name: self._delayed(past.lag, past.state) for past in self._form.reads}
+        return [substitute(substitute(formula, names), states) for formula in self._form.field]
 
     def differences(self) -> list[Polynomial]:
         """F(centre + e) - F(centre), for any style but `values`."""

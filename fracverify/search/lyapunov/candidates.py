@@ -3,27 +3,31 @@
 import contextlib
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from fracverify.checker.equilibria.choice import in_region, requested_point
 from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.lyapunov.polynomials import polynomial
 from fracverify.checker.lyapunov.relaxation import Relaxation
-from fracverify.checker.lyapunov.subject import centre_of, rests_at_origin
+from fracverify.checker.lyapunov.subject import centre_of, placeholders, rests_at_origin
+from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import Ledger
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.matrices import Floats, Rationals, identity, zeros
+from fracverify.expressions.calculus import derivative
 from fracverify.expressions.conditions import truth
-from fracverify.expressions.functions import expand
 from fracverify.expressions.numeric import evaluate
-from fracverify.expressions.ranges import value_range
+from fracverify.expressions.printing import to_text
+from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.solver import algebraic_exponent
-from fracverify.expressions.tree import Call, Expr, Name, calls
+from fracverify.expressions.tree import Call, Expr, Name, substitute
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search.declines import DECLINED
@@ -35,26 +39,28 @@ from fracverify.search.lyapunov.quadratics import best_form, families, growth, l
 Proposal = dict[str, Any]
 _MOST_EQUILIBRIA = 6
 _ROOM = Fraction(1, 10**9)
-_ALGEBRAIC = ("+", "-", "*", "/", "neg", "abs", "sign", "min", "max")
 _NEARBY = Interval(Fraction(-1, 1000), Fraction(1, 1000))
 
 
-def equilibria(model: Model[Dynamics]) -> list[Proposal]:
-    """Those that may lie in the region, the nearest to the origin first. The origin, if it is one, alone."""
-    form = model.form
+def equilibria(model: Model[Dynamics], claim: str) -> list[Proposal]:
+    """Those that the claim may be about. The origin, if it is one and lies in the region, alone."""
+    form, wanted = model.form, requested_point(model) if claim == "locally-stable" else None
     with contextlib.suppress(*DECLINED):
-        if rests_at_origin(model, throughout=True):
+        if wanted is None and rests_at_origin(model, throughout=True):
             return [{"point": [0] * form.size, "within": 0}]
-    found = []
+    found: list[Point] = []
     with contextlib.suppress(*DECLINED, np.linalg.LinAlgError):
         field = float_field(model.at().form)
-        for state in zeros_of(field)[: 4 * _MOST_EQUILIBRIA]:
+        states = zeros_of(field)
+        if wanted is not None:
+            states = sorted(states, key=lambda state: math.dist(state, wanted.centre))
+        for state in states[: 4 * _MOST_EQUILIBRIA]:
             if rest := verified(state, functools.partial(equilibrium, model)) or _moving(state, field, model):
-                box = {**model.ranges, **dict(zip(form.states, rest.box, strict=True))}
-                found += [evidence_of(rest)] * all(
-                    truth(condition, box) is not False for condition in form.region
-                )
-    return found[:_MOST_EQUILIBRIA]
+                found.append(rest)
+    inside = [rest for rest in found if in_region(model, rest.box) is not False]
+    if claim == "locally-stable":
+        return [evidence_of(rest) for rest in inside[:1] if wanted is not None or len(inside) == 1]
+    return [evidence_of(rest) for rest in (inside or found)[:_MOST_EQUILIBRIA]]
 
 
 def is_interior(model: Model[Dynamics], rest: Proposal) -> bool:
@@ -73,15 +79,14 @@ def _moving(state: Floats, field: FloatField, model: Model[Dynamics]) -> Point |
     return None
 
 
-def usable_function(form: Dynamics) -> Expr | None:
-    """The model's own function, unless it is transcendental, so that z3 could not decide its convexity."""
-    nodes = [] if form.lyapunov is None else calls(expand(form.lyapunov))
-    algebraic = all(node.function in _ALGEBRAIC or algebraic_exponent(node) is not None for node in nodes)
-    return form.lyapunov if algebraic else None
+def spelled(function: Expr, form: Dynamics) -> Proposal:
+    """Evidence for a function in the names of the states."""
+    names: dict[str, Expr] = dict(zip(form.states, map(Name, placeholders(form.size)), strict=True))
+    return {"function": to_text(substitute(function, names))}
 
 
 def given_function(model: Model[Dynamics], claim: str, subject: Proposal) -> Proposal:
-    """The model's own function: of the state if it vanishes at the centre, and otherwise of the error."""
+    """The model's own function: of the state if it is 0 or level at the centre, else of the error."""
     form, function = model.form, model.form.lyapunov
     if (matrix := _matrix_of_norm(form)) is not None:
         return {**subject, "matrix": matrix}
@@ -96,7 +101,11 @@ def given_function(model: Model[Dynamics], claim: str, subject: Proposal) -> Pro
         **model.ranges,
         **{s: Interval.point(x) for s, x in zip(form.states, subject["point"], strict=True)},
     }
-    return {**subject, "shifted": 0 in value_range(function, box)}
+    try:
+        is_level = all(0 in value_range(derivative(function, state), box) for state in form.states)
+    except Undefined:
+        is_level = False
+    return {**subject, "shifted": is_level or not is_algebraic(function) or 0 in value_range(function, box)}
 
 
 def _matrix_of_norm(form: Dynamics) -> Rationals | None:

@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fracverify.checker.decay.inequality import Inequality
-from fracverify.checker.decay.timing import Timing, timing_of
+from fracverify.checker.decay.timing import Timing
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.conclusion import delayed_cost, for_the_norm
 from fracverify.checker.lyapunov.polynomials import Polynomial
 from fracverify.checker.lyapunov.positivity import Steps, Undecided, require_all
 from fracverify.checker.rule import Rejected, demand
+from fracverify.checker.rules.lyapunov import timing_for
 from fracverify.exact.intervals import REAL_LINE
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import decimal_below
@@ -126,7 +127,7 @@ class Trials:
 def constants_of(argument: Argument, trials: Trials, *, thorough: bool) -> dict[str, Any]:
     """The evidence's bounds on V, its inequality and its envelope rule."""
     estimates = Estimates(argument)
-    timing = timing_of(argument.model, argument.model.form, argument.relaxation.lags)
+    timing = timing_for(argument.model)
     # The matrix test of many states needs a little slack.
     shares = _SHARES[int(argument.model.form.size > _FEW_STATES) :] if thorough else _SHARES[2:]
     mu = Fraction(0)
@@ -138,7 +139,7 @@ def constants_of(argument: Argument, trials: Trials, *, thorough: bool) -> dict[
     )
     given = Inequality(c, sum(b, Fraction(0)), sigma, mu)
     decay = _decay(given, timing, as_norm=argument.is_quadratic, thorough=thorough)
-    return {**_bounds(estimates), "c": c, "b": b, "sigma": sigma, "mu": mu, "decay": decay}
+    return {**bounds_of(estimates), "c": c, "b": b, "sigma": sigma, "mu": mu, "decay": decay}
 
 
 _Rates = tuple[Fraction, list[Fraction], Fraction]
@@ -154,9 +155,23 @@ def _rates(
         c = min(c, -2 * growth(matrix_of(argument), linear_parts(argument.relaxation, argument.field)))
     margin = min(c, 1e6) - spent
     impulses_help = timing.schedule is not None and mu < 1 and margin > -1e3
-    demand(margin > estimates.noise or impulses_help, "V does not decrease at a rate in proportion to itself")
+    if margin <= estimates.noise and not impulses_help:
+        raise _shortfall(c, spent)
     options = [(below(spent + margin - share * abs(margin)), b, Fraction(0)) for share in shares]
     return trials.first_passing(options, lambda option: estimates.argument.decreases(*option))
+
+
+def _shortfall(c: float, b: float) -> Rejected:
+    """The numbers are estimates, as they only explain."""
+    reason = "V does not decrease at a rate in proportion to itself"
+    if not 1e-6 < b - c < 1e3:
+        return Rejected(reason)
+    rates = (
+        f"V falls at a rate of about {c:.4g}, and the delays add {b:.4g}"
+        if b
+        else f"V may grow at a rate of about {-c:.4g}"
+    )
+    return Rejected(f"{rates}, a miss of {b - c:.3g}", Fraction(f"{b - c:.4g}"))
 
 
 def _rates_with_radius(
@@ -180,7 +195,7 @@ def _rates_with_radius(
     return trials.first_passing(options, lambda option: estimates.argument.decreases(*option))
 
 
-def _bounds(estimates: Estimates) -> dict[str, Any]:
+def bounds_of(estimates: Estimates) -> dict[str, Any]:
     """Multiples of one power of the norm between which V lies, if there are any."""
     argument, function = estimates.argument, estimates.function
     for exponent in (2,) if argument.is_quadratic else (2, 1, 4, 6):
@@ -215,7 +230,7 @@ def _spectrum(argument: Argument) -> tuple[float, float]:
 
 
 def _decay(given: Inequality, timing: Timing, *, as_norm: bool, thorough: bool) -> dict[str, Any]:
-    if as_norm and given.b and not given.sigma and timing.schedule is None:
+    if as_norm and given.b and not given.sigma and timing.schedule is None and timing.is_plain:
         rate, highest = Fraction(0), (given.c - given.b) / 2
         for _ in range(40):
             middle = decimal_below((rate + highest) / 2, 5)

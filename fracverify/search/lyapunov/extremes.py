@@ -1,13 +1,19 @@
 """Estimates infima in floats, by sampling at every scale and then closing in on the best samples."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from fracverify.checker.rule import RELATIONS
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import decimal_below
+from fracverify.expressions.numeric import evaluate
+from fracverify.expressions.tree import Call, Expr
 
 Points = Mapping[str, Floats]
 _SAMPLES, _KEPT, _ROUNDS = 1500, 12, 22
@@ -49,6 +55,24 @@ def lowest(
     return float(np.nan_to_num(values[0], nan=np.inf, posinf=np.inf, neginf=-np.inf)), dict(
         zip(box, points[:, 0].tolist(), strict=True)
     )
+
+
+def hold(conditions: Iterable[Expr], points: Points) -> NDArray[np.bool_]:
+    """At which points all the conditions seem to hold."""
+
+    def truth(node: Expr) -> Any:
+        if not isinstance(node, Call):
+            raise TypeError(f"{node} is not a condition")
+        if node.function in RELATIONS:
+            return RELATIONS[node.function](*(evaluate(side, points) for side in node.args))
+        if node.function == "!=":
+            return ~truth(Call("==", node.args))
+        first, last = np.asarray(truth(node.args[0])), truth(node.args[-1])
+        return {"and": first & last, "or": first | last, "not": ~first, "implies": ~first | last}[
+            node.function
+        ]
+
+    return np.asarray(functools.reduce(np.logical_and, map(truth, conditions), np.True_))
 
 
 def below(value: float, share: float = 0) -> Fraction:

@@ -1,6 +1,8 @@
 """Looks for a true point at which a candidate fails, to show in an `unknown`."""
 
-from collections.abc import Callable, Mapping
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -9,17 +11,27 @@ from fracverify.checker.decay.timing import domain
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.matrices import Floats
-from fracverify.exact.numbers import decimal_text
+from fracverify.exact.numbers import decimal_text, round_up
 from fracverify.expressions.calculus import derivative
+from fracverify.expressions.conditions import truth
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.ranges import enclose
-from fracverify.expressions.tree import Expr, Name, total
+from fracverify.expressions.tree import Expr, Name, call, total
 from fracverify.search.declines import DECLINED
-from fracverify.search.lyapunov.extremes import Points, lowest
+from fracverify.search.lyapunov.extremes import Points, hold, lowest
+
+_SEMIDEFINITE = ". The decrease must be strict, as LaSalle's principle fails below order 1 and is not used"
 
 
-def failing_point(argument: Argument) -> tuple[str, dict[str, Fraction]] | None:
-    """For a function about one point: words and a point, confirmed in exact arithmetic."""
+@dataclass(frozen=True)
+class FailingPoint:
+    words: str
+    point: dict[str, Fraction]
+    miss: Fraction
+
+
+def failing_point(argument: Argument, *, in_region: bool) -> FailingPoint | None:
+    """For a function about one point. The failure is confirmed in exact arithmetic."""
     form = argument.model.form
     if not argument.centre[0].is_finite or not argument.of_differences:
         return None
@@ -33,11 +45,14 @@ def failing_point(argument: Argument) -> tuple[str, dict[str, Fraction]] | None:
             ("V = {} is not positive", value, -1),
             ("V does not decrease: its gradient times the field is {}", flow, 1),
         ):
-            point = _where_not_negative(argument, shown * sign, square, value)
+            point = _where_not_negative(argument, shown * sign, square, value, form.region * in_region)
             if point is not None:
-                size = decimal_text(enclose(shown, _box(point)).middle)
+                size = enclose(shown, _box(point)).middle
                 where = ", ".join(f"{name} = {decimal_text(entry)}" for name, entry in point.items())
-                return f"at {where}, {words.format(size)}", point
+                text = f"at {where}, {words.format(decimal_text(size))}"
+                return FailingPoint(
+                    text + _SEMIDEFINITE * (sign > 0 and not size), point, round_up(abs(size))
+                )
     except DECLINED:
         pass
     return None
@@ -48,26 +63,37 @@ def _box(point: Mapping[str, Fraction]) -> dict[str, Interval]:
 
 
 def _where_not_negative(
-    argument: Argument, expr: Expr, square: Expr, value: Expr
+    argument: Argument, expr: Expr, square: Expr, value: Expr, region: Sequence[Expr]
 ) -> dict[str, Fraction] | None:
     form = argument.model.form
     given, whole = domain(argument.model, form)
     level = argument.local.level if argument.local else None
     box = dict.fromkeys(form.states, REAL_LINE)
-    box |= {name: given[name] for name in sorted(expr.names | value.names) if name not in box}
+    box |= {
+        name: given[name]
+        for name in sorted(expr.names.union(value.names, *(each.names for each in region)))
+        if name not in box
+    }
 
     def scaled(scale: Expr) -> Callable[[Points], Floats]:
         def values(points: Points) -> Floats:
             counts = (evaluate(square, points) > 1e-8) & (
                 level is None or evaluate(value, points) <= 0.999 * float(level)
             )
-            return np.where(counts, evaluate(-expr / scale, points), np.nan)
+            # Among points where nothing changes, those at a distance near 1 read best.
+            nudge = 1e-12 * np.log(evaluate(square, points)) ** 2
+            return np.where(
+                counts & hold(region, points) & np.isfinite(evaluate(value, points)),
+                evaluate(-expr / scale, points) + nudge,
+                np.nan,
+            )
 
         return values
 
+    places_by_scale = {scale: lowest(scaled(scale), box)[1] for scale in ((square + 1) ** 4, square)}
     # The first scale favours points of moderate size; the second finds a failure anywhere.
-    for scale in ((square + 1) ** 4, square):
-        found = lowest(scaled(scale), box)[1]
+    for strictly, scale in itertools.product((True, False), places_by_scale):
+        found = places_by_scale[scale]
         largest = max(abs(found[state]) for state in form.states) or 1.0
         for digits in (0, 1, 2, 4, 8):
             places = digits - int(np.floor(np.log10(largest)))
@@ -84,8 +110,9 @@ def _where_not_negative(
             inside = all(entry in box[name] for name, entry in point.items())
             if (
                 inside
+                and all(truth(condition, at) for condition in (*region, call("<=", value * 0, 1)))
                 and enclose(square, at).lo > 0
-                and enclose(expr, at).lo >= 0
+                and (enclose(expr, at).lo > 0 if strictly else enclose(expr, at).lo >= 0)
                 and (level is None or enclose(value, at).hi <= level)
             ):
                 return point

@@ -9,24 +9,26 @@ from typing import Any
 import numpy as np
 
 from fracverify.checker.decay.inequality import Inequality
-from fracverify.checker.decay.timing import timing_of
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.lyapunov.argument import Argument, Sublevel
 from fracverify.checker.lyapunov.conclusion import bound_of
 from fracverify.checker.lyapunov.positivity import require_all
-from fracverify.checker.rule import Ledger, Rejected
+from fracverify.checker.rule import Ledger, Rejected, demand
+from fracverify.checker.rules.lyapunov import timing_for
+from fracverify.exact.intervals import REAL_LINE
+from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate
-from fracverify.expressions.tree import call
+from fracverify.expressions.tree import Expr, call
 from fracverify.search.declines import DECLINED
 from fracverify.search.lyapunov.constants import Estimates, Trials, matrix_of
-from fracverify.search.lyapunov.extremes import Points, above, below
+from fracverify.search.lyapunov.extremes import Points, above, below, hold, lowest
 
 _LOWEST, _HIGHEST = 1e-12, 1e12
 _RATE_KEPT = 0.02
 """The share of the rate near the centre that a larger set must keep to be worth its size."""
 
 
-def within(argument: Argument, level: Fraction) -> Argument:
+def within(argument: Argument, level: Fraction, *, covers: bool = False) -> Argument:
     if argument.is_quadratic:
         squares = float(level) * np.linalg.inv(matrix_of(argument)).diagonal()
         if not (squares > 0).all():
@@ -39,7 +41,7 @@ def within(argument: Argument, level: Fraction) -> Argument:
             return evaluate(argument.function, points) <= float(level)
 
         reach = [above(-estimates.least(-call("abs", e), keep), 0.02) for e in argument.relaxation.now]
-    return dataclasses.replace(argument, local=Sublevel(level, reach))
+    return dataclasses.replace(argument, local=Sublevel(level, reach, covers))
 
 
 def largest_fitting(argument: Argument) -> Fraction:
@@ -83,6 +85,36 @@ def largest_decreasing(argument: Argument, ceiling: Fraction) -> Iterator[Argume
         yield within(argument, min(below(level * share), ceiling))
 
 
+def covering(argument: Argument, gain: Fraction = Fraction(1)) -> Argument:
+    """A sublevel set that holds the region, with room for V to grow by the gain."""
+    highest = extent(argument, argument.function)
+    levels = [above(highest, share) for share in (0.002, 0.03, 0.3)]
+    level = Trials().first_passing(levels, lambda level: argument.covers(level * Fraction(9999, 10000)))
+    return within(argument, above(float(level * gain), 0.001) if gain > 1 else level, covers=True)
+
+
+def extent(argument: Argument, expr: Expr) -> float:
+    """About the most that a formula in the errors reaches in the region, which must be bounded."""
+    box = dict.fromkeys(argument.model.form.states, REAL_LINE) | dict(argument.model.ranges)
+
+    def values(points: Points) -> Floats:
+        return np.where(hold(argument.region, points), -evaluate(expr, points), np.nan)
+
+    value, at = lowest(values, box)
+    is_bounded = np.isfinite(value) and all(abs(at[state]) < 9e3 for state in argument.model.form.states)
+    demand(is_bounded, "V does not decrease everywhere, and no sublevel set of it holds the region")
+    return -value
+
+
+def gain_of(argument: Argument, evidence: dict[str, Any]) -> Fraction:
+    """By how much V may pass its start."""
+    if "strict" in evidence:
+        return Fraction(1)
+    given = Inequality(evidence["c"], sum(evidence["b"], Fraction(0)), mu=evidence["mu"])
+    timing, decay = timing_for(argument.model), Evidence(evidence["decay"])
+    return bound_of(given, timing, decay, Ledger(), as_norm=argument.is_quadratic).gain
+
+
 def inner_radius(argument: Argument) -> float:
     """About the radius of the largest ball in the sublevel set."""
     if argument.is_quadratic:
@@ -93,13 +125,13 @@ def inner_radius(argument: Argument) -> float:
 def local_evidence(argument: Argument, evidence: dict[str, Any]) -> dict[str, Any]:
     """The evidence with its sublevel set, once the conditions on that set have passed."""
     form, local = argument.model.form, dataclasses.asdict(argument.sublevel)
+    if not local["covers"]:
+        del local["covers"]
     require_all(argument.fits())
     if form.time == "discrete":
         require_all(argument.cannot_escape())
     if not argument.is_quadratic:
-        given = Inequality(evidence["c"], sum(evidence["b"], Fraction(0)), mu=evidence["mu"])
-        timing = timing_of(argument.model, form, argument.relaxation.lags)
-        gain = bound_of(given, timing, Evidence(evidence["decay"]), Ledger(), as_norm=False).gain
+        gain = gain_of(argument, evidence)
         local["starts_within"] = _ball_of_starts(argument, argument.sublevel.level * Fraction(99, 100) / gain)
     return {**evidence, "local": local}
 
