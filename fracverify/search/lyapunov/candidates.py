@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -13,7 +13,8 @@ import numpy as np
 from fracverify.checker.equilibria.choice import in_region, requested_point
 from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.lyapunov.polynomials import polynomial
+from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
+from fracverify.checker.lyapunov.positivity import MOST_CORNERS
 from fracverify.checker.lyapunov.relaxation import Relaxation
 from fracverify.checker.lyapunov.subject import centre_of, placeholders, rests_at_origin
 from fracverify.checker.lyapunov.summands import is_algebraic
@@ -34,7 +35,14 @@ from fracverify.search.declines import DECLINED
 from fracverify.search.equilibria import evidence_of, guessed, verified, zeros_of
 from fracverify.search.float_fields import FloatField, float_field
 from fracverify.search.lyapunov.extremes import lowest
-from fracverify.search.lyapunov.quadratics import best_form, families, growth, linear_parts
+from fracverify.search.lyapunov.quadratics import (
+    best_centred_form,
+    best_form,
+    families,
+    is_linear,
+    least_growth,
+    linear_parts,
+)
 
 Proposal = dict[str, Any]
 _MOST_EQUILIBRIA = 6
@@ -142,17 +150,30 @@ def _optimised(model: Model[Dynamics], claim: str, subject: Proposal, local: boo
     relaxation = Relaxation(model, centre, [_NEARBY if local else REAL_LINE] * size, subject["style"])
     field = relaxation.differences()
     parts = linear_parts(relaxation, field)
-    bases = list(families(relaxation, field)) if size > 1 else []
+    must_fall = model.form.impulses is None and is_linear(relaxation, field)
+    if size == 1 or (must_fall and least_growth(parts) > 1e-9) or _has_too_many_corners(relaxation, field):
+        return
+    bases = list(families(relaxation, field))
     for basis in bases:
-        if found := best_form(basis, lambda matrix, _: growth(matrix, parts)):
-            yield {**subject, "matrix": found[0]}
-    if claim == "bounded" and bases and model.form.impulses is None and subject["style"] == "values":
-        # Moving the centre changes the linear part, as for the Lorenz field's absorbing ellipsoid.
-        jacobian = float_field(model.at().form).jacobian
+        found = best_form(basis, parts, must_fall=must_fall)
+        if found is not None:
+            yield {**subject, "matrix": found}
+        if is_linear(relaxation, field) and len(basis) == size * (size + 1) // 2:
+            # The later families lie within this one, and there is no cross term for them to avoid.
+            break
+    may_move = (
+        claim == "bounded" and model.form.impulses is None and subject["style"] == "values" and not must_fall
+    )
+    if may_move and bases and (moved := best_centred_form(bases[0], float_field(model.at().form).jacobian)):
+        yield {**subject, "matrix": moved[0], "point": [Fraction(f"{x:.1f}") for x in moved[1]]}
 
-        def score(matrix: Floats, shift: Floats) -> float:
-            rate = growth(matrix, jacobian(10 * shift)[None, None])
-            return rate + 0.01 * abs(rate) * float(np.log1p(shift @ shift))
 
-        if found := best_form(bases[0], score, extras=size):
-            yield {**subject, "matrix": found[0], "point": [Fraction(f"{10 * x:.1f}") for x in found[1]]}
+def _has_too_many_corners(relaxation: Relaxation, field: Sequence[Polynomial]) -> bool:
+    """An unknown that couples two states doubles the corners, whatever the function."""
+    coupling = {
+        variable
+        for own, entry in zip(relaxation.now, field, strict=True)
+        for variable in entry.holding(relaxation.errors - {own}).variables
+        if isinstance(variable, Name) and variable.name in relaxation.unknowns
+    }
+    return bool(2 ** len(coupling) > MOST_CORNERS)

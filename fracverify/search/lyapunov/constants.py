@@ -1,6 +1,7 @@
 """Estimates the constants of a candidate in floats, and lowers them until the checker's tests pass."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ from fracverify.exact.numbers import decimal_below
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.tree import Expr, total
 from fracverify.search.lyapunov.extremes import Points, above, below, lowest
-from fracverify.search.lyapunov.quadratics import growth, linear_parts
+from fracverify.search.lyapunov.quadratics import growth, is_linear, linear_parts, seen_by
 from fracverify.search.rates import best_decay
 
 _SHARES = (0, 0.002, 0.03, 0.25, 0.9)
@@ -38,12 +39,25 @@ class Estimates:
 
     def __init__(self, argument: Argument) -> None:
         self.argument, self.function = argument, argument.function
-        self.pasts = [argument.at(past) for past in argument.relaxation.past]
         self.square = total([error**2 for error in argument.relaxation.now])
+
+    @functools.cached_property
+    def pasts(self) -> list[Expr]:
+        return [self.argument.at(past) for past in self.argument.relaxation.past]
+
+    @functools.cached_property
+    def linear(self) -> Floats | None:
+        """The corners of the field, where V is quadratic and they tell all. Then nothing is sampled."""
+        argument = self.argument
+        if argument.is_quadratic and is_linear(argument.relaxation, argument.field):
+            return linear_parts(argument.relaxation, argument.field)
+        return None
 
     @property
     def noise(self) -> float:
         """A rate below this is taken for one that tends to 0 beyond the samples."""
+        if self.linear is not None:
+            return 1e-12 * float(abs(self.linear).max())
         return 1e-7 * float(min(map(abs, self.argument.flow.terms.values()), default=1))
 
     def least(self, ratio: Expr, keep: Callable[[Points], Any] | None = None) -> float:
@@ -72,6 +86,8 @@ class Estimates:
 
     def rate(self, *, far: bool = False) -> tuple[float, list[Fraction]]:
         """The largest c, with the weights b that leave the most of it. If `far`, for large errors only."""
+        if self.linear is not None:
+            return _rate_at_corners(seen_by(matrix_of(self.argument), self.linear))
 
         def keep(points: Points) -> Any:
             return evaluate(self.square, points) >= _FAR**2
@@ -87,11 +103,22 @@ class Estimates:
         return max(options, key=lambda option: option[0] - sum(option[1]))
 
 
+def _rate_at_corners(seen: Floats) -> tuple[float, list[Fraction]]:
+    """By a Schur complement, a delayed part U with the weight b adds U U'/b."""
+    own, delayed = seen[:, 0] + seen[:, 0].swapaxes(1, 2), seen[:, 1:] @ seen[:, 1:].swapaxes(2, 3)
+    gains, options = np.sqrt(np.abs(np.linalg.eigvalsh(delayed)[..., -1])).max(axis=0), []
+    for factor in (1, 0.6, 1.6) if gains.any() else (1,):
+        b = [above(gain * factor) for gain in gains]
+        shares = np.array([1 / float(weight) if weight else 0 for weight in b])
+        options.append((-float(np.linalg.eigvalsh(own + np.tensordot(shares, delayed, (0, 1))).max()), b))
+    return max(options, key=lambda option: option[0] - sum(option[1]))
+
+
 class Trials:
     """Tests options in turn. Once z3 has reached its limit a few times, only the matrix test is used."""
 
-    def __init__(self) -> None:
-        self._patience = _PATIENCE
+    def __init__(self, patience: int = _PATIENCE) -> None:
+        self._patience = patience
 
     def require(self, steps: Steps) -> None:
         try:
@@ -120,7 +147,9 @@ class Trials:
     def _settled(steps: Steps) -> Steps:
         for statement, settled in steps:
             if not settled:
-                raise Undecided(f"z3 reached its limit before it decided whether {statement.meaning}")
+                raise Undecided(
+                    f"the matrix test does not show that {statement.meaning}, and z3 was not of use"
+                )
             yield statement, settled
 
 
@@ -131,8 +160,15 @@ def constants_of(argument: Argument, trials: Trials, *, thorough: bool) -> dict[
     # The matrix test of many states needs a little slack.
     shares = _SHARES[int(argument.model.form.size > _FEW_STATES) :] if thorough else _SHARES[2:]
     mu = Fraction(0)
+    if estimates.linear is not None:
+        # The matrix test decides a quadratic form, so z3 could add nothing.
+        trials = Trials(patience=0)
     if timing.schedule is not None:
-        jump = estimates.most(argument.at(argument.relaxation.jumped()) / argument.function)
+        jump = _jump_gain(estimates)
+        if estimates.linear is not None:
+            rate, weights = estimates.rate()
+            hoped = Inequality(below(rate), sum(weights, Fraction(0)), mu=below(jump))
+            _decay(hoped, timing, as_norm=True, thorough=False)
         mu = Trials().first_passing([above(jump, share) for share in _SHARES], argument.jumps)
     c, b, sigma = (_rates if argument.of_differences else _rates_with_radius)(
         estimates, trials, timing, mu, shares
@@ -140,6 +176,13 @@ def constants_of(argument: Argument, trials: Trials, *, thorough: bool) -> dict[
     given = Inequality(c, sum(b, Fraction(0)), sigma, mu)
     decay = _decay(given, timing, as_norm=argument.is_quadratic, thorough=thorough)
     return {**bounds_of(estimates), "c": c, "b": b, "sigma": sigma, "mu": mu, "decay": decay}
+
+
+def _jump_gain(estimates: Estimates) -> float:
+    argument, impulses = estimates.argument, estimates.argument.model.form.impulses
+    if argument.is_quadratic and impulses is not None and not impulses.gain.formulas:
+        return float(np.linalg.norm(seen_by(matrix_of(argument), impulses.gain.floats), 2) ** 2)
+    return estimates.most(argument.at(argument.relaxation.jumped()) / argument.function)
 
 
 _Rates = tuple[Fraction, list[Fraction], Fraction]
@@ -150,7 +193,7 @@ def _rates(
 ) -> _Rates:
     c, b = estimates.rate()
     argument, spent = estimates.argument, float(sum(b))
-    if argument.is_quadratic and not b and argument.centre[0].is_finite:
+    if estimates.linear is None and argument.is_quadratic and not b and argument.centre[0].is_finite:
         # Sampling misses the slowest direction among many states; the linear part shows it.
         c = min(c, -2 * growth(matrix_of(argument), linear_parts(argument.relaxation, argument.field)))
     margin = min(c, 1e6) - spent

@@ -11,6 +11,7 @@ import numpy as np
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
 from fracverify.checker.lyapunov.strict import Descent, SlowRate
+from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import Rejected, demand
 from fracverify.checker.rules.lyapunov import timing_for
 from fracverify.exact.balls import to_fraction
@@ -21,7 +22,7 @@ from fracverify.expressions.tree import Expr, Name, call, number, substitute, to
 from fracverify.search.float_fields import float_field
 from fracverify.search.lyapunov import sublevels
 from fracverify.search.lyapunov.candidates import Proposal, spelled
-from fracverify.search.lyapunov.constants import Estimates, Trials, bounds_of
+from fracverify.search.lyapunov.constants import Estimates, Trials, bounds_of, matrix_of
 from fracverify.search.lyapunov.extremes import Points, below, hold, lowest
 from fracverify.search.lyapunov.higher_degrees import polynomial_functions
 from fracverify.search.lyapunov.quadratics import best_form, growth
@@ -33,7 +34,6 @@ _BOX_UP_TO = 3
 def strict_constants(argument: Argument, claim: str, trials: Trials, *, thorough: bool) -> dict[str, Any]:
     """The evidence's bounds on V, and its rate if it has one."""
     descent, timing = Descent(argument), timing_for(argument.model)
-    demand(seems_to_fall(descent), "it is not proved that V decreases")
     bounds = (
         bounds_of(Estimates(argument))
         if argument.is_quadratic or (thorough and argument.is_algebraic)
@@ -52,7 +52,14 @@ def strict_constants(argument: Argument, claim: str, trials: Trials, *, thorough
     return {**bounds, "strict": {}}
 
 
-def seems_to_fall(descent: Descent) -> bool:
+def seems_to_fall(argument: Argument) -> bool:
+    """z3 knows little more of a transcendental function than its sectors, and gives up on many states."""
+    form = argument.model.form
+    is_exact = form.size <= _BOX_UP_TO and all(map(is_algebraic, form.field)) and not form.terms
+    parts = None if is_exact else Estimates(argument).linear
+    if parts is not None and growth(matrix_of(argument), parts) > 1e-9:
+        return False
+    descent = Descent(argument)
     sizes = total([call("abs", Polynomial([term]).to_expr()) for term in descent.flow.terms.items()])
     return bool(descent.flow.terms) and _least(descent, -descent.flow.to_expr() / sizes) > -1e-9
 
@@ -123,12 +130,8 @@ def _volterra(probe: Argument) -> Iterator[Proposal]:
     point = np.array(centre, dtype=float)
     interactions = float_field(probe.model.at().form).jacobian(point) / point[:, None]
     basis = np.array([diagonal(row) for row in identity(form.size)])
-    found = (
-        best_form(basis, lambda matrix, _: growth(matrix, interactions[None, None]))
-        if form.size > 1
-        else None
-    )
-    weights = [to_fraction(weight) for weight in found[0].diagonal()] if found else [Fraction(1)] * form.size
+    found = best_form(basis, interactions[None, None]) if form.size > 1 else None
+    weights = [Fraction(1)] * form.size if found is None else list(map(to_fraction, found.diagonal()))
     terms = []
     for state, rest, weight in zip(map(Name, form.states), centre, weights, strict=True):
         term = (

@@ -15,7 +15,6 @@ from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.positivity import require_all
 from fracverify.checker.lyapunov.relaxation import STYLES
-from fracverify.checker.lyapunov.strict import Descent
 from fracverify.checker.lyapunov.subject import ABOUT_A_POINT, MOST_STATES, argument_of
 from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import Ledger, Rejected, demand
@@ -283,7 +282,7 @@ class _Search:
             elif local:
                 ceiling = sublevels.largest_fitting(argument) if self.model.form.region else Fraction(1)
                 parts = (sublevels.within(argument, ceiling * share) for share in _SHARES_OF_THE_LEVEL)
-            yield from (part for part in parts if slow.seems_to_fall(Descent(part)))
+            yield from (part for part in parts if slow.seems_to_fall(part))
             raise Rejected("V does not decrease")
 
     def _evidence(self, proposal: Proposal, argument: Argument) -> Proposal:
