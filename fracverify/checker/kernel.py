@@ -16,6 +16,7 @@ from fracverify.checker.envelope import AnyEnvelope, weakest
 from fracverify.checker.evidence import Evidence, to_json
 from fracverify.checker.features import require_features
 from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rejected, Rule, demand
+from fracverify.checker.sentences import joined_text
 from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval, Unbounded
 from fracverify.exact.numbers import bits, exact_text
@@ -179,9 +180,14 @@ def _cases(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger, de
         ledger.trust(*own.trusts)
         demand(findings[-1].verdict == "proved", "each case must be proved")
     envelopes = [finding.envelope for finding in findings if finding.envelope]
-    statements = {finding.statement for finding in findings}
-    return Finding(
-        "proved",
-        statements.pop() if len(statements) == 1 else f"`{claim}` holds on every part of the ranges.",
-        weakest(envelopes) if len(envelopes) == len(findings) else None,
+    statement = joined_text(claim, *(finding.statement for finding in findings))
+    whole = Finding("proved", statement, weakest(envelopes) if len(envelopes) == len(findings) else None)
+    if not all("equilibrium_within" in finding.figures for finding in findings):
+        return whole
+    from fracverify.checker.equilibria.points import Point, located
+
+    boxes = (
+        Point(tuple(one.figures["equilibrium"]), one.figures["equilibrium_within"]).box for one in findings
     )
+    hull = list(map(Interval.hull, *boxes))
+    return located(whole, Point(tuple(span.middle for span in hull), max(span.radius for span in hull)))

@@ -1,5 +1,6 @@
 """What a proved claim says, built from what the proof assumed, and how a bound stands in a sentence."""
 
+import re
 from fractions import Fraction
 
 from fracverify.exact.numbers import decimal_below, decimal_text
@@ -17,6 +18,9 @@ _FROM_MINUS_INFINITY = (
     "Every solution converges to one almost periodic function. That function solves the equation with the "
     "derivative's lower limit at minus infinity, and need not solve it with the lower limit at 0."
 )
+_WHEREABOUTS = re.compile("The equilibrium is (at|within) ")
+_OF_ONE_PART = re.compile("[1-9]|Lyapunov function is")
+_ON_SOME = "On some parts, "
 _SHOWN_DIGITS = 7
 """More than `decimal_below` keeps here, so that printing does not round a second time."""
 
@@ -41,6 +45,21 @@ def scope_text(form: Dynamics) -> str:
     if form.auxiliary:
         sentences.append("The state includes the lower derivatives that occur, and a start includes theirs.")
     return "".join(f" {sentence}" for sentence in sentences)
+
+
+def joined_text(claim: str, first: str, second: str) -> str:
+    """For two parts of the ranges: what both say, and each caveat of one that quotes no number of its own."""
+    one, other = (
+        [each for each in re.split(r"(?<=\.) (?=[A-Z])", text) if not _WHEREABOUTS.match(each)]
+        for text in (first, second)
+    )
+    sentences = [] if one[0] == other[0] else [f"`{claim}` holds on every part of the ranges."]
+    for each in one + other:
+        if each in one and each in other:
+            sentences.append(each)
+        elif not (each in (*PROVED.values(), *sentences) or _OF_ONE_PART.search(each)):
+            sentences.append(each if each.startswith(_ON_SOME) else f"{_ON_SOME}{each[0].lower()}{each[1:]}")
+    return " ".join(dict.fromkeys(sentences))
 
 
 def upper_bound_text(value: Fraction) -> str:

@@ -268,7 +268,7 @@ def test_a_case_with_no_envelope_leaves_the_whole_with_none():
     model = fv.Linear(time="continuous", order=0.5, matrix=[["g", 0], [0, -1]], parameters={"g": "-2 .. -1"})
     outcome = judge(model, "stable", cases("g", -1, evidence(), {"rule": "spectrum"}))
     assert (outcome.verdict, outcome.envelope) == ("proved", None)
-    assert "every part" in outcome.statement
+    assert "no envelope" in outcome.statement
     forged = fv.Result(model, {"stable": outcome}).certificate()
     assert fv.check(forged).verdict == "proved"
     forged["claims"]["stable"]["envelope"] = Envelope(1, 99).to_json()

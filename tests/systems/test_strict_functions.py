@@ -13,6 +13,7 @@ from scipy.optimize import brentq
 import fracverify as fv
 from fracverify.checker.kernel import judge
 from fracverify.checker.lyapunov.tangents import _FACTS, _fact
+from fracverify.checker.sentences import joined_text
 from fracverify.expressions.conditions import truth
 from fracverify.expressions.tree import Name, call, substitute
 from tests.networks.reference import nabla_memory
@@ -209,3 +210,18 @@ def test_a_released_local_proof_opens_as_locally_stable():
     forged["claims"]["stable"]["evidence"]["local"]["covers"] = True
     with pytest.raises(fv.InputError, match="holds the region"):
         fv.check(forged)
+
+
+def test_cases_keep_their_caveats_and_enclose_the_equilibrium():
+    model = system("a - x", parameters={"a": "0 .. 0.2"}, lyapunov="x^2")
+    below, above = evidence(point=[0.05], within=0.06), evidence(point=[0.15], within=0.06)
+    del above["matrix"]
+    outcome = judge(
+        model, "stable", {"rule": "cases", "range": "a", "at": 0.1, "below": below, "above": above}
+    )
+    assert (outcome.figures["equilibrium"], outcome.figures["equilibrium_within"]) == ([F(1, 10)], F(11, 100))
+    assert outcome.statement.endswith(
+        "every solution converges to it. The equilibrium is within 0.11 of 0.1."
+    )
+    parts = ("It holds. The radius is 3.", "It holds. Only steps near 0 have solutions.")
+    assert joined_text("stable", *parts) == "It holds. On some parts, only steps near 0 have solutions."

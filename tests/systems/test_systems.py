@@ -84,7 +84,7 @@ def test_an_affine_field_with_no_lyapunov_function():
 def test_a_local_result_is_another_claim():
     model = system("-x + x^3")
     assert "try the claim `locally-stable`" in prove_and_explain(model).statement
-    assert decide(model, "locally-stable").envelope.starts_within > 0
+    assert prove(model, "locally-stable", thorough=True).envelope.starts_within > 0
 
 
 def prove_and_explain(model):
