@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fracverify.errors import InputError
+from fracverify.exact.storage import ExactMatrix
 from fracverify.expressions.parser import parse
 from fracverify.expressions.tree import Call, Expr, Name
 from fracverify.models.dynamics import Dynamics
@@ -80,7 +81,9 @@ def _values(model: Model[Any]) -> Iterator[list[Math]]:
 
 
 def _defined(name: str, written: Any) -> Iterator[list[Math]]:
-    if isinstance(written, Mapping):
+    if isinstance(written, ExactMatrix):
+        yield definition(name, Matrix(written, {}))
+    elif isinstance(written, Mapping):
         for state, value in written.items():
             yield from _defined(f"{name}_{state}", value)
     elif not isinstance(written, list):

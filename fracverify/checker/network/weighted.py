@@ -6,8 +6,10 @@ rounded up, which is far quicker. The evidence chooses because a certificate dep
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,30 +27,50 @@ from fracverify.exact.scaled import Scaled, fractions, greatest, upper_product
 from fracverify.exact.shared import distinct, map_shared
 from fracverify.models.claims import Error
 
+Norm = Callable[[Field, Error, Evidence, Ledger], Witness]
 
+
+def _once_if_rounded(norm: Norm) -> Norm:
+    """A search has one witness tested several times over, and at size each time is a pass over all neurons."""
+    known: WeakKeyDictionary[Field, dict[object, tuple[Witness, Ledger]]] = WeakKeyDictionary()
+
+    @functools.wraps(norm)
+    def tested(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
+        p = evidence.data.get("p")
+        if not (evidence.flag("rounded") and isinstance(p, list) and set(map(type, p)) in ({float}, {str})):
+            return norm(field, error, evidence, ledger)
+        key, results = (error, evidence.flag("wide"), tuple(p)), known.setdefault(field, {})
+        if key not in results:
+            results[key] = norm(field, error, evidence, own := Ledger()), own
+        witness, own = results[key]
+        ledger.conditions += own.conditions
+        ledger.constants |= own.constants
+        return witness
+
+    return tested
+
+
+@_once_if_rounded
 def sum_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     demand(not field.form.amplification, "only the max norm covers an amplification that varies")
     p = evidence.positive("p", field.size)
-
     sums = _Sums(p, evidence.flag("rounded"), by_columns=True)
     inequality = Inequality(
         c=-max(_largest(sums.signed(jacobian)) for jacobian in field.jacobians),
-        b=sum(
-            (_largest(sums.absolute(coupling.product)) for coupling in field.delayed),
-            Fraction(0),
-        ),
+        b=sum((_largest(sums.absolute(coupling.product)) for coupling in field.delayed), Fraction(0)),
         sigma=dot(p, _offset(field, sums)) if error is Error.STATE else Fraction(0),
         mu=sums.jump_gain(field.jump) if field.timing.schedule else Fraction(0),
     )
-    return Witness(inequality, field.timing, least=-_largest(-p), most=_length(p))
+    return Witness(inequality, field.timing, least=_least(p), most=_length(p))
 
 
+@_once_if_rounded
 def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     p = evidence.positive("p", field.size)
     sums = _Sums(p, evidence.flag("rounded"))
     rows, amplification = _rows(field, sums), field.amplification
     margins = rows.own - rows.others - rows.delayed
-    rates = (amplification * Bounds(margins, margins)).lo
+    rates = (amplification * Bounds(margins, margins)).lo if field.form.amplification else margins
     b = _largest(amplification.hi * rows.delayed)
     mu = sums.jump_gain(field.jump) if field.timing.schedule else Fraction(0)
     # The box V <= R is invariant if it is for each neuron, and if no jump leaves it.
@@ -71,10 +93,11 @@ def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
             reach += max(to_fraction(min(room)) / 2, Fraction(0)) if room else 1
         ledger.constants["R"] = reach
         rates = rates - _amplification_loss(field, sums, rows, reach)
-    inequality = Inequality(b - _largest(-rates), b, sigma, mu)
-    return Witness(inequality, field.timing, 1 / _length(p), _largest(1 / p), floor, reach)
+    inequality = Inequality(b + _least(rates), b, sigma, mu)
+    return Witness(inequality, field.timing, 1 / _length(p), 1 / _least(p), floor, reach)
 
 
+@_once_if_rounded
 def keep_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     """The max norm under `keep`, for gains in [0, 1]: such jumps at most double each neuron's response."""
     p, gain, amplification = evidence.positive("p", field.size), field.gain, field.amplification
@@ -88,7 +111,7 @@ def keep_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) ->
     )
     rows = _rows(field, sums)
     margins = amplification.lo * rows.own - 2 * amplification.hi * (rows.others + rows.delayed)
-    least_margin = -_largest(-margins)
+    least_margin = _least(margins)
     meaning = (
         "each neuron's decay exceeds twice what it receives, as jumps that keep the memory may double that"
     )
@@ -100,7 +123,7 @@ def keep_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) ->
         else Fraction(0)
     )
     without_jumps = dataclasses.replace(field.timing, schedule=None, keeps=False)
-    return Witness(Inequality(least_margin + b, b), without_jumps, 1 / _length(p), _largest(1 / p), floor)
+    return Witness(Inequality(least_margin + b, b), without_jumps, 1 / _length(p), 1 / _least(p), floor)
 
 
 @dataclass(frozen=True)
@@ -178,6 +201,10 @@ def _amplification_loss(field: Field, sums: _Sums, rows: _Rows, radius: Fraction
 
 def _largest(values: Rationals) -> Fraction:
     return to_fraction(max(values))
+
+
+def _least(values: Rationals) -> Fraction:
+    return to_fraction(min(values))
 
 
 def _length(p: Rationals) -> Fraction:

@@ -98,7 +98,9 @@ def _equilibrium(
         return None
     # The field shrinks V at the rate c - b, so V of the distance is at most V of the residual over that.
     guess = Point(tuple(evidence.numbers("near", field.size)), Fraction(0))
-    residual = model.derived((_residual, guess), lambda: _residual(field, guess))
+    # Pairs of integers hash far quicker than fractions.
+    key = tuple(map(Fraction.as_integer_ratio, guess.centre))
+    residual = model.derived((_residual, key), lambda: _residual(field, guess))
     distance = witness.most * residual / (witness.least * (given.c - given.b))
     return Point(guess.centre, round_up(distance))
 
