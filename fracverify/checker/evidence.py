@@ -14,6 +14,7 @@ from fracverify.errors import InputError
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.matrices import Rationals, rationals
 from fracverify.exact.numbers import exact
+from fracverify.exact.shared import distinct
 
 _LONGEST_ENTRY = 2000
 """In bits."""
@@ -23,6 +24,9 @@ def to_json(value: object) -> Any:
     """Lists, dicts and texts only: each number becomes its exact text."""
     if isinstance(value, str | bool) or value is None:
         return value
+    if isinstance(value, list) and set(map(type, value)) in ({float}, {int}):
+        texts = {item: to_json(item) for item in set(value)}
+        return list(map(texts.__getitem__, value))
     if isinstance(value, Mapping):
         return {key: to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
@@ -70,7 +74,7 @@ class Evidence:
 
     def positive(self, key: str, count: int | None = None) -> Rationals:
         values = _array(_list(self._value(key), key, count), key)
-        if not len(values) or min(values) <= 0:
+        if not len(values) or min(distinct(values.tolist())) <= 0:
             raise Rejected(f"the evidence's `{key}` is not positive")
         return values
 
@@ -90,10 +94,10 @@ def _array(items: list[Any], key: str) -> Rationals:
     """Each number is read once. Its type counts, since a float means its decimal."""
     typed = list(zip(map(type, items), items, strict=True))
     try:
-        distinct = dict.fromkeys(typed)
+        known = dict.fromkeys(typed)
     except TypeError:
         raise Rejected(f"the evidence's `{key}` is not a number within the limits") from None
-    values = dict(zip(distinct, _compact([_number(item, key) for _, item in distinct], key), strict=True))
+    values = dict(zip(known, _compact([_number(item, key) for _, item in known], key), strict=True))
     return np.fromiter(map(values.__getitem__, typed), object, len(typed))
 
 

@@ -7,6 +7,7 @@ This assumes IEEE 754 doubles, and a classical matrix product (not Strassen's).
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -157,7 +158,8 @@ def beyond(nearest: NDArray[Any], side: int) -> NDArray[np.float64]:
 
 
 def fractions(values: NDArray[np.float64]) -> NDArray[Any]:
-    return np.fromiter((fmpq(*value.as_integer_ratio()) for value in values.tolist()), object, len(values))
+    ratios = map(float.as_integer_ratio, values.tolist())
+    return np.fromiter(itertools.starmap(fmpq, ratios), object, len(values))
 
 
 def greatest(left: Grid, right: Grid) -> Grid:

@@ -1,4 +1,4 @@
-"""One formula at many exact points, as the activation of a large network. `value_range` is far slower at it."""
+"""One formula at many exact points, such as a large network's activation. `value_range` is far slower."""
 
 import operator
 from collections.abc import Callable
@@ -33,7 +33,10 @@ def values_at(formula: Expr, name: str, points: Rationals) -> Bounds | None:
 
     def evaluate(node: Expr) -> list[Any]:
         if isinstance(node, Call):
-            return list(map(_FUNCTIONS[node.function], *map(evaluate, node.args)))
+            values = list(map(_FUNCTIONS[node.function], *map(evaluate, node.args)))
+            if not all(isinstance(value, fmpq) or value.is_finite() for value in values):
+                raise ArithmeticError
+            return values
         return [to_fmpq(node.value)] * len(points) if isinstance(node, Number) else list(points)
 
     formula = expand(formula)
@@ -51,10 +54,7 @@ def _ends(value: fmpq | arb) -> tuple[fmpq, fmpq]:
     if isinstance(value, fmpq):
         return value, value
     middle, radius = value.mid(), value.rad()
-    if not (
-        value.is_finite()
-        and all(part.is_zero() or 1e-300 < abs(float(part)) < 1e300 for part in (middle, radius))
-    ):
+    if not all(part.is_zero() or 1e-300 < abs(float(part)) < 1e300 for part in (middle, radius)):
         raise ArithmeticError
     centre, width = middle.fmpq(), radius.fmpq()
     return centre - width, centre + width

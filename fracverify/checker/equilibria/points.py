@@ -102,7 +102,7 @@ def located(finding: Finding, point: Point | None) -> Finding:
     """The finding, with where its equilibrium is."""
     if point is None:
         return finding
-    size = max(Fraction(1), *(abs(entry) for entry in point.centre))
+    size = Fraction(max(1, max(abs(entry.numerator) // entry.denominator for entry in point.centre)))
     near = f"within {upper_bound_text(point.radius)} of" if point.radius > size / 10**6 else "at"
     where = f" The equilibrium is {near} {point}."
     figures = {"equilibrium": list(point.centre), "equilibrium_within": point.radius}

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, spread
@@ -17,9 +18,11 @@ from fracverify.errors import InputError
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.deferred import rounded_product
 from fracverify.exact.intervals import ZERO, Interval, Unbounded
-from fracverify.exact.matrices import Bounds
+from fracverify.exact.matrices import Bounds, zeros
+from fracverify.exact.shared import distinct, map_shared
 from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
+from fracverify.expressions.pointwise import values_at
 from fracverify.expressions.ranges import Box, Undefined, require_real, slope_range, value_range
 from fracverify.expressions.tree import Call, Expr, Name, Number, substitute
 from fracverify.models.dynamics import LAGS, STARTS, Dynamics
@@ -28,6 +31,7 @@ from fracverify.models.model import Model
 from fracverify.models.terms import Kernel, Lag, Read, Term
 
 State = Sequence[Interval]
+_FEW = 32
 OUTSIDE_THE_FIELD = (*STARTS, *LAGS, "orders", "neutral", "impulses", "region", "lyapunov")
 _AROUND = Interval(Fraction(-1, 10**30), Fraction(1, 10**30))
 _MOST_EXPANDED, _LARGEST_EXPANDED = 6, 40
@@ -159,9 +163,10 @@ class SteadyField:
         form = self.form
         applied = [(term.activation, self.arguments(term, state)) for term in form.terms]
         for functions, spans in ((form.amplification, state), (form.behaviour, state), *applied):
-            pairs = dict.fromkeys(zip(functions, spans, strict=False))
+            shared = {(id(pair[0]), id(pair[1])): pair for pair in zip(functions, spans, strict=False)}
+            pairs = dict.fromkeys(shared.values())
             yield from ((function, {"x": span}) for function, span in pairs)
-        yield from ((entry, {}) for entry in set(form.input))
+        yield from ((entry, {}) for entry in distinct(form.input) if not isinstance(entry, Number))
 
     def _formulas(self, state: State) -> Iterator[tuple[Expr, Box]]:
         """Every formula, with the past kept apart from the present."""
@@ -248,12 +253,24 @@ class SteadyField:
         return self.enclose(self.form.linear)
 
     def _each(self, functions: Sequence[Expr], state: State) -> Bounds:
+        if all(isinstance(function, Number) for function in distinct(functions)):
+            return Bounds.of(map_shared(lambda entry: Interval.point(cast(Number, entry).value), functions))
+        if len(state) <= _FEW or not all(span.lo is span.hi for span in state):
+            return self._one_by_one(functions, state)
+        places: dict[int, list[int]] = defaultdict(list)
+        for index, function in enumerate(functions):
+            places[id(function)].append(index)
+        points, lo, hi = Bounds.of(state).lo, zeros(len(state)), zeros(len(state))
+        for rows in places.values():
+            found = values_at(function := functions[rows[0]], "x", points[rows])
+            found = found or self._one_by_one([function] * len(rows), [state[row] for row in rows])
+            lo[rows], hi[rows] = found.lo, found.hi
+        return Bounds(lo, hi)
+
+    def _one_by_one(self, functions: Sequence[Expr], state: State) -> Bounds:
         pairs = zip(functions, state, strict=True)
         return Bounds.of(
-            Interval.point(function.value)
-            if isinstance(function, Number)
-            else value_range(function, {**self.box, "x": span}, self.whole)
-            for function, span in pairs
+            value_range(function, {**self.box, "x": span}, self.whole) for function, span in pairs
         )
 
     def _slopes(self, functions: Sequence[Expr], state: State) -> Bounds:

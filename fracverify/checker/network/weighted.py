@@ -31,7 +31,7 @@ Norm = Callable[[Field, Error, Evidence, Ledger], Witness]
 
 
 def _once_if_rounded(norm: Norm) -> Norm:
-    """A search has one witness tested several times over, and at size each time is a pass over all neurons."""
+    """A search has one witness tested several times over, and each time is a pass over all neurons."""
     known: WeakKeyDictionary[Field, dict[object, tuple[Witness, Ledger]]] = WeakKeyDictionary()
 
     @functools.wraps(norm)
@@ -69,9 +69,9 @@ def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
     p = evidence.positive("p", field.size)
     sums = _Sums(p, evidence.flag("rounded"))
     rows, amplification = _rows(field, sums), field.amplification
-    margins = rows.own - rows.others - rows.delayed
+    margins = rows.own - rows.others - rows.delayed if field.delayed else rows.own - rows.others
     rates = (amplification * Bounds(margins, margins)).lo if field.form.amplification else margins
-    b = _largest(amplification.hi * rows.delayed)
+    b = _largest(amplification.hi * rows.delayed) if field.delayed else Fraction(0)
     mu = sums.jump_gain(field.jump) if field.timing.schedule else Fraction(0)
     # The box V <= R is invariant if it is for each neuron, and if no jump leaves it.
     has_box = min(margins) > 0 and mu <= 1 and not field.timing.keeps
@@ -204,7 +204,7 @@ def _largest(values: Rationals) -> Fraction:
 
 
 def _least(values: Rationals) -> Fraction:
-    return to_fraction(min(values))
+    return to_fraction(min(distinct(values.tolist())))
 
 
 def _length(p: Rationals) -> Fraction:

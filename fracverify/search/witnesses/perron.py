@@ -59,15 +59,18 @@ def weighted_norms(field: Field, *, for_radius: bool) -> Iterator[Proposal]:
     if field.timing.keeps_for_ever:
         matrices = {"keep": matrices["keep"]}
     varies = any("x" in entry.names for entry in distinct(field.form.amplification))
-    rounded = {"rounded": True} if field.size > _EXACT_SUMS_UP_TO else {}
+    is_large = field.size > _EXACT_SUMS_UP_TO
     for norm, matrix in matrices.items():
         drive = None
         if for_radius and norm != "sum":
-            drive = least[:, 0] * _size((field.rounded_offset if rounded else field.offset).floats)
+            drive = least[:, 0] * _size((field.rounded_offset if is_large else field.offset).floats)
         # The Perron root is at least the least row sum, and only jumps can make up for growth.
-        is_lost = rounded and field.timing.schedule is None and matrix.sum(axis=1).min() > 0
+        is_lost = is_large and field.timing.schedule is None and matrix.sum(axis=1).min() > 0
         for p in [np.ones(field.size)] if is_lost else _weights(matrix, drive):
-            curve, evidence = _curve(matrix, p), {"norm": norm, "p": p.tolist(), **rounded}
+            curve, evidence = (
+                _curve(matrix, p),
+                {"norm": norm, "p": p.tolist(), **({"rounded": True} if is_large else {})},
+            )
             for more in [{}, {"wide": True}] if varies and norm == "max" and not for_radius else [{}]:
                 yield Proposal(evidence | more, float(curve.rate), float(curve.gain))
 
@@ -106,7 +109,18 @@ def _weights(matrix: Grid, drive: Floats | None) -> Iterator[Floats]:
         found += _balanced(matrix, root)
     digits = int(np.clip(4 + np.log10(abs(matrix).max() / max(abs(root), 1e-300)), 4, 16))
     for p in found:
-        yield np.array([float(f"{value:.{digits}g}") for value in p / p.max()])
+        yield rounded(p / p.max(), digits)
+
+
+def rounded(values: Floats, digits: int) -> Floats:
+    """Doubles that print with so many digits."""
+    if values.size > _EXACT_SUMS_UP_TO and digits < 16 and np.abs(values).min() > 10.0 ** (digits - 22):
+        # These powers of ten are exact, so each quotient is the double nearest to its decimal.
+        scales = 10.0 ** np.maximum(digits - 1 - np.floor(np.log10(np.abs(values))), 0)
+        return np.asarray(np.rint(values * scales) / scales)
+    return np.reshape(
+        [float(f"{value:.{digits}g}") if value else 0.0 for value in values.ravel().tolist()], values.shape
+    )
 
 
 def _solution(matrix: Grid, shift: float, source: Floats) -> Floats | None:

@@ -16,7 +16,7 @@ from fracverify.search.usefulness import WORTH_A_SLOWER_RATE
 from fracverify.search.witnesses.descent import Found, balance, descend
 from fracverify.search.witnesses.necessary import is_hopeless
 from fracverify.search.witnesses.objective import Corner, Point, Problem, evaluate
-from fracverify.search.witnesses.perron import Proposal
+from fracverify.search.witnesses.perron import Proposal, rounded
 
 _ALWAYS_FULL_UP_TO = 16
 _FULL_UP_TO = 300
@@ -96,8 +96,8 @@ def _proposal(field: Field, problem: Problem, found: Found, by_vertices: bool, *
     condition = 1 / max(np.linalg.eigvalsh(scaled)[0], 1e-16) if full else 1.0
     closeness = min(abs(found.margin) / found.scale, 1.0) + 1e-12
     digits = int(min(4.5 + np.log10(condition / closeness), 16))
-    p = _rounded((p + p.T) / 2 / extremes[1], digits)
-    multipliers = _rounded(
+    p = rounded((p + p.T) / 2 / extremes[1], digits)
+    multipliers = rounded(
         np.exp(found.point.logs + np.array([1, 0.5, 0.5, *[-1] * len(problem.delays)])[:, None] * shift),
         digits,
     )
@@ -110,7 +110,7 @@ def _proposal(field: Field, problem: Problem, found: Found, by_vertices: bool, *
         **({"P": p.tolist()} if full else {"P_diagonal": p.diagonal().tolist()}),
         "norm_between": [_padded(singular.min(), -1e-5), _padded(singular.max(), 1e-5)],
         "c": float(
-            _rounded(
+            rounded(
                 np.array(value.c - slack * found.scale - 1e-14 * abs(value.c)), 7 - int(np.log10(closeness))
             )
         ),
@@ -185,11 +185,6 @@ def _bends(term: Coupling) -> bool:
 
 def _largest_slopes(term: Coupling) -> Floats:
     return np.maximum(np.abs(_outermost(term.slopes)), _LEAST_SLOPE)
-
-
-def _rounded(values: Floats, digits: int) -> Floats:
-    rounded = [float(f"{value:.{digits}g}") if value else 0.0 for value in values.ravel().tolist()]
-    return np.array(rounded).reshape(values.shape)
 
 
 def _padded(value: float, share: float) -> float:
