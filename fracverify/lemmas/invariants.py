@@ -2,37 +2,92 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 
-from fracverify.expressions.tree import Call, Expr, Name, Number, call, is_zero, number, total
-from fracverify.lemmas.language import PREV, D, E, F, LemmaStatement, T, occurrences, uses
-from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps
+from fracverify.expressions.tree import Expr, Name, Number, call, is_zero, number, total
+from fracverify.lemmas.closed_forms import in_clocks
+from fracverify.lemmas.language import (
+    LIMSUP,
+    PREV,
+    SUP,
+    D,
+    E,
+    F,
+    LemmaStatement,
+    T,
+    at_present,
+    occurrences,
+    uses,
+)
+from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps, relations
 from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
 from fracverify.lemmas.reasoner import Reasoner
+from fracverify.lemmas.slope_terms import slope_bounds
 from fracverify.lemmas.tactics import over_time
+from fracverify.lemmas.wording import as_typed
 
 
 def solutions(statement: LemmaStatement) -> list[Expr]:
-    return [*_responses(statement), *_drifts(statement)]
+    return [*_responses(statement), *_drifts(statement), *_integral_bounds(statement)]
 
 
 def _responses(statement: LemmaStatement) -> Iterator[Expr]:
-    """For each assumption D(f) <= z*f + forcing, the bound by the solution of its case of equality."""
-    for gap in all_gaps(statement.hypotheses()):
-        terms = coefficients(gap.excess, lambda factor: uses(factor, D))
-        rest = terms.pop(ONE, number(0))
-        match list(terms.items()):
-            case [(Call(function, (f, order)), Number(scale))] if function == D:
-                parts = coefficients(f, statement.varies)
-                part, weight = next((pair for pair in parts.items() if pair[0] != ONE), (ONE, ONE))
-                z = multiplied_out(
-                    coefficients(rest, statement.varies).get(part, number(0)) / weight / -scale
-                )
-                forcing = multiplied_out(rest / -scale - z * f)
-                if not statement.varies(forcing):
-                    start = statement.initial(f)
-                    free = start if is_zero(z) else start * call(E, z, T, order)
-                    bound = total([free, forcing if is_zero(forcing) else forcing * call(F, z, T, order)])
-                    yield (Gap(f, bound) if scale > 0 else Gap(bound, f)).condition
+    """For each assumption D(f) <= z*f + forcing, the bound by the solution of its case of equality.
+
+    If it is assumed only while f is above a level, the solution is cut off there.
+    """
+    for f, order, rate, sign, _, premises in slope_bounds(statement.hypotheses(), statement):
+        parts = coefficients(f, statement.varies)
+        part, weight = next((pair for pair in parts.items() if pair[0] != ONE), (ONE, ONE))
+        z = multiplied_out(coefficients(rate, statement.varies).get(part, number(0)) / weight)
+        forcing = multiplied_out(rate - z * f)
+        if not statement.varies(forcing):
+            start = statement.initial(f)
+            free = start if is_zero(z) else start * call(E, z, T, order)
+            bound = total([free, forcing if is_zero(forcing) else forcing * call(F, z, T, order)])
+            if premises:
+                levels = (side for gap in all_gaps(premises) if f in gap for side in (gap.low, gap.high))
+                level = next((side for side in levels if not statement.varies(side)), number(0))
+                bound = call("max" if sign > 0 else "min", bound, level)
+            yield (Gap(f, bound) if sign > 0 else Gap(bound, f)).condition
+
+
+def _integral_bounds(statement: LemmaStatement) -> Iterator[Expr]:
+    """The signs of the integrals. Then, where u <= R is assumed and u <= S is claimed, R <= S."""
+    yield from (call(">=", Name(name), 0) for name in statement.functions if name in statement.integrals)
+    assumed = [gap for gap in all_gaps(statement.hypotheses()) if statement.is_pointwise(gap.excess)]
+    ceilings = {
+        gap.low: gap.high
+        for gap in assumed
+        if gap.low in map(Name, set(statement.functions) - statement.integrals)
+        and not statement.varies(gap.high)
+    }
+    for given, claimed in itertools.product(assumed, relations([statement.claim])):
+        if given.excess.names & statement.integrals and statement.is_pointwise(claimed.excess):
+            terms, wanted = (coefficients(gap.excess, statement.varies) for gap in (given, claimed))
+            for part in terms:
+                match terms[part], wanted.get(part):
+                    case Number(one), Number(other) if one * other > 0 and part != ONE:
+                        excess = multiplied_out(claimed.excess - given.excess * (other / one))
+                        yield call("<=", at_present(excess, ceilings), 0)
+
+
+def frozen(reasoner: Reasoner) -> LemmaStatement | None:
+    """The lemma up to any one time, with constants for the sups and rising functions of the claim then."""
+    statement = reasoner.statement
+    tops: dict[Expr, Expr] = {n: n.args[0] for n in occurrences([statement.claim], SUP) if len(n.args) == 1}
+    free = statement.claim.names - statement.integrals
+    tops |= {x: x for x in reasoner.rising if isinstance(x, Name) and x.name in free}
+    if not tops or uses(statement.claim, LIMSUP):
+        return None
+    names = {top: Name(f"sup({as_typed(f, statement)})") for top, f in tops.items()}
+    return replace(
+        statement,
+        constants=(*statement.constants, *dict.fromkeys(name.name for name in names.values())),
+        assume=(*statement.assume, *(call("<=", f, names[top]) for top, f in tops.items())),
+        history=tuple(statement.of_history),
+        claim=in_clocks(at_present(statement.claim, {**names}), statement),
+    )
 
 
 def _drifts(statement: LemmaStatement) -> Iterator[Expr]:
@@ -54,7 +109,7 @@ def guesses(statement: LemmaStatement) -> Iterator[Expr]:
     for shape in dict.fromkeys([*map(Name, statement.functions), *operands]):
         for bound in (number(0), statement.initial(shape)):
             yield from (call(">=", shape, bound), call("<=", shape, bound))
-    for _, relation in clauses(statement.claim):
+    for _, relation in clauses(statement.claim) if not uses(statement.claim, LIMSUP) else ():
         for gap in gaps(relation):
             if gap not in gaps(statement.claim) and statement.is_pointwise(gap.excess):
                 yield gap.condition
@@ -64,6 +119,6 @@ def guesses(statement: LemmaStatement) -> Iterator[Expr]:
 
 def invariant_tactic(reasoner: Reasoner, guess: Expr) -> str | None:
     """The tactic that proves a new guess at every instant, time 0 included."""
-    if set(gaps(guess)) <= set(all_gaps(reasoner.known)):
+    if set(all_gaps([guess])) <= set(all_gaps(reasoner.known)):
         return None
     return over_time(reasoner, guess) if reasoner.at_start(guess) else None

@@ -44,8 +44,8 @@ class LemmaStatement:
     """The range of a declared t. The claim has it as a premise."""
     integrals: frozenset[str] = frozenset()
     """Functions that stand for an integral, and are named by its text. `assume` gives their start and D."""
-    history: tuple[Expr, ...] = ()
-    """Further conditions before time 0."""
+    history: tuple[Expr, ...] | None = None
+    """If given, what holds before time 0, whatever the assumptions are."""
 
     @property
     def discrete(self) -> bool:
@@ -82,8 +82,10 @@ class LemmaStatement:
     @property
     def of_history(self) -> list[Expr]:
         """The assumptions that also hold before time 0."""
+        if self.history is not None:
+            return list(self.history)
         timeless = (item for item in self.assume if item.names.isdisjoint((T.name, *self.integrals)))
-        return [*filter(self.is_pointwise, timeless), *self.history]
+        return list(filter(self.is_pointwise, timeless))
 
     @property
     def kinds(self) -> tuple[bool, ...]:

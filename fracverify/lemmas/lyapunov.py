@@ -50,6 +50,6 @@ def _decays(reasoner: Reasoner, measure: Expr, rate: Expr) -> bool:
     sign = [call(">=", _MEASURE, 0)] * always(call(">=", measure, 0))
     assume = (*statement.restrictions, *sign)
     single = replace(statement, functions=(_MEASURE.name,), assume=assume, between=(between,), at=tuple(at))
-    single = replace(single, history=(), claim=_bound(single, _MEASURE, rate))
+    single = replace(single, history=None, claim=_bound(single, _MEASURE, rate))
     alone = Reasoner(single, reasoner.work)
     return alone.at_start(single.claim) and over_time(alone, single.claim) is not None

@@ -11,11 +11,13 @@ from fracverify.expressions.solver import algebraic_exponent
 from fracverify.expressions.tree import Expr
 from fracverify.files import PathLike
 from fracverify.lemmas import catalogue, invariants, refutation
-from fracverify.lemmas.language import ML, E, F, LemmaStatement, all_of, any_of, occurrences
+from fracverify.lemmas.language import LIMSUP, ML, E, F, LemmaStatement, all_of, any_of, occurrences, uses
 from fracverify.lemmas.lemma import Lemma
+from fracverify.lemmas.limits import limit_tactic
 from fracverify.lemmas.logic import opposite
 from fracverify.lemmas.lyapunov import decay_bounds
 from fracverify.lemmas.polynomials import ONE
+from fracverify.lemmas.power_means import power_means
 from fracverify.lemmas.premises import added_premises
 from fracverify.lemmas.reasoner import OutOfTime, Reasoner, Work
 from fracverify.lemmas.result import Catalogue, Counterexample, LemmaResult
@@ -36,6 +38,8 @@ _TACTICS = {
     "induction": "induction over the memory",
     "comparison": "comparison at the first crossing",
     "lyapunov": "Lyapunov's method",
+    "limits": "passing to the limit",
+    "power means": "the power-mean inequality",
     "pointwise": "real arithmetic",
     "subdivision": "interval subdivision",
 }
@@ -133,8 +137,28 @@ class _Proof:
 
     def attempt(self) -> None:
         if self.is_real and not self.is_done:
-            claim = self.statement.claim
-            self._finish("pointwise" if claim in self.reasoner.known else over_time(self.reasoner, claim))
+            self._finish(self._tactic(self.statement.claim))
+
+    def _tactic(self, claim: Expr) -> str | None:
+        if claim in self.reasoner.known:
+            return "pointwise"
+        if uses(claim, LIMSUP) and limit_tactic(self.reasoner, claim):
+            return "limits"
+        return "power means" if power_means(self.reasoner, claim) else over_time(self.reasoner, claim)
+
+    def begin(self) -> None:
+        """The attempts that come before any search."""
+        self.attempt()
+        self.measure()
+        self.strengthen(invariants.solutions(self.statement))
+
+    def freeze(self) -> None:
+        if self.is_real and not self.is_done and (statement := invariants.frozen(self.reasoner)):
+            proof = _Proof(statement, self.reasoner.work, ())
+            proof.opening = f"{self.opening}Up to any time, with each `sup` taken at that time: "
+            proof.begin()
+            self.steps += proof.steps * proof.is_done
+            self.is_done = proof.is_done
 
     def subdivide(self) -> None:
         if not self.is_done and Subdivision(self.statement, self.reasoner.work).proves():
@@ -204,9 +228,8 @@ def _worked_out(statement: LemmaStatement, proofs: list[_Proof], work: Work) -> 
     """Advances the proofs and the searches in turn, until all proofs are done or a search succeeds."""
     work.hints.clear()
     for proof in proofs:
-        proof.attempt()
-        proof.measure()
-        proof.strengthen(invariants.solutions(proof.statement))
+        proof.begin()
+        proof.freeze()
     for thorough in (False, True):
         if all(proof.is_done for proof in proofs):
             break
@@ -261,7 +284,7 @@ def _trusts(statement: LemmaStatement, tactics: list[str]) -> tuple[Basis, ...]:
     bases = [
         Basis(tactic, 1, _WRITTEN)
         for tactic in dict.fromkeys(tactics)
-        if statement.time or tactic == "subdivision"
+        if statement.time or tactic != "pointwise"
     ]
     bases += [_FACTS] * bool(unknown or len(tactics) > 1) + [_BALLS] * ("subdivision" in tactics)
     return (*bases, _Z3)

@@ -77,13 +77,11 @@ class Reasoner:
         self.known.append(invariant)
         self._tangents = {key: facts for key, facts in self._tangents.items() if facts}
 
-    def at_start(self, goal: Expr) -> bool:
+    def at_start(self, goal: Expr, facts: Sequence[Expr] = ()) -> bool:
         instants = Instants(self.statement, start=True)
-        given = [*self.known, *self.statement.hypotheses(start=True)]
-        return (
-            self._status(instants, instants.at(goal, START), [instants.at(item, START) for item in given])
-            == "unsat"
-        )
+        here = functools.partial(instants.at, instant=START)
+        given = dict.fromkeys([*self.known, *self.statement.hypotheses(start=True)])
+        return self._status(instants, here(goal), map(here, given), map(here, facts)) == "unsat"
 
     def shows(
         self, goal: Expr, given: Sequence[Expr] = (), facts: Sequence[Expr] = (), past: Sequence[Expr] = ()
@@ -245,7 +243,8 @@ class Reasoner:
 
     def _kink(self, shape: Expr, order: Expr) -> Iterator[Expr]:
         """A clock that is cut off by max or min moves no faster than the clock."""
-        if isinstance(shape, Call) and shape.function in ("min", "max") and self.statement.limits_time(shape):
+        is_clock = not self.statement.varies(replaced(shape, {T: ONE}))
+        if isinstance(shape, Call) and shape.function in ("min", "max") and is_clock:
             for arg in filter(self.statement.varies, shape.args):
                 whole, part = call(D, shape, order), call(D, arg, order)
                 yield from (

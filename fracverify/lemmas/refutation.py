@@ -7,7 +7,9 @@ from dataclasses import replace
 from fracverify.errors import InputError
 from fracverify.expressions.solver import FALSE
 from fracverify.lemmas.curve_search import by_curves
-from fracverify.lemmas.language import LemmaStatement
+from fracverify.lemmas.equation_search import FURTHER, QUICK, by_equations
+from fracverify.lemmas.language import LIMSUP, LemmaStatement, all_of, uses
+from fracverify.lemmas.logic import conjuncts
 from fracverify.lemmas.reasoner import OutOfTime, Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.sequence_search import by_laws, by_simple_numbers, by_solver
@@ -29,18 +31,32 @@ def has_example(statement: LemmaStatement, work: Work) -> bool:
 
 
 def _quick(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | None]:
-    if statement.continuous:
+    if _has_limits(statement):
+        yield by_equations(statement, work, QUICK)
+    elif statement.continuous:
         yield by_curves(statement, work, _QUICK_CURVES)
+        yield by_equations(statement, work, QUICK)
     elif statement.discrete:
         yield by_solver(statement, work, range(1, 3))
         yield by_laws(statement, work, long=False)
+        yield by_equations(statement, work, QUICK)
     else:
         yield by_simple_numbers(statement, work)
         yield by_solver(statement, work, range(1))
 
 
+def _has_limits(statement: LemmaStatement) -> bool:
+    """The other searches evaluate formulas at finite times, and so can do nothing with such a lemma."""
+    claims = (uses(part, LIMSUP) for part in conjuncts(statement.claim))
+    return all(claims) or uses(all_of(statement.formulas[:-1]), LIMSUP)
+
+
 def _further(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | None]:
+    if _has_limits(statement):
+        yield by_equations(statement, work, FURTHER)
+        return
     if statement.continuous:
+        yield by_equations(statement, work, FURTHER)
         yield by_curves(statement, work, _FURTHER_CURVES)
         return
     if statement.discrete:

@@ -10,6 +10,7 @@ from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.tree import Call, Expr, Name, call, number, total
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.language import (
+    LIMSUP,
     PREV,
     WINDOWS,
     D,
@@ -32,7 +33,8 @@ _SLIGHT = call(">", _EXCESS, 0), call("<=", _EXCESS, 1)
 
 def cases(statement: LemmaStatement, work: Work) -> Iterator[LemmaStatement]:
     """The claim in parts, with each premise that does not vary with time moved to the assumptions."""
-    plain = []
+    plain: list[Expr] = []
+    limits: list[Expr] = []
     for part in conjuncts(statement.claim):
         premise = part.args[0] if isinstance(part, Call) and part.function == "implies" else None
         if (
@@ -45,9 +47,8 @@ def cases(statement: LemmaStatement, work: Work) -> Iterator[LemmaStatement]:
             assume = (*statement.assume, *conjuncts(premise))
             yield from cases(replace(statement, assume=assume, claim=part.args[1]), work)
         else:
-            plain.append(part)
-    if plain:
-        yield replace(statement, claim=all_of(plain))
+            (limits if uses(part, LIMSUP) else plain).append(part)
+    yield from (replace(statement, claim=all_of(parts)) for parts in (plain, limits) if parts)
 
 
 def has_real_operands(statement: LemmaStatement, work: Work, goal: Expr) -> bool:
