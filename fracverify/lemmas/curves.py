@@ -1,18 +1,14 @@
 """Functions of continuous time in pieces, each with a closed form, and their D in ball arithmetic."""
 
-import contextlib
 import functools
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
-from fracverify.expressions import elementary
-from fracverify.expressions.elementary import Undefined, meet
-from fracverify.expressions.enclosure import apply
+from fracverify.exact.intervals import Interval
+from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.solver import TRUE
-from fracverify.expressions.tree import Expr, Name, Number, call, number, total
+from fracverify.expressions.tree import Expr, Name, call, number, total
 from fracverify.lemmas.closed_forms import clock_rate, in_classical
 from fracverify.lemmas.derivatives import slope_of
 from fracverify.lemmas.enclosures import enclosure, is_total
@@ -33,16 +29,17 @@ from fracverify.lemmas.language import (
 )
 from fracverify.lemmas.paths import PiecewisePath
 from fracverify.lemmas.polynomials import ONE, coefficients
+from fracverify.lemmas.quadrature import CELLS, at_time, slope_part
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.tactics import has_real_operands, two_point
 from fracverify.lemmas.wording import as_typed
 
-_CELLS = 8
-
 
 class CurveExample(Evaluation):
     """A piece starts at each knot, the first at time 0. Before time 0 the functions are constant."""
+
+    cells = CELLS
 
     def __init__(
         self,
@@ -56,7 +53,7 @@ class CurveExample(Evaluation):
         self._pinned = statement.pinned(values)
 
     def function(self, name: str, when: When) -> Interval:
-        return _at(self.paths[name].formulas[self._piece(when)], max(when.time, Fraction(0)))
+        return at_time(self.paths[name].formulas[self._piece(when)], max(when.time, Fraction(0)))
 
     def slope(self, operand: Expr, order: Fraction, when: When) -> Interval:
         if when.impulse or when.time <= 0:
@@ -79,9 +76,13 @@ class CurveExample(Evaluation):
                 (closed if rate else rest).append(factor * (rate or part))
         found = self.value(total(closed), when)
         if order == 1:
-            return found + _at(slope_of(in_classical(self._in_time(total(rest), piece)), T.name), when.time)
+            return found + at_time(
+                slope_of(in_classical(self._in_time(total(rest), piece)), T.name), when.time
+            )
         for i, first, last in self._stretches(self.knots[max(restarts, default=0)].time, when):
-            found += _integral(self._in_time(total(rest), i), first, last, when.time, order)
+            found += slope_part(
+                self._in_time(total(rest), i), Interval(first, last), when.time, order, self.cells
+            )
         return found
 
     def largest(self, operand: Expr, first: Fraction, when: When) -> Interval:
@@ -90,7 +91,7 @@ class CurveExample(Evaluation):
             raise Undefined
         for i, start, end in self._stretches(first, when):
             formula = self._in_time(operand, i)
-            lows += [_at(formula, start), _at(formula, end)]
+            lows += [at_time(formula, start), at_time(formula, end)]
             highs.append(enclosure(formula, {T.name: Interval(start, end)}))
         return Interval(greatest(lows).lo, greatest(highs).hi)
 
@@ -177,35 +178,3 @@ class CurveExample(Evaluation):
             meanings[Name(x)] = path.formulas[piece]
             meanings[call(INITIAL, Name(x))] = replaced(path.formulas[0], {T: number(0)})
         return replaced(self._numeric(expr), meanings)
-
-
-@functools.lru_cache(maxsize=4096)
-def _at(formula: Expr, time: Fraction) -> Interval:
-    return enclosure(formula, {T.name: Interval.point(time)})
-
-
-@functools.lru_cache(maxsize=4096)
-def _kernel(distance: Fraction, power: Fraction) -> Interval:
-    """distance^power / gamma(1 + power), which is the integral of the same with the power one less."""
-    size = elementary.rational_power(Interval.point(distance), power)
-    return apply("/", size, apply("gamma", Interval.point(1 + power)))
-
-
-def _integral(formula: Expr, first: Fraction, last: Fraction, time: Fraction, order: Fraction) -> Interval:
-    """The part of D at `time` that comes from one stretch: f' against the kernel, enclosed cell by cell."""
-    if first == last or T.name not in formula.names:
-        return ZERO
-    slope = slope_of(in_classical(formula), T.name)
-    count = 1 if isinstance(slope, Number) else _CELLS
-    found = ZERO
-    for a, b in itertools.pairwise(first + (last - first) * k / count for k in range(count + 1)):
-        cell, part = {T.name: Interval(a, b)}, REAL_LINE
-        with contextlib.suppress(Undefined):
-            part = enclosure(slope, cell) * (_kernel(time - a, 1 - order) - _kernel(time - b, 1 - order))
-        if b < time:
-            # By parts, which needs no slope.
-            early, late, start = _kernel(time - a, -order), _kernel(time - b, -order), _at(formula, a)
-            rise = (_at(formula, b) - start) * late - (enclosure(formula, cell) - start) * (late - early)
-            part = meet(part, rise)
-        found += part
-    return found

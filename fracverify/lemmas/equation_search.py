@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from fracverify.errors import InputError
 from fracverify.exact.intervals import Unbounded
-from fracverify.exact.numbers import bits
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.tree import Expr, Name, call, number
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.evaluation import BEGINNING, When
 from fracverify.lemmas.invariants import invariant_tactic
 from fracverify.lemmas.language import (
-    ALPHA,
     INITIAL,
     LIMSUP,
     D,
@@ -34,7 +33,7 @@ from fracverify.lemmas.polynomials import coefficients
 from fracverify.lemmas.pulses import PulseTrain
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.result import Counterexample
-from fracverify.lemmas.starting_values import ORDERS, starting_values
+from fracverify.lemmas.starting_values import plainest
 from fracverify.lemmas.systems import EqualityCase
 from fracverify.lemmas.tactics import at_each_instant, has_real_operands, over_time
 from fracverify.lemmas.volterra import HISTORY_RAMP, EnclosedSolution
@@ -43,13 +42,13 @@ from fracverify.lemmas.wording import as_typed
 QUICK, FURTHER = slice(3), slice(3, 16)
 _CELLS = 32
 _HORIZONS = tuple(map(Fraction, (1, 8, "1/16")))
-_LATE_TIMES = tuple(Fraction(10) ** k for k in (12, 6, 3, 2, 1))
-_PULSES = (40, 20, 10, 5, 2)
+_LATE_TIMES = tuple(Fraction(10) ** k for k in (1, 3, 12))
+_PULSES = (3, 20, 60)
 _MOST_REFUSALS = 4
 _SLIGHT = Fraction(1, 1000)
 _PROVED = "The functions are proved to exist and to meet the assumptions at every time."
 _SHAPES = {
-    "continuous": "`exp(-t)`, plus `sin(pi*t)^2` between the times 2^k and 2^k + 1, for k = 1, 2, ...",
+    "continuous": "`exp(-t)`, plus `sin(pi*t)^2` on the times [2, 3], [4, 5], [8, 9], [16, 17], ...",
     "discrete": "`exp(-t)`, plus 1 at the steps 2, 4, 8, ...",
 }
 
@@ -61,7 +60,7 @@ def by_equations(statement: LemmaStatement, work: Work, chosen: slice) -> Counte
     """Solutions of the assumptions' case of equality, and pulses. None of them has an impulse."""
     free = replace(statement, assume=statement.assume + statement.between, between=(), at=(), memory=None)
     early = replace(free, assume=tuple(item for item in free.assume if not uses(item, LIMSUP)))
-    known = sorted(starting_values(early, work), key=_plainness)[chosen] if statement.functions else []
+    known = list(itertools.islice(plainest(early, work), chosen.start, chosen.stop)) if free.functions else []
     search = _Search(free, work)
     for values in known:
         pinned = free.pinned(values)
@@ -78,12 +77,6 @@ def by_equations(statement: LemmaStatement, work: Work, chosen: slice) -> Counte
         if search.refusals > _MOST_REFUSALS:
             break
     return None
-
-
-def _plainness(values: Values) -> tuple[int, bool]:
-    """A 0 or a long number seldom makes a telling example, and the order 1/2 is the cheapest."""
-    numbers = [value for name, value in values.items() if "(" not in name]
-    return sum(value == 0 or bits(value) > 8 for value in numbers), values[ALPHA.name] != ORDERS[0]
 
 
 def _trains(statement: LemmaStatement, starts: Values) -> list[PulseTrain]:
@@ -146,7 +139,8 @@ class _Search:
                 notes = [f"`{x} = {train.height}*P`" for x in train.pulsing]
                 for x, bound in train.solved.items():
                     equation = call("==", call(D, bound.operand, bound.order), bound.rate)
-                    notes.append(f"`{x}` is such that `{as_typed(equation, train.statement)}`")
+                    if x not in train.statement.integrals:
+                        notes.append(f"`{x}` is such that `{as_typed(equation, train.statement)}`")
                 words = f"{', and '.join(notes)}. Here P is {_SHAPES[self.statement.time or '']}"
                 moments = list(map(train.peak, _PULSES))
                 return self._denied(values, reasoner, moments, train.starts, [words, _PROVED])
@@ -174,10 +168,9 @@ class _Search:
                 if not limit_tactic(reasoner, denial):
                     continue
             else:
-                shown = list(itertools.takewhile(lambda moment: _shows_at(reasoner, denial, moment), moments))  # noqa: B023
-                if not shown:
+                time = next((moment[0] for moment in moments if _shows_at(reasoner, denial, moment)), None)
+                if time is None:
                     continue
-                time = shown[-1][0]
             used = all_of(statement.formulas[2:]).names
             constants = {name: values[name] for name in statement.constants if name in used}
             row = ("0", *map(str, starts.values()))
@@ -244,8 +237,14 @@ def _keeps(reasoner: Reasoner, statement: LemmaStatement) -> bool:
 
 def _shows_at(reasoner: Reasoner, goal: Expr, moment: Moment) -> bool:
     time: dict[Expr, Expr] = {T: number(moment[0])}
-    given = [call("==", T, moment[0]), *moment[1], *(at_present(item, time) for item in reasoner.known)]
-    return reasoner.shows(at_present(goal, time), [*reasoner.statement.hypotheses(), *given])
+    try:
+        goal, *known = (at_present(item, time) for item in (goal, *reasoner.known))
+    except InputError:
+        # Such as 2^t, which is too long a number.
+        return False
+    return reasoner.shows(
+        goal, [*reasoner.statement.hypotheses(), call("==", T, moment[0]), *moment[1], *known]
+    )
 
 
 def _notes(case: EqualityCase) -> list[str]:

@@ -1,5 +1,6 @@
 """A few instants of an arbitrary solution, as a problem in finitely many real numbers."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -108,7 +109,7 @@ class Instants:
             given += self._order(instant)
         for (node, end), witness in list(self._windows.items()):
             facts += self._window(node, end, witness, past)
-        facts += self._suprema()
+        facts += [*self._suprema(), *self._equal_lags()]
         for name in sorted(self.statement.whole):
             given += [any_of([call("<=", Name(name), k), call(">=", Name(name), k + 1)]) for k in (-1, 0, 1)]
         return solve(given, Facts(self.statement, facts), unless=goal, effort=EFFORT * patience)
@@ -148,6 +149,14 @@ class Instants:
             call("implies", call("<=", first, end.time), part)
             for part in (*placed, any_of(map(all_of, cases)))
         ]
+
+    def _equal_lags(self) -> Iterator[Expr]:
+        delayed = [
+            (end, witness) for (node, end), witness in self._windows.items() if node.function == DELAYED
+        ]
+        for (end, one), (other_end, other) in itertools.combinations(delayed, 2):
+            if end == other_end:
+                yield call("implies", call("==", one.time, other.time), self._coincide(one, other))
 
     def _suprema(self) -> Iterator[Expr]:
         for (node, end), witness in list(self._windows.items()):

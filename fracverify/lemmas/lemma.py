@@ -1,6 +1,7 @@
 """A lemma, read from a file or from keywords."""
 
 import functools
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -30,8 +31,9 @@ from fracverify.lemmas.language import (
     all_of,
     uses,
 )
-from fracverify.lemmas.logic import conjuncts, opposite
+from fracverify.lemmas.logic import Gap, all_gaps, clauses, conjuncts, gaps, opposite
 from fracverify.lemmas.orders import over_orders
+from fracverify.lemmas.polynomials import multiplied_out
 from fracverify.lemmas.wording import as_typed
 from fracverify.models.scope import read_name
 from fracverify.models.table import Table
@@ -70,7 +72,7 @@ class Lemma(Displayable):
     def __init__(self, /, **keys: object) -> None:
         table = Table(keys, _KEYS)
         self.title = table.text("title", "")
-        self.readings = _read(table)
+        self.readings = _readings(_typed(table))
         """A statement for each meaning of an impulse that is left open, and one for order 1 if admitted."""
         self.statement = self.readings[0]
         self.written: Mapping[str, Any] = table.written
@@ -96,7 +98,12 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _read(table: Table) -> tuple[LemmaStatement, ...]:
+def as_written(**keys: object) -> LemmaStatement:
+    """A lemma with no range of orders, for a caller who gives each constant a value."""
+    return _typed(Table(keys, _KEYS))
+
+
+def _typed(table: Table) -> LemmaStatement:
     blank = _declarations(table)
     if not _listed(table.raw("claim")):
         table.fail("claim", "is empty", "State what is to be proved.")
@@ -113,11 +120,40 @@ def _read(table: Table) -> tuple[LemmaStatement, ...]:
     typed = replace(blank, assume=assume, between=between, at=at, claim=all_of(claim))
     if not at:
         typed = replace(typed, assume=assume + between, between=(), memory=None)
+    return replace(typed, assume=tuple(part for item in typed.assume for part in _on_history(item, typed)))
+
+
+def _on_history(item: Expr, typed: LemmaStatement) -> list[Expr]:
+    """Reads `-tau <= t <= 0 implies f <= g` as a bound on the history, initial(sup(f - g, tau)) <= 0."""
+    found: list[Expr] = []
+    for premises, relation in clauses(item):
+        bounds = all_gaps(premises)
+        if not (typed.lags and any(gap.closed == Gap(T, number(0)) for gap in bounds)):
+            return [item]
+        own = [-gap.low for gap in bounds if gap.high == T]
+        lags, is_plain = own or typed.lags, len(premises) == len(bounds) == 1 + len(own[:1])
+        sides = [
+            gap for gap in gaps(relation) if typed.is_operand(gap.excess) and T.name not in gap.excess.names
+        ]
+        if not (is_plain and sides) or any(map(typed.varies, lags)) or any(gap.strict for gap in bounds):
+            raise InputError(
+                "this condition on the history is not understood",
+                key="assume",
+                value=as_typed(item, typed),
+                remedy='Write it as "-tau <= t <= 0 implies x <= y", or "initial(sup(x - y, tau)) <= 0".',
+            )
+        for gap, lag in itertools.product(sides, map(multiplied_out, lags)):
+            _check_duration(lag, typed)
+            found.append(Gap(call(INITIAL, call(SUP, gap.excess, lag)), number(0), gap.strict).condition)
+    return found
+
+
+def _readings(typed: LemmaStatement) -> tuple[LemmaStatement, ...]:
     readings = []
     for statement in over_orders(typed):
         statement = statement.changed(functools.partial(in_clocks, statement=statement))
         statement = replace(statement, span=tuple(in_clocks(item, statement) for item in statement.span))
-        is_open = at and statement.continuous and statement.memory is None and statement.order == ALPHA
+        is_open = typed.at and statement.continuous and statement.memory is None and statement.order == ALPHA
         readings += [replace(statement, memory=memory) for memory in MEMORIES] if is_open else [statement]
     return tuple(readings)
 

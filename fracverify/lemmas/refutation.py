@@ -8,7 +8,7 @@ from fracverify.errors import InputError
 from fracverify.expressions.solver import FALSE
 from fracverify.lemmas.curve_search import by_curves
 from fracverify.lemmas.equation_search import FURTHER, QUICK, by_equations
-from fracverify.lemmas.language import LIMSUP, LemmaStatement, all_of, uses
+from fracverify.lemmas.language import LIMSUP, WINDOWS, LemmaStatement, all_of, uses
 from fracverify.lemmas.logic import conjuncts
 from fracverify.lemmas.reasoner import OutOfTime, Work
 from fracverify.lemmas.result import Counterexample
@@ -34,8 +34,13 @@ def _quick(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | N
     if _has_limits(statement):
         yield by_equations(statement, work, QUICK)
     elif statement.continuous:
-        yield by_curves(statement, work, _QUICK_CURVES)
-        yield by_equations(statement, work, QUICK)
+        # Closed forms are the plainer, but seldom meet an assumption with a lag or an integral.
+        searches = [
+            lambda: by_curves(statement, work, _QUICK_CURVES),
+            lambda: by_equations(statement, work, QUICK),
+        ]
+        looks_back = statement.integrals or uses(all_of(statement.hypotheses()), *WINDOWS)
+        yield from (find() for find in (searches[::-1] if looks_back else searches))
     elif statement.discrete:
         yield by_solver(statement, work, range(1, 3))
         yield by_laws(statement, work, long=False)

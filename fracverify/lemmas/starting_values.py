@@ -72,6 +72,24 @@ def starting_values(statement: LemmaStatement, work: Work) -> list[Values]:
     return list(found.values())
 
 
+def plainest(statement: LemmaStatement, work: Work) -> Iterator[Values]:
+    """Starting values with as many numbers near 1 as the assumptions allow, and then the others."""
+    known, seen = starting_values(statement, work), []
+    for values in itertools.chain((_plainer(statement, values) for values in known[:_RETRIES]), known):
+        if values not in seen:
+            seen.append(values)
+            yield values
+
+
+def _plainer(statement: LemmaStatement, values: Values) -> Values:
+    for name in [*values] * 2:
+        sign = -1 if values[name] < 0 and name in statement.constants else 1
+        options = ORDERS[:1] if name == ALPHA.name else (Fraction(1), Fraction(2), Fraction(1, 2))
+        tried = ({**values, name: sign * option} for option in options)
+        values = next((other for other in tried if Evaluation(statement, other).starts_well()), values)
+    return values
+
+
 def roundings(values: Values) -> list[dict[str, Fraction]]:
     short = {name: value.limit_denominator(16) for name, value in values.items()}
     return [short, dict(values)]

@@ -189,7 +189,8 @@ def _formulas(statement: LemmaStatement, free: Mapping[str, Expr], last: bool) -
     for name, own in free.items():
         meanings: dict[Expr, Expr] = {Name(x): rule for x, rule in found.items()}
         rule = own
-        for excess in excesses if last else excesses[::-1]:
+        is_used = any(name in other.names for other in found.values())
+        for excess in () if is_used else excesses if last else excesses[::-1]:
             terms = coefficients(replaced(excess, meanings), lambda factor: name in factor.names)  # noqa: B023
             rest, scale = terms.pop(ONE, number(0)), terms.pop(Name(name), None)
             if isinstance(scale, Number) and not terms and statement.varies(rest) and not uses(rest, INITIAL):

@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import pairwise
 
+import mpmath
 import pytest
 from hypothesis import find, given, settings
 
@@ -66,3 +67,60 @@ def test_assert_proved():
     testing.assert_proved("square")
     with pytest.raises(AssertionError, match="refuted"):
         testing.assert_proved("chain-rule")
+
+
+def test_the_continuous_operators_give_the_closed_forms():
+    line, half = [0, 2, 4], mpmath.mpf(1) / 2
+    assert testing.caputo(line, 1, step=2) == [0, 1, 1]
+    assert float(testing.caputo(line, 0.5, step=2)[2]) == pytest.approx(2 / mpmath.gamma(1.5), rel=1e-14)
+    integral = testing.frac_integral(line, 0.5, time="continuous", step=2)[2]
+    assert float(integral) == pytest.approx(8 / mpmath.gamma(2.5), rel=1e-14)
+    decay = testing.decay(-1, 2, 0.5, time="continuous", step="1/8")[2]
+    assert float(decay) == pytest.approx(mpmath.exp(half**2) * mpmath.erfc(half), rel=1e-14)
+
+
+@few
+@given(testing.orders(include_one=True), testing.sequences(max_steps=5))
+def test_the_fractional_sum_undoes_the_difference(alpha, x):
+    assert testing.frac_integral(testing.nabla(x, alpha), alpha) == [value - x[0] for value in x]
+    testing.assert_holds("frac_integral(D(x)) == x - initial(x)", alpha=alpha, x=x)
+    with pytest.raises(AssertionError):
+        testing.assert_holds("frac_integral(D(x)) == x + 21", alpha=alpha, x=x)
+
+
+@few
+@given(testing.orders(include_one=True), testing.sequences(-2, 2, max_steps=3))
+def test_true_claims_pass_in_continuous_time(alpha, x):
+    for claim in ("D(x^4) <= 4*x^3*D(x)", "D(log(cosh(x))) <= tanh(x)*D(x)", "frac_integral(x^2) >= 0"):
+        testing.assert_holds(claim, alpha=alpha, time="continuous", step="1/3", x=x)
+
+
+@pytest.mark.parametrize(
+    ("claim", "x"),
+    [
+        ("D(x^2) <= 1.333*x*D(x)", [0, 1]),
+        ("D(x) <= 0.9999*ML(1, 3/2, t)*sqrt(t)", "exp(t)"),
+        ("integral(x) <= 0.9999*(1 - cos(t))", "sin(t)"),
+    ],
+)
+def test_a_claim_that_misses_the_closed_form_fails_in_continuous_time(claim, x):
+    exact = claim.replace("<= 1.333", "== 4/3").replace("<= 0.9999", "== 1")
+    testing.assert_holds(exact, alpha=0.5, time="continuous", step="1/4", x=x, y=[0, 0])
+    with pytest.raises(AssertionError, match="fails at t = 1/8"):
+        testing.assert_holds(claim, alpha=0.5, time="continuous", step="1/4", x=x)
+
+
+@pytest.mark.parametrize(
+    ("claim", "keys", "message"),
+    [
+        ("limit(x) == 0", {}, "finite times"),
+        ("D(x, q) <= 9", {"q": 2}, "must lie in"),
+        ("x <= 9", {"step": 2}, "1 in discrete time"),
+        ("x <= 9", {"time": "continous"}, "neither"),
+        ("x <= y", {"y": [1]}, "one length"),
+        ("frac_integral(D(x)) <= 9", {"time": "continuous"}, "cannot be sampled"),
+    ],
+)
+def test_bad_samples(claim, keys, message):
+    with pytest.raises(fv.InputError, match=message):
+        testing.assert_holds(claim, alpha=0.5, x=[1, 2], **keys)

@@ -12,6 +12,7 @@ RULES = sorted((Path(__file__).parents[2] / "proofs" / "rules").glob("*.toml"))
 FALSE_ONES = {
     *("impulsive", "impulsive-forced-restart", "impulsive-forced-keep", "square-across-jumps", "semigroup"),
     *("product-rule", "chain-rule", "cube", "monotonicity", "monotonicity-continuous", "exponential-decay"),
+    *("finite-time", "fixed-time", "halanay-difference", "razumikhin", "partial-decay", "barbalat"),
 }
 
 
