@@ -37,6 +37,7 @@ _WORDS = {
     "impulses.formulas": "jumps that are not affine",
     "impulses.own_clocks": "surfaces that two solutions meet at different times",
     "impulses.when": "impulses with a trigger",
+    "time=discrete": "discrete time",
     "lyapunov": "a given Lyapunov function",
     "neutral": "a neutral term",
     "region": "a region",
@@ -51,6 +52,9 @@ _WORDS = {
 def require_features(present: frozenset[str], covered: frozenset[str], subject: str) -> None:
     """The gate that all that yields a verdict must pass."""
     if unheard := present - covered:
-        outermost = sorted(name for name in unheard if name.rpartition(".")[0] not in unheard)
-        words = " or ".join(dict.fromkeys(_WORDS.get(name, name) for name in outermost))
-        raise Rejected(f"the {subject} does not cover {words}")
+        raise Rejected(f"the {subject} does not cover {in_words(unheard)}")
+
+
+def in_words(features: frozenset[str]) -> str:
+    outermost = sorted(name for name in features if name.rpartition(".")[0] not in features)
+    return " or ".join(dict.fromkeys(_WORDS.get(name, name) for name in outermost))

@@ -15,6 +15,7 @@ from fracverify.models.model import Model
 
 if TYPE_CHECKING:
     from fracverify.checker.evidence import Evidence
+    from fracverify.checker.kernel import Outcome
 
 RELATIONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
 
@@ -80,6 +81,12 @@ class Ledger:
     def require_matrix(self, meaning: str, formula: str, holds: Callable[[], bool]) -> None:
         demand(holds(), f"{meaning}: the matrix inequality {formula} does not hold")
         self.conditions.append(Condition(meaning, formula, None, "<=", None))
+
+    def adopt(self, inner: "Outcome") -> None:
+        """Takes over what stands behind a verdict that this one rests on."""
+        self.trust(*inner.trusts)
+        self.conditions += inner.conditions
+        self.constants |= inner.constants
 
     def trust(self, *bases: Basis) -> None:
         self.trusts += [basis for basis in bases if basis not in self.trusts]

@@ -48,7 +48,7 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
     if claim == "stable" and not (
         subject.form.remainder or subject.form.behaviour or _has_steep_terms(subject)
     ):
-        return unknown(claim, "the norms have been tried")
+        return unknown(claim, "")
     outcomes = list(_outcomes(model, claim, _with_envelope, thorough))
     proved = [outcome for outcome in outcomes if outcome.verdict == "proved"]
     if not proved:

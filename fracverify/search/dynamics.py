@@ -1,12 +1,12 @@
 """Decides a claim about any dynamics, by the strategies whose rules cover its features."""
 
 import importlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from fracverify import plugins
-from fracverify.checker.kernel import Outcome, judge, require_covered, unknown
-from fracverify.checker.rule import Rejected
+from fracverify.checker.features import in_words
+from fracverify.checker.kernel import Outcome, covers, judge, unknown
 from fracverify.exact.intervals import REAL_LINE
 from fracverify.expressions.ranges import slope_range
 from fracverify.models.dynamics import Dynamics
@@ -22,7 +22,7 @@ from fracverify.search.roots import by_linearisation, by_spectrum, is_linear
 class Strategy:
     rule: str
     attempt: Prover
-    """Gives the checker's outcome, which may be a refutation."""
+    """Gives the checker's outcome, which may be a refutation. With nothing to add, it gives no reason."""
     is_costly: bool = False
     """If so, a counterexample is looked for first, and scans over many models try it only if need be."""
     on_parts: Prover | None = None
@@ -71,6 +71,7 @@ STRATEGIES = (
     _with_no_evidence("adaptive"),
     Strategy("controlled", _lazily("search.control")),
     Strategy("settling", _lazily("search.control", "prove_settling")),
+    Strategy("distributed", _lazily("search.distributed")),
     Strategy("exponential", _from_stable),
     Strategy("switching", _lazily("search.switching")),
     Strategy("memristive-stability", _lazily("families.memristive.search", "prove_any_kind")),
@@ -86,10 +87,12 @@ STRATEGIES = (
     ),
 )
 """The cheapest first."""
+_MAIN_RULES = ("network", "distributed", "linearisation", "controlled", "settling", "adaptive", "exponential")
+"""Those whose failure says most about a model. The others serve special cases."""
 
 
 def decide(model: Model[Dynamics], claim: str) -> Outcome:
-    strategies, gaps = _strategies(model, claim)
+    strategies, gap = _strategies(model, claim)
     preferred, tried = model.preferred_rule(claim), dict[Strategy, Outcome]()
     early = [each for each in strategies if not each.is_costly or each.rule == preferred]
     outcome = _first_verdict(model, claim, early, tried, thorough=True)
@@ -103,12 +106,15 @@ def decide(model: Model[Dynamics], claim: str) -> Outcome:
     for each in () if outcome else strategies:
         if outcome := by_cases(model, claim, each.on_parts or each.attempt, each.most_parts(model.form.size)):
             break
-    return outcome or _explanation(model, claim, tried, gaps)
+    return outcome or _explanation(model, claim, tried, gap)
 
 
-def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
+def prove(
+    model: Model[Dynamics], claim: str, *, thorough: bool = True, only: Collection[str] = ()
+) -> Outcome:
     """If not `thorough`, any proof will do, and a plain network is spared the costly strategies."""
-    strategies, gaps = _strategies(model, claim)
+    strategies, gap = _strategies(model, claim)
+    strategies = [each for each in strategies if each.rule in only or not only]
     tried: dict[Strategy, Outcome] = {}
     if not thorough:
         strategies.sort(key=STRATEGIES.index)
@@ -116,20 +122,21 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
     if outcome and outcome.verdict == "proved":
         return outcome
     closest = outcome or _closest(model, claim, tried)
-    return unknown(claim, closest.statement, closest.miss) if closest else unknown(claim, "; ".join(gaps))
+    return unknown(claim, closest.statement, closest.miss) if closest else unknown(claim, gap)
 
 
-def _strategies(model: Model[Dynamics], claim: str) -> tuple[list[Strategy], list[str]]:
-    """Those that cover the model, with the preferred one first, and why each of the others does not."""
-    found, gaps = [], []
-    for strategy in sorted(STRATEGIES, key=lambda each: each.rule != model.preferred_rule(claim)):
+def _strategies(model: Model[Dynamics], claim: str) -> tuple[list[Strategy], str]:
+    """Those that cover the model, with the preferred one first, and what the main rules do not cover."""
+    found, gaps = [], list[frozenset[str]]()
+    subject, preferred = model.about(claim), model.preferred_rule(claim)
+    present = subject.derived("features", subject.form.features)
+    for strategy in sorted(STRATEGIES, key=lambda each: each.rule != preferred):
         rule = plugins.load("checker.rules", strategy.rule).RULE
-        try:
-            require_covered(rule, model, claim)
-            found.append(strategy)
-        except Rejected as rejection:
-            gaps += [rejection.reason] if claim in rule.claims else []
-    return found, gaps
+        if claim in rule.claims:
+            found += [strategy] * covers(rule, model, claim)
+            gaps += [present - rule.covers] * (strategy.rule in _MAIN_RULES)
+    gap = min(gaps, key=len, default=frozenset())
+    return found, f"no general rule for `{claim}` covers {in_words(gap)}" if gap else ""
 
 
 def _first_verdict(
@@ -183,17 +190,18 @@ def _closest(model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome])
 
     def rank(strategy: Strategy) -> tuple[bool, ...]:
         is_preferred = strategy.rule == model.preferred_rule(claim) and strategy.explanation is not None
-        return is_preferred, tried[strategy].miss is not None, strategy.rule in ("network", "linearisation")
+        outcome = tried[strategy]
+        return is_preferred, outcome.miss is not None, bool(outcome.statement), strategy.rule in _MAIN_RULES
 
     return tried[max(reversed(tried), key=rank)] if tried else None
 
 
-def _explanation(
-    model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome], gaps: list[str]
-) -> Outcome:
+def _explanation(model: Model[Dynamics], claim: str, tried: dict[Strategy, Outcome], gap: str) -> Outcome:
     closest = _closest(model, claim, tried)
-    if closest is None:
-        return unknown(claim, "; ".join(gaps))
+    if closest is None or (
+        gap and closest.miss is None and not is_linear(model, claim) and not model.form.lyapunov
+    ):
+        return unknown(claim, gap)
     explain = next(strategy.explanation for strategy, outcome in tried.items() if outcome is closest)
     closest = explain(model, claim) if explain else closest
     exact, form = tried.get(STRATEGIES[0]), model.form

@@ -12,9 +12,8 @@ def require_structure(field: Field, claim: str) -> None:
     impulses, error = field.form.impulses, CLAIMS[claim].error
     if error is Error.PAIR and impulses is not None:
         demand(not impulses.depend_on_state, "two solutions meet the impulse surfaces at different times")
-    if error is Error.STATE or claim == "almost-periodic":
-        demand(not adds(field), "the rule does not bound a state to which the impulses add")
     if claim == "almost-periodic":
+        demand(not adds(field), "the rule does not cover jumps that add to the state")
         _require_almost_periodic_data(field)
 
 

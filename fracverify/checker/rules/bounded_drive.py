@@ -97,8 +97,7 @@ def _typed(states: list[str], orders: list[Expr], rows: list[Expr]) -> Dynamics:
 def _proved(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Outcome:
     outcome = judge(model, claim, evidence.data)
     demand(outcome.verdict == "proved", outcome.statement)
-    ledger.trust(*outcome.trusts)
-    ledger.conditions += outcome.conditions
+    ledger.adopt(outcome)
     return outcome
 
 

@@ -22,9 +22,7 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     demand(inner.text("rule") != "exponential", "the evidence refers to itself")
     stable = judge(model, "stable", inner.data)
     demand(stable.verdict != "unknown", stable.statement)
-    ledger.trust(*stable.trusts)
-    ledger.conditions += stable.conditions
-    ledger.constants |= stable.constants
+    ledger.adopt(stable)
     if stable.verdict == "refuted":
         return Finding("refuted", stable.statement, figures=stable.figures)
     form, bound = model.form, stable.envelope

@@ -17,14 +17,14 @@ from fracverify.checker.equilibria.steady import SteadyField
 from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_lasting_drive
-from fracverify.checker.network.claims import require_constant_data, require_structure, rests_at_zero
+from fracverify.checker.network.claims import adds, require_constant_data, require_structure, rests_at_zero
 from fracverify.checker.network.field import Field, field_of
 from fracverify.checker.network.quadratic import quadratic_norm
 from fracverify.checker.network.weighted import keep_norm, max_norm, sum_norm
 from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
 from fracverify.checker.sentences import proved_text, upper_bound_text
-from fracverify.exact.matrices import dot
+from fracverify.exact.matrices import Bounds, dot
 from fracverify.exact.numbers import round_down, round_up, sqrt_up
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.dynamics import Dynamics
@@ -66,7 +66,8 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     offset, reach = Fraction(0), witness.reach
     if claim == "almost-periodic":
         offset, reach = _offset(field, witness, evidence, ledger), None
-    radius = round_up((witness.floor + decay.radius) / witness.least)
+    kicks = _kicks(field, witness, ledger) if claim == "bounded" and adds(field) else 0
+    radius = round_up((witness.floor + decay.radius + kicks) / witness.least)
     envelope = decay.envelope(
         rate,
         gain=round_up(decay.gain * witness.most / witness.least),
@@ -109,6 +110,20 @@ def _residual(field: Field, guess: Point) -> Fraction:
     values = SteadyField(field.form, field.box, field.whole).values(guess.middle, rounded=True)
     sizes = (values * field.amplification).magnitude
     return sqrt_up(dot(sizes, sizes))
+
+
+def _kicks(field: Field, witness: Witness, ledger: Ledger) -> Fraction:
+    """The most that jumps of the size h add to V, where V shrinks by q from one impulse to the next."""
+    given, timing, impulses = witness.inequality, field.timing, field.form.impulses
+    demand(not timing.keeps, 'with memory = "keep", jumps that add to the state may pile up')
+    ledger.require("V decays between impulses", "b < c", given.b, "<", given.c)
+    shrink, schedule = given.mu, timing.schedule
+    if timing.time == "continuous" and schedule and not given.b and timing.is_plain:
+        shrink *= timing.decay(given.c, schedule.gap.lower).upper
+    ledger.require("V shrinks from one impulse to the next", "q < 1", shrink, "<", 1)
+    sizes = Bounds.of(map(field.values, impulses.add if impulses else ())).magnitude
+    ledger.constants["h"] = kick = round_up(witness.most * sqrt_up(dot(sizes, sizes)))
+    return kick / (1 - shrink)
 
 
 def _has_past(field: Field) -> bool:

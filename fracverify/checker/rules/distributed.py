@@ -1,0 +1,121 @@
+"""A distributed delay, read as a lag whose weight is the kernel's mass.
+
+The integral of K(s) g(t - s) is the mass of K times a mean of values of g, or of -g where K is negative. A
+norm is convex, so what it proves for every lag within the kernel's range holds for that mean. On an infinite
+range the history must be bounded, and the envelope is a power law. The proof is in docs/rules/networks.md.
+"""
+
+import dataclasses
+from fractions import Fraction
+
+from fracverify.checker import features
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.kernel import judge
+from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
+from fracverify.checker.rules import network
+from fracverify.checker.spectra.kernels import kernel_transform
+from fracverify.exact.intervals import REAL_LINE, Interval, at_least
+from fracverify.exact.numbers import round_up
+from fracverify.expressions.ranges import Undefined, value_range
+from fracverify.expressions.summands import factors, product
+from fracverify.expressions.tree import Call, Expr, Name, call, number
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.model import Model
+from fracverify.models.terms import Kernel, Lag
+
+INNER_RULES = ("network", "controlled", "settling")
+_S, _T = Name("s"), Name("t")
+_Box = dict[str, Interval]
+
+
+def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
+    inner = evidence.part("lagged")
+    inner.text("rule", INNER_RULES)
+    outcome = judge(lagged(model), claim, inner.data)
+    demand(outcome.verdict == "proved", outcome.statement)
+    ledger.adopt(outcome)
+    is_endless = any(isinstance(term.read, Kernel) and term.read.end is None for term in model.form.terms)
+    text = outcome.statement + " The history must be bounded." * is_endless
+    return Finding("proved", text, outcome.envelope, outcome.figures)
+
+
+def lagged(model: Model[Dynamics]) -> Model[Dynamics]:
+    """With a range for each mass and each lag. The inner rules read a range afresh at each moment."""
+
+    def built() -> Model[Dynamics]:
+        form, ranges, reads = model.form, _Box(), dict[Kernel, tuple[Expr, Lag]]()
+        named = {past.name for past in form.distributed}
+        demand(
+            all(named.isdisjoint(entry.names) for entry in form.remainder), "an integral enters nonlinearly"
+        )
+        for kernel in dict.fromkeys(term.read for term in form.terms if isinstance(term.read, Kernel)):
+            mass, lag = Name(f"mass {len(reads) + 1}"), Name(f"reach {len(reads) + 1}")
+            ranges[mass.name], ranges[lag.name], growth = _sizes(kernel, {**model.ranges, "t": at_least(0)})
+            # A mass that varies with t must be seen to, as it moves any equilibrium.
+            reads[kernel] = (
+                mass + _T * 0 if "t" in kernel.names() else mass,
+                Lag(lag + growth if growth else lag),
+            )
+        demand(bool(reads), "the model has no distributed delay")
+        terms = tuple(
+            dataclasses.replace(term, weights=term.weights * reads[term.read][0], read=reads[term.read][1])
+            if isinstance(term.read, Kernel)
+            else term
+            for term in form.terms
+        )
+        return model.with_form(dataclasses.replace(form, terms=terms, distributed=(), typed=None), ranges)
+
+    return model.derived(lagged, built)
+
+
+def _sizes(kernel: Kernel, box: _Box) -> tuple[Interval, Interval, Expr | None]:
+    """The range of the mass, and the lag as a range plus a part that grows."""
+    demand("t" not in kernel.density.names, "the kernel itself varies in time")
+    first = value_range(kernel.start, box)
+    last = None if kernel.end is None else value_range(kernel.end, box)
+    is_ordered = kernel.end is None or value_range(kernel.end - kernel.start, box).lo >= 0
+    demand(
+        first.lo >= 0 and is_ordered,
+        "the limits of a distributed delay are not proved to rise from 0 or above",
+    )
+    start, end = first.lower, last.upper if last and last.is_finite else None
+    signed, mass = _integrals(kernel.density, start, end, box)
+    if not (first.is_point and (last is None or last.is_point)):
+        signed = signed.hull(Interval.point(0))
+    if end is not None:
+        return signed, Interval(Fraction(0), end), None
+    try:
+        mean = round_up(_integrals(kernel.density * _S, start, None, box)[1] / mass) if mass else Fraction(0)
+    except (Rejected, Undefined):
+        return signed, Interval.point(0), _T - call("log", _T + 1)
+    # Against a power law such a kernel costs no more than its mean lag does. The share of t forces one.
+    return signed, Interval(Fraction(0), mean), _T / 16
+
+
+def _integrals(density: Expr, start: Fraction, end: Fraction | None, box: _Box) -> tuple[Interval, Fraction]:
+    """The range of the mass, with its sign if the density has but one, and a bound on its size."""
+    constants = {name: span for name, span in box.items() if name != "t"}
+    transform = kernel_transform(density, number(start), None if end is None else number(end), constants)
+    box = {**constants, "s": at_least(start) if end is None else Interval(start, end)}
+    # A power of s is positive, but has no range if it is singular at 0.
+    signed = (
+        part
+        for part in factors(density)
+        if not (isinstance(part, Call) and part.function == "^" and part.args[0] == _S)
+    )
+    try:
+        values = value_range(product(list(signed)), box)
+    except Undefined:
+        values = REAL_LINE
+    if values.lo >= 0 or values.hi <= 0:
+        return transform.integral, Fraction(transform.integral.magnitude)
+    return Interval(-Fraction(transform.mass), Fraction(transform.mass)), Fraction(transform.mass)
+
+
+RULE = Rule(
+    Basis("distributed delay", 1, "a written proof in docs/rules/networks.md"),
+    Dynamics,
+    frozenset({"bounded", "stable", "contracting", "synchronizes", "quasi-synchronizes", "settles"}),
+    network.RULE.covers - {"time=discrete"} | features.KERNELS,
+    apply,
+)
