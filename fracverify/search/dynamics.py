@@ -75,6 +75,8 @@ STRATEGIES = (
     Strategy("exponential", _from_stable),
     Strategy("switching", _lazily("search.switching")),
     Strategy("memristive-stability", _lazily("families.memristive.search", "prove_any_kind")),
+    Strategy("postnikov", _lazily("search.postnikov")),
+    Strategy("frequency", _lazily("search.frequency")),
     Strategy("global-stability", _by_global_stability, True, most_parts=lambda size: 1),
     Strategy("bounded-drive", _lazily("search.bounded_drive"), is_costly=True, most_parts=lambda size: 1),
     Strategy(

@@ -1,0 +1,1 @@
+"""A model as a linear system in a loop with signals of bounded gain."""

@@ -1,0 +1,99 @@
+"""Proposes scalings to the frequency rule. Each frequency at which they fail joins the search's grid."""
+
+import functools
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.kernel import Outcome, judge, unknown
+from fracverify.checker.loop.claims import has_constant_data, loop_for, rests_at_zero
+from fracverify.checker.loop.gain import TooLarge, Transfer
+from fracverify.checker.loop.links import Loop
+from fracverify.checker.rule import Rejected
+from fracverify.checker.rules.frequency import require_stable_centre, scaled_gain
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.model import Model
+from fracverify.search.declines import DECLINED, FLOAT_FAILURES, why_declined
+from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, sole_equilibrium
+from fracverify.search.scalings import Peak, Response, first_grid
+
+_ROUNDS, _ENCLOSED_UP_TO = 6, 50
+_LARGEST_GAIN = 0.9995
+
+
+@np.errstate(all="ignore")
+def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
+    subject, outcome = model.about(claim), None
+    for saturated in (True, False) if claim == "bounded" else (False,):
+        try:
+            loop = loop_for(subject, claim, saturated=saturated)
+            found = subject.derived((_scalings, loop), functools.partial(_scalings, subject, loop))
+        except DECLINED as problem:
+            found = Rejected(why_declined(problem))
+        if isinstance(found, Rejected):
+            outcome = unknown(claim, found.reason, found.miss)
+            continue
+        evidence = {"rule": "frequency", "scalings": found, **({"saturated": True} if saturated else {})}
+        outcome = judge(model, claim, evidence | whereabouts(subject, claim, loop, thorough))
+        if outcome.verdict == "proved":
+            break
+    assert outcome is not None
+    return outcome
+
+
+def whereabouts(model: Model[Dynamics], claim: str, loop: Loop, thorough: bool) -> dict[str, Any]:
+    """Evidence on the equilibrium. A proof needs it only if t could move one."""
+    if claim != "stable" or model.form.classes or rests_at_zero(loop):
+        return {}
+    if not has_constant_data(model.form):
+        return enclosed_equilibrium(model)
+    if not thorough:
+        return {}
+    if not model.ranges and model.form.size <= _ENCLOSED_UP_TO and (found := enclosed_equilibrium(model)):
+        return found
+    state = sole_equilibrium(model)
+    return {} if state is None else {"near": list(nearest_point(state).centre)}
+
+
+def _scalings(model: Model[Dynamics], loop: Loop) -> list[Fraction] | Rejected:
+    try:
+        return _exchange(model, loop)
+    except Rejected as rejection:
+        return rejection
+    except FLOAT_FAILURES:
+        return Rejected("the model's numbers are too far apart for the search, which uses floats")
+
+
+def _exchange(model: Model[Dynamics], loop: Loop) -> list[Fraction]:
+    transfer = Transfer(loop)
+    response, places = Response(transfer), np.append(-np.inf, first_grid(transfer))
+    for _ in range(_ROUNDS):
+        response.add(places)
+        _require_room(loop, response.floor(), "at least")
+        require_stable_centre(model, loop)
+        before = response.logs
+        _require_room(loop, response.lower(), "about")
+        scalings = [Fraction(f"{each:.5e}") for each in np.exp(response.logs)]
+        try:
+            scaled_gain(model, loop, Evidence({"scalings": scalings})).bound  # noqa: B018
+        except TooLarge as failure:
+            if len(places) < len(response.places) and response.logs is before:
+                raise
+            places = failure.places
+        else:
+            return scalings
+    raise TooLarge(places)
+
+
+def _require_room(loop: Loop, peak: Peak, relation: str) -> None:
+    if not np.isfinite(peak.gain):
+        raise OverflowError
+    if peak.gain > _LARGEST_GAIN:
+        frequency = np.exp(peak.place) * (np.pi if loop.linear.time == "discrete" else 1)
+        raise Rejected(
+            f"The frequency rule needs a loop gain below 1, but it is {relation} {peak.gain:.4g} "
+            f"at the frequency {frequency:.3g}",
+            Fraction(f"{peak.gain - _LARGEST_GAIN:.3e}"),
+        )

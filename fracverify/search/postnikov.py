@@ -1,0 +1,183 @@
+"""Proposes Lur'e-Postnikov functions: by an LMI solver, or for large networks by diagonal stability."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fracverify.checker.kernel import Outcome, judge, unknown
+from fracverify.checker.loop.claims import loop_for
+from fracverify.checker.loop.gain import Transfer
+from fracverify.checker.loop.links import Loop
+from fracverify.checker.rules.postnikov import matrices_of
+from fracverify.exact.matrices import Floats
+from fracverify.models.dynamics import Dynamics
+from fracverify.models.model import Model
+from fracverify.search.declines import FAILED_ATTEMPT
+from fracverify.search.frequency import whereabouts
+from fracverify.search.lmi import maximised
+from fracverify.search.scalings import Response
+from fracverify.search.usefulness import Curve, ranked
+
+_MOST_ROWS, _TUNED_UP_TO = 40, 20
+"""Of the matrix inequality, for the solver."""
+_ALL_VERTICES_UP_TO, _SAMPLED_VERTICES = 5, 24
+_SHARES_OF_THE_RATE = (0.8, 0.5, 0.25, 0.1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Function:
+    """P, L and T, each with any leading axes."""
+
+    p: Floats
+    integrals: Floats
+    sizes: Floats
+    """At least |L|."""
+    multipliers: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    function: _Function
+    rate: float
+    least: float
+    most: float
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        def short(values: Floats) -> Any:
+            return np.vectorize(lambda value: Fraction(round(value * 2**50), 2**50), "O")(values).tolist()
+
+        p = self.function.p
+        is_diagonal = np.count_nonzero(p) == len(p)
+        return {
+            "rule": "postnikov",
+            **({"P_diagonal": short(p.diagonal())} if is_diagonal else {"P": short((p + p.T) / 2)}),
+            "L": short(self.function.integrals),
+            "T": short(self.function.multipliers + 2.0**-50),
+            "c": Fraction(f"{0.995 * self.rate:.3e}"),
+            "norm_between": [Fraction(f"{each:.5e}") for each in (0.9995 * self.least, 1.0005 * self.most)],
+        }
+
+
+class _Inequality:
+    def __init__(self, loop: Loop) -> None:
+        self.field, self.sources = (each.floats[0] for each in matrices_of(loop))
+        self.size, self.rows = self.field.shape
+        self.static = np.array([link.is_static for link in loop.links])
+
+    def fastest(self) -> float:
+        """No V decays faster than the square of a solution with constant slopes."""
+        count = len(self.sources)
+        if count <= _ALL_VERTICES_UP_TO:
+            signs = np.array(list(itertools.product((-1, 1), repeat=count)))
+        else:
+            signs = np.random.default_rng(0).choice(
+                (-1, 1), (2 + _SAMPLED_VERTICES * (self.rows <= _MOST_ROWS), count)
+            )
+            signs[0], signs[1] = 1, -1
+        jacobians = self.field[:, : self.size] + (self.field[:, self.size :] * signs[:, None]) @ self.sources
+        return float(-2 * np.linalg.eigvals(jacobians).real.max())
+
+    def forms(self, function: _Function, rate: float) -> tuple[Floats, Floats, Floats]:
+        """The forms below and above V, and the matrix that must be positive."""
+        size, sources = self.size, self.sources
+        bend = sources.T @ (function.sizes[..., None] * sources)
+        flow = np.concatenate([function.p, function.integrals[..., None] * sources], axis=-2) @ self.field
+        slack = -flow - flow.swapaxes(-1, -2)
+        slack[..., :size, :size] -= rate * (function.p + bend)
+        slack[..., :size, :size] -= sources.T @ (function.multipliers[..., None] * sources)
+        slack[..., size:, size:] += function.multipliers[..., None] * np.eye(len(sources))
+        return function.p - bend, function.p + bend, slack
+
+    def rated(self, function: _Function) -> _Candidate | None:
+        lower, upper, slack = self.forms(function, 0)
+        least, most = np.linalg.eigvalsh(lower)[0], np.linalg.eigvalsh(upper)[-1]
+        try:
+            root = np.linalg.inv(np.linalg.cholesky(slack))[:, : self.size]
+        except np.linalg.LinAlgError:
+            return None
+        rate = 1 / np.linalg.eigvalsh(root @ upper @ root.T)[-1]
+        is_usable = least > 1e-10 * most and rate > 1e-10 * abs(self.field).max()
+        return _Candidate(function, rate, least**0.5, most**0.5) if is_usable else None
+
+    def solved(self, rate: float) -> _Candidate | None:
+        """The function with this rate whose two forms are nearest. At the rate 0, the one with most room."""
+        size, count, unit = self.size, len(self.sources), abs(self.field).max()
+        i, j = np.triu_indices(size)
+        ends = np.cumsum([len(i), self.static.sum(), self.static.sum(), count])
+        variables = np.eye(ends[-1] + 1)
+
+        def function_of(values: Floats) -> _Function:
+            entries, ups, downs, multipliers, _ = np.split(values, ends, axis=-1)
+            p, spread = np.zeros((*values.shape[:-1], size, size)), np.eye(count)[self.static]
+            p[..., i, j] = p[..., j, i] = entries
+            return _Function(p, (ups - downs) @ spread, (ups + downs) @ spread, unit * multipliers)
+
+        lower, upper, slack = self.forms(function_of(variables), rate)
+        lower[-1], slack[-1] = -np.eye(size), -np.eye(self.rows) * unit * (1e-4 if rate else 1)
+        inequalities = [(0 * lower[0], lower), (np.eye(size), -upper), (0 * slack[0], slack / unit)]
+        found = maximised(variables[-1], inequalities, variables[ends[0] : -1])
+        if not (np.isfinite(found).all() and found[-1] > 0):
+            return None
+        function = function_of(found)
+        return self.rated(
+            _Function(function.p, function.integrals, abs(function.integrals), abs(function.multipliers))
+        )
+
+
+@np.errstate(all="ignore")
+def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
+    subject, outcome = model.about(claim), unknown(claim, "no Lur'e-Postnikov function was found")
+    if subject.form.order is None:
+        return outcome
+    try:
+        loop = loop_for(subject, claim)
+        candidates = list(_candidates(loop, thorough))
+    except FAILED_ATTEMPT:
+        return outcome
+    for candidate in ranked(candidates, lambda each: Curve(each.most / each.least, each.rate, exponent=0.5)):
+        outcome = judge(model, claim, candidate.evidence | whereabouts(subject, claim, loop, thorough))
+        if outcome.verdict == "proved":
+            break
+    return outcome
+
+
+def _candidates(loop: Loop, thorough: bool) -> Iterator[_Candidate]:
+    inequality = _Inequality(loop)
+    if not inequality.static.any() or not (fastest := inequality.fastest()) > 0:
+        return
+    first = None
+    if inequality.rows > _TUNED_UP_TO:
+        first = _by_diagonal_stability(loop, inequality)
+    if inequality.rows <= (_MOST_ROWS if thorough and not first else _TUNED_UP_TO):
+        first = inequality.solved(0)
+    if first is None:
+        return
+    yield first
+    if thorough and inequality.rows <= _TUNED_UP_TO:
+        rates = (share * fastest for share in _SHARES_OF_THE_RATE if share * fastest > first.rate)
+        yield from itertools.islice(filter(None, map(inequality.solved, rates)), 2)
+
+
+def _by_diagonal_stability(loop: Loop, inequality: _Inequality) -> _Candidate | None:
+    """The integrals, weighted as for the frequency rule at rest, plus a small multiple of |e|^2."""
+    size, field, sources = inequality.size, inequality.field, inequality.sources
+    if not inequality.static.all():
+        return None
+    response = Response(Transfer(loop))
+    response.add(np.array([-np.inf]))
+    if response.floor().gain >= 1 or response.lower().gain > 1.01:
+        return None
+    decays = -(field[:, :size] - field[:, size:] @ sources).diagonal()
+    multipliers = np.exp(2 * (response.logs - response.logs.max()))
+    integrals = multipliers * (sources**2).sum(axis=1) / (sources**2 @ decays)
+    bend = sources.T @ (integrals[:, None] * sources)
+    own = np.diag(np.where(bend.diagonal() > 0, bend.diagonal(), integrals.min()))
+    functions = (
+        _Function(bend + 4.0**-k * own, integrals, abs(integrals), multipliers) for k in range(-1, 12)
+    )
+    return max(filter(None, map(inequality.rated, functions)), key=lambda each: each.rate, default=None)
