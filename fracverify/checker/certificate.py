@@ -1,6 +1,7 @@
 """Results, the certificate file that records them, and `check`, which verifies one with no search."""
 
 import decimal
+import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -168,11 +169,31 @@ def _verify_claim(model: Model[Any], claim: str, record: Evidence) -> Outcome:
         )
     # Release 0.1.0 did not say where the equilibrium is.
     unstated = {"equilibrium", "equilibrium_within"} if "equilibrium" not in stated else set()
+    stated, earned = _shared_critical_orders(stated, earned, model)
     for key in sorted(
         {*stated, *(earned.keys() - unstated)} - {"evidence", *(["envelope"] if outcome.envelope else [])}
     ):
         demand(stated.get(key) == earned.get(key), f"its `{key}` is not what the evidence gives")
     return outcome
+
+
+def _shared_critical_orders(
+    stated: dict[str, Any], earned: dict[str, Any], model: Model[Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Release 0.1.0 gave fewer critical orders, and also some that another use of the order spoils."""
+    from fracverify.checker.spectra.order_use import uses_order_elsewhere
+
+    key, points = "critical_order", (stated.get("rest_points"), earned.get("rest_points"))
+    if key not in stated or uses_order_elsewhere(model):
+        stated, earned = ({name: each[name] for name in each.keys() - {key}} for each in (stated, earned))
+    if all(isinstance(each, list) and all(isinstance(point, dict) for point in each) for each in points):
+        pairs = itertools.zip_longest(stated["rest_points"], earned["rest_points"], fillvalue={})
+        shared = [_shared_critical_orders(own, its, model) for own, its in pairs]
+        stated, earned = (
+            {**each, "rest_points": [pair[side] for pair in shared]}
+            for side, each in enumerate((stated, earned))
+        )
+    return stated, earned
 
 
 def _nesting(data: object) -> int:

@@ -96,7 +96,7 @@ def _chosen_point(model: Model[Dynamics]) -> Point:
     middle = model.at() if model.ranges else model
     field = float_field(middle.form)
     if first is origin and in_region(middle, origin.box) is not False and holds_equilibrium(middle, origin):
-        states = [np.zeros(field.size)]
+        states: list[Floats] = [np.zeros(field.size)]
     else:
         states = _candidates(middle, wanted)
     demand(bool(states), f"no equilibrium was found{' in the region' if model.form.region else ''}")

@@ -91,7 +91,7 @@ class _Line:
         self.whole = any(self._counts_steps(given.lower + shift) for shift in (0, -1))
         self.start = Fraction(given.middle // 1) if self.whole else given.middle
         self.scale = abs(self.start) or Fraction(1)
-        self.reach = REACH * max(self.scale, Fraction(1)) // (10 if self.whole else 1)
+        self.reach = Fraction(REACH * max(self.scale, Fraction(1)) // (10 if self.whole else 1))
 
     def outwards(
         self, origin: Fraction, directions: tuple[int, ...], parts: int, growth: int

@@ -210,3 +210,23 @@ def test_no_critical_order_where_more_depends_on_the_order(keys, has_one):
 def test_the_order_of_a_typed_derivative_counts_as_the_order():
     outcomes = (local(typed(f"D(x, q) = -{rate}*x", parameters={"q": 0.5})) for rate in ("2", "2^q"))
     assert ["critical_order" in outcome.figures for outcome in outcomes] == [True, False]
+
+
+def test_a_released_certificate_opens_without_its_misleading_critical_order():
+    model = {"kind": "linear", "time": "continuous", "order": "0.5", "matrix": [["alpha - 0.6"]]}
+    record = {"verdict": "proved", "critical_order": ["2", "2"], "trusts": ["spectrum, version 1"]}
+    claims = {"stable": record | {"evidence": {"rule": "spectrum"}}}
+    outcome = fv.check({"format": 1, "model": model, "claims": claims})["stable"]
+    assert outcome.verdict == "proved" and "critical_order" not in outcome.figures
+    with pytest.raises(fv.InputError, match="critical_order"):
+        record["critical_order"] = ["1", "1"]
+        claims = {"stable": record | {"evidence": {"rule": "spectrum"}}}
+        fv.check({"format": 1, "model": model | {"matrix": [["-0.1"]]}, "claims": claims})
+
+
+def test_a_lyapunov_function_on_a_ball_comes_with_the_critical_order():
+    outcome = fv.certify(system("-x + y + x^2", "-x - y", region="x^2 + y^2 <= 1"), LOCAL, cross_check=False)[
+        LOCAL
+    ]
+    low, high = outcome.figures["critical_order"]
+    assert outcome.envelope is not None and low <= 1.5 <= high <= low + 2e-6

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from typing import Any
 
 from fracverify.checker import features
 from fracverify.checker.decay.timing import domain
@@ -24,9 +25,11 @@ from fracverify.checker.spectra.period_map import LARGEST_PERIOD_MAP, has_invert
 from fracverify.checker.spectra.roots import has_stable_neutral_part, place_roots
 from fracverify.checker.spectra.squares import is_invertible, is_singular
 from fracverify.checker.spectra.sweeping import Ranges
-from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
+from fracverify.checker.spectra.wording import figures_of
+from fracverify.errors import InputError
+from fracverify.exact.intervals import REAL_LINE, ZERO, Interval, Unbounded
 from fracverify.exact.matrices import Bounds
-from fracverify.expressions.ranges import value_range
+from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.summands import ONE
 from fracverify.expressions.wholeness import is_whole
 from fracverify.models.claims import CLAIMS, Error
@@ -50,6 +53,17 @@ def linearisation(model: Model[Dynamics], claim: str, point: Point | None = None
     """At the equilibrium in the box, which for a stated error is the drive's. With none, it must be exact."""
     stated = CLAIMS[claim].error is Error.STATED
     return model.derived((Linearisation, stated, point), lambda: Linearisation(model, stated, point))
+
+
+def critical_order(model: Model[Dynamics], point: Point) -> dict[str, Any]:
+    """The figure, for a verdict that does not rest on it. It is empty if there is none."""
+    form = model.form
+    if model.ranges or form.has_delays or form.impulses or form.order is None:
+        return {}
+    try:
+        return figures_of(linearisation(model, "locally-stable", point).spectrum)
+    except (Rejected, Undefined, Unbounded, InputError):
+        return {}
 
 
 class Linearisation:

@@ -13,7 +13,6 @@ from typing import cast
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, spread
 from fracverify.checker.rule import demand
-from fracverify.checker.spectra.kernels import kernel_transform
 from fracverify.errors import InputError
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.deferred import rounded_product
@@ -298,6 +297,8 @@ def kernels_of(form: Dynamics) -> list[Kernel]:
 
 
 def mass_of(kernel: Kernel, box: Box) -> Interval:
+    from fracverify.checker.spectra.kernels import kernel_transform
+
     constants = {name: span for name, span in box.items() if name != "t"}
     return kernel_transform(kernel.density, kernel.start, kernel.end, constants).integral
 

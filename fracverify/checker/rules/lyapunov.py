@@ -103,6 +103,10 @@ def _finding(
     text += replacement_text(argument) if "matrix" in evidence or "function" in evidence else ""
     text += bound_text(argument, bound, has_envelope=envelope is not None)
     point = _equilibrium(argument, evidence, ledger) if claim in ABOUT_A_POINT else None
+    if claim == "locally-stable" and point is not None:
+        from fracverify.checker.equilibria.linearisation import critical_order
+
+        figures = {**figures, **critical_order(model, point)}
     return located(Finding("proved", text, envelope, figures), point)
 
 

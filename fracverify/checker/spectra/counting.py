@@ -88,7 +88,7 @@ def change_of_phase(path: FloatBalls, budget: Budget) -> FloatBalls:
         _turns(path[start : start + step + 1], angles[start : start + step + 1], budget)
         for start in range(0, len(path) - 1, step)
     )
-    return (PI * (2 * turns) + angles[-1] - angles[0]).widened(2 * PHASE_ERROR)
+    return (PI * (2 * turns) + float(angles[-1]) - float(angles[0])).widened(2 * PHASE_ERROR)
 
 
 def _turns(path: FloatBalls, angles: Floats, budget: Budget) -> int:

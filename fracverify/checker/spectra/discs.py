@@ -43,7 +43,8 @@ def nudged(matrix: Bounds, nudge: Fraction) -> acb_mat:
 
 def nudged_eigenvectors(matrix: Bounds, nudge: Fraction) -> acb_mat:
     """A hint, at the precision in force."""
-    return nudged(matrix, nudge).eig(right=True, algorithm="approx")[1].mid()
+    basis: acb_mat = nudged(matrix, nudge).eig(right=True, algorithm="approx")[1]
+    return basis.mid()
 
 
 def _pattern(size: int) -> Floats:

@@ -84,7 +84,7 @@ class FloatBalls:
 
     @property
     def real(self) -> "FloatBalls":
-        return FloatBalls(self.middle.real + 0j, self.radius)
+        return FloatBalls(self.middle.real.astype(np.complex128), self.radius)
 
     @property
     def centre(self) -> "FloatBalls":
@@ -144,11 +144,9 @@ class FloatBalls:
 
     def exp(self) -> "FloatBalls":
         centre = _exp(self.middle)
-        if (self.radius <= 1).all():
-            growth = self.radius / (1 - self.radius / 2)
-        else:
-            growth = _exp(self.radius + 0j).magnitude - 1
-            growth = np.where(self.radius <= 1, self.radius / (1 - self.radius / 2), growth)
+        growth: Floats = self.radius / (1 - self.radius / 2)
+        if not (self.radius <= 1).all():
+            growth = np.where(self.radius <= 1, growth, _exp(self.radius.astype(np.complex128)).magnitude - 1)
         return centre.widened(above(centre.magnitude * growth))
 
     def log(self) -> "FloatBalls":

@@ -24,7 +24,10 @@ from fracverify.expressions.tree import Call, Expr, Name, number, substitute
 
 MOST_PIECES = 192
 _MOST_TERMS, _HIGHEST_POWER = 32, 12
-_WAVES = {"exp": [(1, 1)], "cosh": [(0.5, 1), (0.5, -1)], "sinh": [(0.5, 1), (-0.5, -1)]} | {
+_WAVES: dict[str, list[tuple[complex, complex]]] = {
+    "exp": [(1, 1)],
+    "cosh": [(0.5, 1), (0.5, -1)],
+    "sinh": [(0.5, 1), (-0.5, -1)],
     "cos": [(0.5, 1j), (0.5, -1j)],
     "sin": [(-0.5j, 1j), (0.5j, -1j)],
 }

@@ -18,7 +18,7 @@ def uses_order_elsewhere(model: Model[Any]) -> bool:
 
 def _is_used(keys: Mapping[str, Any]) -> bool:
     definitions = {plain(name): _names(value) for name, value in keys.get("parameters", {}).items()}
-    in_orders, elsewhere = _names(keys.get("order")) | {"alpha"}, set()
+    in_orders, elsewhere = _names(keys.get("order")) | {"alpha"}, set[str]()
     for text in _texts(
         {key: keys[key] for key in keys.keys() - {"order", "parameters", "title", "claims", "narrowed"}}
     ):
