@@ -1,6 +1,7 @@
 """Where the worst characteristic root lies, for any orders, delays and ranges."""
 
 import contextlib
+import itertools
 from collections.abc import Collection
 
 import numpy as np
@@ -32,15 +33,12 @@ def place_roots(family: Family, ranges: Ranges, whole: Collection[str] = (), *, 
         spectrum = examine(wide.present, wide.orders, wide.time, shared=shared)
         if spectrum.side != "undecided" or not ranges:
             return spectrum
-    # If two ends of the ranges differ, no sweep is worth its time.
-    ends = (
-        {name: Interval.point(getattr(span, end)) for name, span in ranges.items()}
-        for end in ("upper", "lower")
-    )
-    corners, sides = list(map(family, ends)) if ranges else [wide], set()
+    corners, sides = list(map(family, _corners(ranges))) if ranges else [wide], set()
     for rows in wide.blocks():
-        side, *others = {_side(corner.block(rows), shared) for corner in corners}
-        is_open = side in ("outside", "inside") and not others
+        found = (_side(corner.block(rows), shared) for corner in corners)
+        side = next(found)
+        # If two corners differ, no sweep is worth its time.
+        is_open = side in ("outside", "inside") and all(other == side for other in found)
         if ranges and not (is_open and _keeps_side(family, ranges, whole, rows)):
             side = "edge" if is_singular(wide.block(rows).at_rest) else "undecided"
         sides.add(side)
@@ -62,6 +60,13 @@ def has_stable_neutral_part(characteristic: Characteristic) -> bool:
             top_of_axis(characteristic.block(rows))
         return True
     return False
+
+
+def _corners(ranges: Ranges) -> list[Ranges]:
+    """All of them for two ranges, and two for more."""
+    ends = [(Interval.point(span.upper), Interval.point(span.lower)) for span in ranges.values()]
+    chosen = itertools.product(*ends) if len(ends) <= 2 else zip(*ends, strict=True)
+    return [dict(zip(ranges, corner, strict=True)) for corner in chosen]
 
 
 def _side(block: Characteristic, shared: bool) -> Side:
