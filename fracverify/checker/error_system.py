@@ -98,10 +98,9 @@ class ErrorSystem:
         moving = moving_names(*(atom for _, atoms in blocks for atom in atoms))
         columns: dict[Expr, int] = {ONE: 0}
         spreads: list[dict[Position, Expr]] = []
+        split = functools.cache(lambda atom: normal_parts(atom, moving))
         for _, atoms in blocks:
-            parts = (
-                (row, *item) for row, atom in enumerate(atoms) for item in normal_parts(atom, moving).items()
-            )
+            parts = ((row, *item) for row, atom in enumerate(atoms) for item in split(atom).items())
             spreads.append(
                 {(row, columns.setdefault(part, len(columns))): share for row, part, share in parts}
             )

@@ -8,6 +8,8 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
+
 from fracverify.checker.enclosures import Coupling, Enclosures
 from fracverify.checker.equilibria.steady import steady_field, vanishes
 from fracverify.checker.equilibria.zeros import preconditioned
@@ -15,8 +17,10 @@ from fracverify.checker.error_system import error_system
 from fracverify.checker.lyapunov.polynomials import is_square, polynomial
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import precision
+from fracverify.exact.deferred import Deferred
 from fracverify.exact.intervals import INFINITY, ZERO, Interval
 from fracverify.exact.matrices import Bounds, minus_identity, to_flint
+from fracverify.exact.scaled import fractions, upper_product
 from fracverify.expressions.ranges import require_real, slope_range, value_range
 from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.summands import factors, summands
@@ -173,7 +177,11 @@ def _maybe_absent(coupling: Coupling) -> Coupling:
 
 
 def _is_regular(matrix: Bounds) -> bool:
-    own = [max(lo, -hi) for lo, hi in zip(matrix.lo.diagonal(), matrix.hi.diagonal(), strict=True)]
+    own = np.maximum(matrix.diagonal().lo, -matrix.diagonal().hi)
+    if isinstance(matrix, Deferred) and all(
+        fractions(upper_product(matrix.off_diagonal_sizes, np.ones(len(own)))) < own
+    ):
+        return True
     sizes = matrix.magnitude
     if all(sizes.sum(axis=1) - sizes.diagonal() < own):
         return True

@@ -1,6 +1,7 @@
 """An exact matrix of any size, stored as the positions and the values of its nonzero entries."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,6 +58,14 @@ class ExactMatrix:
         repeats = keys[1:] == keys[:-1]
         if not repeats.any():
             return ExactMatrix(shape, keys, values)
+        # A drive and its response cancel entry for entry, and that needs no fractions.
+        alone = np.concatenate([[True], ~repeats, [True]])
+        pairs = np.flatnonzero(repeats & alone[:-2] & alone[2:])
+        if len(pairs := pairs[values[pairs] == _negated(values[pairs + 1])]):
+            kept = np.delete(order, [pairs, pairs + 1])
+            return ExactMatrix.from_entries(
+                shape, rows[kept], columns[kept], np.delete(values, [pairs, pairs + 1])
+            )
         is_first, values = np.append(True, ~repeats), _objects(values)
         shared = ~is_first | np.append(repeats, False)
         sums = np.add.reduceat(_rationals(values[shared]), np.flatnonzero(is_first[shared]))
@@ -181,8 +190,7 @@ class ExactMatrix:
         return _rational(self.values[place]) if place < len(self.keys) and self.keys[place] == key else fmpq()
 
     def __neg__(self) -> "ExactMatrix":
-        values = self.rationals if self.values.dtype == object else self.values
-        return ExactMatrix(self.shape, self.keys, -values)
+        return ExactMatrix(self.shape, self.keys, _negated(self.values))
 
     def __add__(self, other: "ExactMatrix") -> "ExactMatrix":
         _require_fit(self.shape == other.shape, self, other)
@@ -233,12 +241,17 @@ class ExactMatrix:
         return places, found
 
     def _products(self, own: Indices, other: "ExactMatrix", others: Indices) -> Values:
-        """A factor of ones only moves the other's values, which then stay as they were written."""
-        if len(self.keys) <= len(other.keys) and (self.rationals == 1).all():
-            return other.values[others]
-        if len(other.keys) <= len(self.keys) and (other.rationals == 1).all():
-            return self.values[own]
+        """A factor of signs only moves the other's values, which then stay as they were written."""
+        for (first, places), (second, moved) in itertools.permutations([(self, own), (other, others)]):
+            if len(first.keys) <= len(second.keys) and first._has_only_signs:
+                values, flipped = second.values[moved], first.doubles[places] < 0
+                values[flipped] = _negated(values[flipped])
+                return values
         return np.asarray(self.rationals[own] * other.rationals[others])
+
+    @functools.cached_property
+    def _has_only_signs(self) -> bool:
+        return all(abs(_rational(value)) == 1 for value in self.values)
 
 
 def require_size(shape: tuple[int, ...], most: int) -> None:
@@ -254,10 +267,20 @@ def _require_fit(fits: bool, left: ExactMatrix, right: ExactMatrix) -> None:
 def _rational(value: object) -> fmpq:
     if isinstance(value, fmpq):
         return value
-    ratio = literal_ratio(str(value))
+    ratio = literal_ratio(float.__repr__(value) if isinstance(value, float) else str(value))
     if ratio is None:
         raise ValueError(f"{value!r} is not a finite number")
     return fmpq(*ratio)
+
+
+def negated(value: fmpq | str) -> fmpq | str:
+    if isinstance(value, fmpq):
+        return -value
+    return value[1:] if value.startswith("-") else "-" + value.removeprefix("+")
+
+
+def _negated(values: Values) -> Values:
+    return np.fromiter(map(negated, values), object, len(values)) if values.dtype == object else -values
 
 
 def _rationals(values: Values) -> Rationals:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fracverify import limits
 from fracverify.checker.envelope import AnyEnvelope
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome, judge, unknown
@@ -103,7 +104,9 @@ def norm_proposals(
     if field.size < _SCREEN_FROM:
         yield from weighted
     seen = [*weighted]
-    if _may_gain_from_a_quadratic_norm(field):
+    # At this size a matrix inequality costs many times what a weighted norm does.
+    suffices = field.size > limits.NEURONS and any(one.margin > 0 for one in weighted)
+    if not suffices and _may_gain_from_a_quadratic_norm(field):
         if field.size > _TUNED_UP_TO:
             from fracverify.search.witnesses.level import quadratic_norms
         else:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fracverify.errors import InputError
-from fracverify.exact.storage import ExactMatrix
+from fracverify.exact.storage import ExactMatrix, negated
 from fracverify.models.datafiles import packed
 from fracverify.models.datafiles.shape import Rows, check_size
 
@@ -52,13 +52,9 @@ def read(text: str) -> ExactMatrix | Rows:
             raise _damaged(f"it should have {len(rows)} entries")
     if mirror:
         off = np.flatnonzero(rows != columns)
-        values += [values[index] if mirror > 0 else _negated(values[index]) for index in off.tolist()]
+        values += [values[index] if mirror > 0 else str(negated(values[index])) for index in off.tolist()]
         rows, columns = np.append(rows, columns[off]), np.append(columns, rows[off])
     return packed.as_written(packed.from_triples((height, width), rows, columns, values))
-
-
-def _negated(number: str) -> str:
-    return number[1:] if number.startswith("-") else "-" + number.removeprefix("+")
 
 
 def _damaged(fault: str) -> InputError:
