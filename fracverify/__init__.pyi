@@ -45,6 +45,7 @@ from .studies.controllers import Design as Design
 from .studies.controllers import design_feedback as design_feedback
 from .studies.controllers import design_impulses as design_impulses
 from .studies.criteria import paper_criteria as paper_criteria
+from .studies.gains import design_gains as design_gains
 from .studies.margins import Margin as Margin
 from .studies.margins import margin as margin
 from .studies.papers.criterion import Criterion as Criterion

@@ -33,6 +33,12 @@ def prove_quickly(model: Model[Any], claim: str) -> Outcome:
     return prove(model, claim, thorough=False) if prove else decide(model, claim)
 
 
+def prove_thoroughly(model: Model[Any], claim: str) -> Outcome:
+    """The proof that `decide` would give, with no time spent on a counterexample."""
+    prove = search_for(model).prove
+    return prove(model, claim, thorough=True) if prove else decide(model, claim)
+
+
 def decide_quickly(model: Model[Any], claim: str) -> Outcome:
     """The verdict of `decide`, with less care for the envelope."""
     refute = search_for(model).refute

@@ -157,3 +157,12 @@ def writing(path: PathLike) -> Iterator[TextIO]:
 def write_text(path: PathLike, text: str) -> None:
     with writing(path) as stream:
         stream.write(text)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot be a folder ({error.strerror})", file=str(folder), remedy="Check the path."
+        ) from None

@@ -64,7 +64,7 @@ def present(subject: object, data: Callable[[], Mapping[str, Any]], as_json: boo
 
 
 def conclude_design(design: "Design", out: Path | None, as_json: bool) -> int:
-    if out is not None and design.result.verdict == "proved":
+    if out is not None and design.verdict == "proved":
         design.save(out)
     present(design, design.to_json, as_json)
-    return EXIT_STATUS[design.result.verdict]
+    return EXIT_STATUS[design.verdict]

@@ -66,6 +66,7 @@ def _from_stable(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outco
 STRATEGIES = (
     Strategy("spectrum", by_spectrum, most_parts=lambda size: 1 + 1024 // max(16, size**2)),
     Strategy("linearisation", by_linearisation),
+    Strategy("equal-nodes", _lazily("search.equal_nodes"), most_parts=lambda size: 8),
     Strategy("network", norms.prove),
     _with_no_evidence("long-memory"),
     _with_no_evidence("adaptive"),

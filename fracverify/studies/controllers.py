@@ -1,13 +1,14 @@
 """The least control that makes a claim provable: the sparsest or gentlest impulses, or the least feedback."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 from fracverify.certification import certify, prove_quickly
 from fracverify.checker.certificate import Result
 from fracverify.checker.evidence import to_json
+from fracverify.checker.kernel import Verdict
 from fracverify.errors import InputError
 from fracverify.exact.numbers import exact_text
 from fracverify.files import PathLike, write_text
@@ -29,6 +30,14 @@ class Design(Displayable):
     summary: str
     result: Result
     """For the designed model or, if there is none, for the strongest control that was tried."""
+    values: Mapping[str, Fraction] = field(default_factory=dict)
+    """Of each gain, where gains were designed by name."""
+    meets_aims: bool = True
+
+    @property
+    def verdict(self) -> Verdict:
+        """`unknown` where the claims are proved but an aim is missed."""
+        return "unknown" if self.result.verdict == "proved" and not self.meets_aims else self.result.verdict
 
     @property
     def model(self) -> Model[Any]:
@@ -36,13 +45,17 @@ class Design(Displayable):
 
     def save(self, path: PathLike) -> None:
         """Write the designed model as a model file."""
-        if self.result.verdict != "proved":
+        if self.verdict != "proved":
             raise InputError("no design was proved, so there is no model to write", file=str(path))
         write_text(path, f"# {self.summary}\n{self.model.to_toml()}")
 
     def to_json(self) -> dict[str, Any]:
         summary = {"key": self.key, "value": to_json(self.value), "summary": self.summary}
-        return summary | {"verdict": self.result.verdict, "certificate": self.result.certificate()}
+        return summary | {
+            "values": to_json(self.values),
+            "verdict": self.verdict,
+            "certificate": self.result.certificate(),
+        }
 
 
 def design_impulses(

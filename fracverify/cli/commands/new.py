@@ -7,23 +7,22 @@ import typer
 
 from fracverify.cli.options import AsJson, print_json
 from fracverify.errors import InputError, suggestion
-from fracverify.files import write_text
-from fracverify.starters import NAMES, starter
+from fracverify.starters import EXAMPLES, NAMES, starter, write_new
 
 
 def command(
-    kind: Annotated[str, typer.Argument(metavar="KIND", help=f"One of: {', '.join(NAMES)}.")],
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=f"One of: {', '.join(NAMES)}; or an example.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Write it to a new file.")] = None,
     as_json: AsJson = False,
 ) -> int:
     """Print or write a commented starter file."""
-    if kind.lower() not in NAMES:
-        raise InputError("has no starter file", key="KIND", value=kind, remedy=suggestion(kind, NAMES))
+    if kind.lower() not in (*NAMES, *EXAMPLES):
+        raise InputError(
+            "has no starter file", key="KIND", value=kind, remedy=suggestion(kind, (*NAMES, *EXAMPLES))
+        )
     text = starter(kind.lower())
     if out is not None:
-        if out.is_file() and out.stat().st_size and out.read_bytes() != text.encode():
-            raise InputError("exists already", file=str(out), remedy="Name a new file, or delete this one.")
-        write_text(out, text)
+        write_new({out: text})
     if as_json:
         print_json({"kind": kind.lower(), "text": text})
     else:

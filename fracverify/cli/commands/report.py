@@ -8,7 +8,7 @@ import typer
 
 from fracverify.cli.options import AsJson, Settings, pairs, present
 from fracverify.errors import InputError, suggestion
-from fracverify.files import check_writable
+from fracverify.files import check_writable, make_folder
 
 _INPUT = "A model, certificate or lemma file, an audit folder, or a folder of audit folders."
 _OUT = "The report: X.html, X.md, X.tex or X.pdf. For several inputs, a folder."
@@ -62,10 +62,5 @@ def _targets(sources: list[Path], out: Path, extension: str | None) -> list[tupl
     name, count = Counter(map(str.casefold, names)).most_common(1)[0]
     if count > 1:
         raise InputError("two inputs would share this report", file=name, remedy="Report them one at a time.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"cannot be a folder ({error.strerror})", file=str(out), remedy="Check the path."
-        ) from None
+    make_folder(out)
     return [(source, out / name) for source, name in zip(sources, names, strict=True)]

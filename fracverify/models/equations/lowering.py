@@ -34,8 +34,8 @@ def typed_equations(table: Table, evaluator: DynamicEvaluator) -> dict[str, obje
         if len(texts) != len(sizes := evaluator.states.sizes):
             table.fail(key, f"has {len(texts)} entries, not {len(sizes)}", "Give one per state.")
         texts = [f"D({state}) = {text}" for state, text in zip(sizes, texts, strict=True)]
-    if not 0 < len(texts) <= limits.NEURONS:
-        table.fail(key, f"needs 1 to {limits.NEURONS} equations", 'Write, say, ["D(x) = -x"].')
+    if not 0 < len(texts) <= limits.DENSE_NEURONS:
+        table.fail(key, f"needs 1 to {limits.DENSE_NEURONS} equations", 'Write, say, ["D(x) = -x"].')
     return {f"{key}[{place}]": text for place, text in enumerate(texts, 1)}
 
 
@@ -55,8 +55,10 @@ def read_equations(table: Table) -> tuple[Dynamics, DynamicEvaluator]:
         except InputError as error:
             raise error.at(key=key, value=text) from None
         owners += [key] * residuals[-1].weights.shape[0]
-        if len(owners) > limits.NEURONS:
-            table.fail("equations", f"is past the limit of {limits.NEURONS} rows", "Give one for each state.")
+        if len(owners) > limits.DENSE_NEURONS:
+            table.fail(
+                "equations", f"is past the limit of {limits.DENSE_NEURONS} rows", "Give one for each state."
+            )
     chains, highest, neutral = solve(reads, stacked(residuals), owners)
     if stepping == "delta":
         highest = _one_step_back(evaluator, chains, highest, [term.lag for term in neutral])

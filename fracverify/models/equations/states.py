@@ -36,7 +36,7 @@ class States:
 
 def read_states(table: Table, dimension: int, taken: Collection[str]) -> States:
     """The scalars get names that differ from each other and from those `taken`."""
-    sizes = read_sizes(table, limits.NEURONS // dimension)
+    sizes = read_sizes(table, limits.DENSE_NEURONS // dimension)
     for gap in ("", "_", "__"):
         scalars = tuple(
             name + (f"{gap or '_' * name[-1].isdigit()}{entry + 1}" if size > 1 else "") + part
