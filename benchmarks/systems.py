@@ -29,6 +29,10 @@ SYSTEMS = {
     "slow decay": {"field": ["-x0^3 - #*x1^2", "#*x0*x1 - x1^3"]},
     "a quartic function": {"field": ["-x0 + #*x1^3", "-x0 - x1"]},
     "two orders, with a power law": {"field": ["-3*x0 + #*tanh(x1)", "tanh(x0) - 2*x1"], "order": [0.7, 0.9]},
+    "a finite horizon": {
+        "field": ["#*tanh(x1(t - 1))", "x0/2 - x1"],
+        "finite_time": {"start": 1, "bound": 10, "until": 1},
+    },
     "20 cubic states": {"field": [f"-x{i} - x{i}^3 + #*x{(i + 1) % 20}/3" for i in range(20)]},
 }
 

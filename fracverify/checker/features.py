@@ -7,7 +7,9 @@ def _within(part: str, *names: str) -> frozenset[str]:
     return frozenset({part, *(f"{part}.{name}" for name in names)})
 
 
-CLOCK = frozenset({"time=continuous", "time=discrete", "orders", "states", "initial", "equilibrium"})
+CLOCK = frozenset(
+    {"time=continuous", "time=discrete", "orders", "states", "initial", "equilibrium", "finite_time"}
+)
 JUMPS = _within(
     "impulses",
     *("gain", "memory=keep", "memory=restart", "every", "first", "times", "min_gap", "max_gap", "surface"),

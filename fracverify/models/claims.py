@@ -31,5 +31,6 @@ CLAIMS = {
     "synchronizes-on-average": Claim(Error.STATED, vanishes=False, has_envelope=False),
     "settles": Claim(Error.STATED, has_envelope=False),
     "exponentially-stable": Claim(Error.FROM_EQUILIBRIUM),
+    "finite-time-stable": Claim(Error.STATE, vanishes=False, has_envelope=False),
     "almost-periodic": Claim(Error.PAIR),
 }

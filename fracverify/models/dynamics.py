@@ -14,6 +14,7 @@ from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.summands import scaled
 from fracverify.expressions.tree import Call, Expr, Name, calls, is_zero, number, rewrite, substitute, total
+from fracverify.models.finite_time import FiniteTime
 from fracverify.models.form import Form
 from fracverify.models.impulses import Impulses
 from fracverify.models.matrix import Matrix
@@ -78,6 +79,7 @@ class Dynamics(Form):
     equilibrium: tuple[Expr, ...] = ()
     """`locally-stable` is about the equilibrium that is nearest to this point, where the links are 0."""
     lyapunov: Expr | None = None
+    finite_time: FiniteTime | None = None
     typed: Combination | None = None
     """The right side as it was typed, if the parts above were recognised in it."""
     controller: Controller | None = None

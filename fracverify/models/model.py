@@ -101,6 +101,11 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
     def read(cls, table: Table) -> FormT_co:
         """The mathematics of a model of this kind."""
 
+    @classmethod
+    def completed(cls, form: Form, table: Table) -> Form:
+        """With the keys that several kinds read alike."""
+        return form
+
     @abc.abstractmethod
     def default_claims(self) -> tuple[str, ...]:
         """The claims that follow from the model's structure alone."""
@@ -214,7 +219,7 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
         table = Table(keys, own_keys, folder=folder, elsewhere={"": own_keys, **self.TABLES})
         table.choice("kind", (self.kind,), self.kind)
         table.scope = scope = _read_parameters(table)
-        form = self.read(table)
+        form = self.completed(self.read(table), table)
         self._check_parameters(scope, table)
         used = form.names()
         self.__dict__.update(

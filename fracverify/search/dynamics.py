@@ -74,6 +74,7 @@ STRATEGIES = (
     Strategy("settling", _lazily("search.control", "prove_settling")),
     Strategy("distributed", _lazily("search.distributed")),
     Strategy("exponential", _from_stable),
+    Strategy("finite-time", _lazily("search.finite_time")),
     Strategy("switching", _lazily("search.switching")),
     Strategy("memristive-stability", _lazily("families.memristive.search", "prove_any_kind")),
     Strategy("postnikov", _lazily("search.postnikov")),

@@ -81,7 +81,9 @@ class System(DynamicsModel):
         return recognise(form, table.scope.ranges)
 
     def default_claims(self) -> tuple[str, ...]:
-        return ("stable",) if self.form.error is None else ("synchronizes",)
+        if self.form.error is not None:
+            return ("synchronizes",)
+        return ("locally-stable",) if self.form.region else ("stable",)
 
     def preferred_rule(self, claim: str) -> str | None:
         if claim == "locally-stable" and not (self.form.lyapunov or self.form.region):

@@ -98,6 +98,25 @@ def balance(problem: Problem, fastest: Found, *, full: bool) -> Found:
     return min(met, key=lambda found: found.curve.looseness)
 
 
+def level(problem: Problem) -> Found:
+    """P = I, with the best multipliers."""
+    start, scale = _level_point(problem), _scale(problem)
+
+    def value_at(logs: Floats) -> Value:
+        point = Point(start.root, np.clip(logs, -60, 60).reshape(start.logs.shape))
+        return evaluate(problem, point, scale / 1000, scale)
+
+    def objective(logs: Floats) -> tuple[float, Any]:
+        value = value_at(logs)
+        return value.smooth / scale, value.gradient.logs.ravel() / scale
+
+    options: Any = {"maxfun": max(min(_evaluations(problem), 200), 2)}
+    vector: Any = start.logs.ravel()
+    logs = np.clip(minimize(objective, vector, jac=True, method="L-BFGS-B", options=options).x, -60, 60)
+    value = value_at(logs)
+    return Found(Point(start.root, logs.reshape(start.logs.shape)), value.c, value.b, scale)
+
+
 def _evaluations(problem: Problem) -> int:
     return int(min(_WORK / len(problem.bends) ** 3 / (len(problem.corners) + len(problem.delays)), 4000))
 

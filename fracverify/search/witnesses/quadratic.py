@@ -13,6 +13,7 @@ from fracverify.checker.network.vertices import vertices
 from fracverify.exact.matrices import Bounds, Floats, Rationals, rationals, to_floats
 from fracverify.exact.numbers import exact
 from fracverify.search.usefulness import WORTH_A_SLOWER_RATE
+from fracverify.search.witnesses import descent
 from fracverify.search.witnesses.descent import Found, balance, descend
 from fracverify.search.witnesses.necessary import is_hopeless
 from fracverify.search.witnesses.objective import Corner, Point, Problem, evaluate
@@ -58,6 +59,11 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
         found = descend(problem, full=True, start=level.point if level else None, enough=enough)
         if not needs_decay or found.margin > 0:
             yield from proposals(problem, found, full=True)
+
+
+def euclidean_norm(field: Field) -> Proposal:
+    problem = _problem(field, by_vertices=False, full=False, stabilising=False)
+    return _proposal(field, problem, descent.level(problem), by_vertices=False, full=False)
 
 
 def _problem(field: Field, by_vertices: bool, *, full: bool, stabilising: bool) -> Problem:

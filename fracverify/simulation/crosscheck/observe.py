@@ -12,10 +12,12 @@ from fracverify.models.claims import CLAIMS
 from fracverify.models.model import Model
 from fracverify.simulation.bounds import Run, as_float, first_crossing, hold
 from fracverify.simulation.crosscheck.experiments import Laboratory
+from fracverify.simulation.crosscheck.finite_time import observe_finite_time
 from fracverify.simulation.crosscheck.scenarios import scenarios
 from fracverify.simulation.crosscheck.wording import describe
 from fracverify.simulation.lowering import member_notes
 
+_FINITE_TIME = "finite-time-stable"
 _ROWS_FOR_A_TREND = 5
 _Measured = tuple[list[Run], list[SimulationError], bool]
 """The runs, why some ended early, and whether they are of pairs of solutions."""
@@ -23,15 +25,22 @@ _Measured = tuple[list[Run], list[SimulationError], bool]
 
 def cross_check(model: Model[Any], outcomes: Mapping[str, Outcome]) -> dict[str, Observation]:
     """What trajectories show about each claim. One that crosses a proved bound raises InternalError."""
-    measured = _measure_all(model, [outcome for claim, outcome in outcomes.items() if claim in CLAIMS])
-    return {
-        claim: _observation(model, outcomes[claim], *measured[claim]) for claim in outcomes if claim in CLAIMS
-    }
+    followed = {claim: outcome for claim, outcome in outcomes.items() if _is_followed(claim)}
+    measured = _measure_all(model, list(followed.values()))
+    seen = {claim: _observation(model, outcome, *measured[claim]) for claim, outcome in followed.items()}
+    if _FINITE_TIME in outcomes:
+        seen[_FINITE_TIME] = observe_finite_time(model, outcomes[_FINITE_TIME])
+    return seen
 
 
 def runs(model: Model[Any], outcome: Outcome) -> list[Run]:
     """The size of the claim's e along each trajectory that the cross-check tries."""
-    return _measure_all(model, [outcome])[outcome.claim][0] if outcome.claim in CLAIMS else []
+    return _measure_all(model, [outcome])[outcome.claim][0] if _is_followed(outcome.claim) else []
+
+
+def _is_followed(claim: str) -> bool:
+    """Whether the claim is about how an error behaves in the long run."""
+    return claim in CLAIMS and claim != _FINITE_TIME
 
 
 def _envelope(outcome: Outcome) -> AnyEnvelope | None:
