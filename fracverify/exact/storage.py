@@ -91,7 +91,7 @@ class ExactMatrix:
             shape,
             np.concatenate([part.rows + top for (top, _), part in parts]),
             np.concatenate([part.columns + left for (_, left), part in parts]),
-            np.concatenate(values if len({own.dtype for own in values}) == 1 else [*map(_objects, values)]),
+            np.concatenate(_of_one_type(values)),
         )
 
     @property
@@ -285,6 +285,18 @@ def _negated(values: Values) -> Values:
 
 def _rationals(values: Values) -> Rationals:
     return np.fromiter(map(_rational, values.tolist()), object, len(values))
+
+
+def _of_one_type(parts: list[Values]) -> list[Values]:
+    """As doubles where that changes no value, since a few fractions beside many doubles would slow them all."""
+    objects = [part for part in parts if part.dtype == object]
+    if len(objects) in (0, len(parts)):
+        return parts
+    if 2 * sum(map(len, objects)) < sum(map(len, parts)):
+        exact = _rationals(np.array([*{value for part in objects for value in part.tolist()}], object))
+        if (abs(exact) < 10**300).all() and (_rationals(exact.astype(np.float64)) == exact).all():
+            return [part.astype(np.float64, copy=False) for part in parts]
+    return [*map(_objects, parts)]
 
 
 def _objects(values: Values) -> Values:
