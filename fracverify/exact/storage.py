@@ -288,7 +288,7 @@ def _rationals(values: Values) -> Rationals:
 
 
 def _of_one_type(parts: list[Values]) -> list[Values]:
-    """As doubles where that changes no value, since a few fractions beside many doubles would slow them all."""
+    """As doubles where that changes no value, since a few fractions would slow down many doubles."""
     objects = [part for part in parts if part.dtype == object]
     if len(objects) in (0, len(parts)):
         return parts

@@ -40,6 +40,7 @@ from fracverify.models.terms import Combination, Lag, Read, Term, products
 
 _X = Name("x")
 _MOST_PRODUCTS = 16
+_MOST_COMPARED = 2000
 Direction = frozenset[tuple[int, Expr]]
 """A linear combination of the states: the factor of each that occurs."""
 
@@ -65,7 +66,8 @@ def recognise(form: Dynamics, ranges: Mapping[str, Interval] | None = None) -> D
         return form
     reader = _Reader(form, ranges or {})
     amplification, typed = reader.amplified(form.typed)
-    weights, parts = reader.split(typed)
+    spread, parts = reader.split(typed)
+    weights = typed.weights @ spread
     channels = {part: j for j, part in enumerate(parts) if isinstance(part, _Channel)}
     others = [j for j, part in enumerate(parts) if not isinstance(part, _Channel) and j]
     rest = products(
@@ -73,7 +75,9 @@ def recognise(form: Dynamics, ranges: Mapping[str, Interval] | None = None) -> D
     )
     plain = {each: j for each, j in channels.items() if each.function == _X and each.read is None}
     linear = weights.take(columns=plain.values()) @ _arguments(list(plain), form.size)
-    channels = _merged(weights, {each: j for each, j in channels.items() if each not in plain})
+    # Columns that are proportional in `spread` are so in `weights`, and far quicker to compare.
+    compared = weights if weights.nonzero_count <= _MOST_COMPARED else spread
+    channels = _merged(compared, {each: j for each, j in channels.items() if each not in plain})
     behaviour, channels = reader.own_decays(weights, channels)
     return dataclasses.replace(
         form,
@@ -131,7 +135,7 @@ class _Reader:
         return tuple(found), Combination(weights, tuple(atoms[j] for j in used))
 
     def split(self, typed: Combination) -> tuple[Matrix, list[Expr | _Channel]]:
-        """The same column as weights @ parts, where the first part is 1."""
+        """The atoms as a matrix times parts, where the first part is 1."""
         columns: dict[Expr | _Channel, int] = {ONE: 0}
         entries: dict[Position, list[Expr]] = defaultdict(list)
         for row, atom in enumerate(typed.atoms):
@@ -139,7 +143,7 @@ class _Reader:
                 entries[row, columns.setdefault(part, len(columns))].append(factor)
         shape = len(typed.atoms), len(columns)
         spread = Matrix.from_entries(shape, {at: total(terms) for at, terms in entries.items()})
-        return typed.weights @ spread, list(columns)
+        return spread, list(columns)
 
     def own_decays(
         self, weights: Matrix, channels: dict[_Channel, int]
@@ -189,18 +193,22 @@ class _Reader:
 
     def _channel(self, part: Expr) -> _Channel | None:
         moving = part.names & self._moving
+        if len(moving) == 1 and (source := self._sources.get(name := min(moving))):
+            # The neurons of a network mostly share one activation.
+            shape = substitute(part, {name: _X})
+            if "t" in part.names or not self._x_is_free:
+                return None
+            function = self._functions[shape] = self._functions.get(shape) or self._in_x(
+                part, {Name(name): ONE}
+            )
+            return function and _Channel(function, frozenset({(source[0], ONE)}), source[1])
         reads = {self._sources[name][1] for name in moving if name in self._sources}
         if len(reads) != 1 or not moving <= self._sources.keys() or "t" in part.names or not self._x_is_free:
             return None
         if len({self._sources[name][0] for name in moving}) < len(moving):
             return None
-        base: Summands = {Name(name): ONE for name in moving} if len(moving) == 1 else {}
-        if base:
-            # The neurons of a network mostly share one activation.
-            shape = substitute(part, dict.fromkeys(moving, _X))
-            function = self._functions[shape] = self._functions.get(shape) or self._in_x(part, base)
-        else:
-            function = self._in_x(part, base)
+        base: Summands = {}
+        function = self._in_x(part, base)
         if function is None or len(base) != len(moving) or any(map(is_zero, base.values())):
             return None
         direction = ((self._sources[name][0], base[Name(name)]) for name in moving)
@@ -266,9 +274,12 @@ def _merged(weights: Matrix, channels: dict[_Channel, int]) -> dict[_Channel, in
         groups[channel.direction, channel.read].append(channel)
     merged: dict[_Channel, int] = {}
     for group in groups.values():
+        if len(group) == 1:
+            merged[group[0]] = channels[group[0]]
+            continue
         alike: dict[object, list[tuple[_Channel, Fraction]]] = defaultdict(list)
         for channel in group:
-            alone = len(group) == 1 or _has_class(channel.function)
+            alone = _has_class(channel.function)
             shape, size = (channel, Fraction(1)) if alone else _shape(weights, channels[channel])
             alike[shape].append((channel, size))
         for (first, unit), *others in alike.values():

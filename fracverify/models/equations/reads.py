@@ -1,5 +1,6 @@
 """Gives a name to each value of the state that the equations read: now, at a lag, or under a derivative."""
 
+import functools
 import math
 from dataclasses import dataclass, replace
 
@@ -33,7 +34,15 @@ def collected(formula: Expr) -> Expr:
 
 
 def derivative_name(state: str, order: Expr) -> str:
-    return f"D({state}, {to_text(order)})"
+    return f"D({state}, {_text(order)})"
+
+
+@functools.lru_cache(maxsize=64)
+def _moment_text(lag: Expr) -> str:
+    return f"({to_text(T - lag)})"
+
+
+_text = functools.lru_cache(maxsize=64)(to_text)
 
 
 class Reads:
@@ -48,7 +57,7 @@ class Reads:
     def name(self, reading: Reading) -> Name:
         name = self.states[reading.state]
         if not is_zero(reading.lag):
-            name += f"({to_text(T - reading.lag)})"
+            name += _moment_text(reading.lag)
         if reading.order is not None:
             name = derivative_name(name, reading.order)
         self.readings[name] = reading
@@ -99,8 +108,8 @@ class Reads:
         readings = [self.readings.get(getattr(atom, "name", "")) for atom in column.atoms]
         orders = orders or self._usual_orders(column, readings, usual)
         groups: dict[Expr, list[int]] = {}
-        for row, order in enumerate(orders):
-            groups.setdefault(collected(order), []).append(row)
+        for row, order in enumerate(map(functools.cache(collected), orders)):
+            groups.setdefault(order, []).append(row)
         pieces = []
         for order, rows in groups.items():
             self.check_order(order)

@@ -191,6 +191,9 @@ class Reals:
             check_size(shape, work // matrix.shape[1], formulas=True)
             return self.normal(matrix @ other)
         if not self.moves(matrix):
+            if len(right.atoms) > matrix.shape[1] and matrix.nonzero_count > right.weights.nonzero_count * 8:
+                # A*(abs(x + 1) - abs(x - 1)) would otherwise hold A twice.
+                right = self.combination(whole_entries(right))
             return self.normal(Combination(matrix @ right.weights, right.atoms))
         if matrix.is_diagonal:
             return self.entrywise(column_of(matrix.diagonal()), right)

@@ -47,7 +47,8 @@ def solve(reads: Reads, residual: Combination, owners: list[str]) -> Solved:
         )
     mass = residual.weights.take(columns=[columns[name] for name in tops])
     _require_derivatives(reads, residual, owners, orders, [columns[name] for name in tops])
-    weights = _inverse(reads, -mass) @ residual.weights
+    is_solved = -mass == Matrix.identity(len(tops))
+    weights = residual.weights if is_solved else _inverse(reads, -mass) @ residual.weights
     solved_for = derivatives.keys() - chains.names
     rest = [j for j, atom in enumerate(residual.atoms) if atom.names.isdisjoint(solved_for)]
     highest = Combination(weights.take(columns=rest), tuple(residual.atoms[j] for j in rest))
