@@ -91,6 +91,8 @@ class CaputoStep:
         probed = self.solver.filled(inputs[nodes:], at_probes, scheme.state_at_probes @ values, x)
         defects = problem.field(probed) - scheme.field_at_probes @ field
         allowed = self._tol * (floors + np.abs(values).max(axis=0))
+        if self._slides:
+            allowed += self._surface_noise()
         trial = Trial(start, length, bounds, table, step, values, field, np.empty((2, len(state))))
         trial.errors[1] = _INTERPOLATION_SHARE * np.abs(scheme.at_start @ x - state) / allowed
         if len(self._scan) and (shares := self._scanned(start, length)) is not None:
@@ -143,6 +145,13 @@ class CaputoStep:
             return None
         first, last = self._scan.searchsorted((start, start + length))
         return (self._scan[first:last] - start) / length
+
+    def _surface_noise(self) -> Floats:
+        """What the give of the surfaces does to the states. It is large for one that stands for a gap's rate."""
+        is_sliding, give, _ = self._coefficients.reshape(3, -1)
+        push = np.zeros((self.nodes, self._problem.size))
+        push[:, self._problem.first_level :] = np.outer((-1.0) ** np.arange(self.nodes), is_sliding * give)
+        return np.asarray(np.abs(self.solver.response(push)).max(axis=0))
 
     def _effect(self, defects: Floats, table: StepTable, allowed: Floats) -> Floats:
         """The error that the worst row of defects causes in each state, in tolerances."""

@@ -109,7 +109,7 @@ class _Integrator:
         if distance > shortest:
             self._aim = min(distance, (1 - 1e-14) * trial.length)
         elif self._switch_watch and switch and trial.length * switch.share <= shortest:
-            is_untried, is_sharp = self._switch_watch.flip(switch)
+            is_untried, is_sharp = self._switch_watch.flip(switch, self._now)
             self._leave(Stop(self._now, 1 if is_sharp else 2), has_switched=True)
             # Where no position will do, a short enough step is right in any.
             self._control.shorten(math.inf if is_untried else max(trial.length / 8, 2 * self._shortest))

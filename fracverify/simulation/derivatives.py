@@ -16,10 +16,18 @@ from fracverify.simulation.bytecode import Integers, Program, apply
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_CHORD_WITHIN = 1e4
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _root_slope(x: float, power: float, least: float) -> float:
+    """Near 0 the chord, as the tangent would send Newton's iteration to and fro. Below `least` no steeper,
+    or its steps would vanish."""
+    return (1.0 if x < _CHORD_WITHIN * least else power) * math.pow(max(x, least), power - 1)
+
 
 @kernel(_nrt=False, no_cpython_wrapper=True)
 def _partials(operation: int, x: float, y: float, value: float, least: float) -> tuple[float, float]:  # noqa: C901
-    """A root's slope is taken no nearer to 0 than `least`, or Newton's steps from there would vanish."""
     if operation == op.ADD:
         return 1.0, 1.0
     if operation == op.SUBTRACT:
@@ -41,10 +49,10 @@ def _partials(operation: int, x: float, y: float, value: float, least: float) ->
     if operation == op.EXP:
         return value, 0.0
     if operation == op.POWER:
-        base = max(x, least) if 0 < y < 1 else x
-        return y * math.pow(base, y - 1), value * math.log(x) if x > 0 else 0.0
+        slope = _root_slope(x, y, least) if 0 < y < 1 else y * math.pow(x, y - 1)
+        return slope, value * math.log(x) if x > 0 else 0.0
     if operation == op.SQRT:
-        return 0.5 / math.sqrt(max(x, least)), 0.0
+        return _root_slope(x, 0.5, least), 0.0
     if operation == op.LOG:
         return 1 / x, 0.0
     if operation in (op.SIGN, op.FLOOR, op.LOCATE, op.FETCH):

@@ -11,7 +11,7 @@ from fracverify.simulation.breakpoints import resolution
 from fracverify.simulation.bytecode import Evaluator, Integers
 from fracverify.simulation.caputo_step import CaputoStep, Trial
 from fracverify.simulation.problem import InitialValueProblem
-from fracverify.simulation.switches import Positions, Switches
+from fracverify.simulation.switches import NUDGE, Positions, Switches, nudges
 
 SLACK_SHARE = 0.02
 """The share of a step's tolerance by which an event may be missed."""
@@ -108,8 +108,14 @@ class SwitchWatch:
         leads = positions.leads(gaps, rows[:, self._levels], weights)
         return first_event(leads_at, leads, np.tile(~positions.sliding, 2).astype(np.float64))
 
-    def flip(self, event: Event) -> tuple[bool, bool]:
+    def flip(self, event: Event, time: float) -> tuple[bool, bool]:
         """Whether the new positions are untried here, and whether the field jumps with them."""
+        if self._positions.chatters:
+            raise SimulationError(
+                f"the switching times pile up near t = {time:.9g}, where a jump of the field reaches its surface "
+                "only through further derivatives. A looser `tol` may pass this point",
+                time,
+            )
         was_sliding = self._positions.sliding[event.which % len(self._at_start)].all()
         return self._positions.flip(event.which, self._at_start, crossing_first=True), not was_sliding
 
@@ -170,10 +176,9 @@ class ImpulseWatch:
     def _slack(self, time: float, state: Floats) -> float:
         if not self._is_trigger:
             return 0.1 * self._tol * min(1.0, time) + resolution(time)
-        patterns = np.cos(np.outer(np.arange(3), 1 + np.arange(len(state))))
-        nudged = state + 1e-6 * (self._step.scales.values + np.abs(state)) * patterns
-        leads = self._leads_of(time * np.array([1, 1 + 1e-6, 1, 1, 1]), np.vstack([state, state, nudged]))
-        return SLACK_SHARE * self._tol * (1e6 * float(np.abs(leads - leads[0]).max()) or 1.0)
+        nudged = state + (self._step.scales.values + np.abs(state)) * nudges(len(state))
+        leads = self._leads_of(time * np.array([1, 1 + NUDGE, 1, 1, 1]), np.vstack([state, state, nudged]))
+        return SLACK_SHARE * self._tol * (float(np.abs(leads - leads[0]).max()) / NUDGE or 1.0)
 
     def _leads_of(self, times: Floats, states: Floats) -> Floats:
         rows = np.empty((len(states), 2 + states.shape[1]))

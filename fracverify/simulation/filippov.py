@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from fracverify.errors import InputError
 from fracverify.expressions.functions import expand
-from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, rewrite
+from fracverify.expressions.summands import factors, product, scaled, summands
+from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, number, rewrite, total
 from fracverify.simulation.assembler import Assembler, Names
 
 _JUMPS = ("sign", "step", "floor")
+_PLAIN_SIGN = "plain sign"
 _MOST_MIXED = 4
 
 
@@ -41,6 +43,8 @@ class FilippovAssembler(Assembler):
         return self._primitive(expand(expr) if is_plain else _multilinear(expr), names)
 
     def _primitive(self, expr: Expr, names: Names) -> int:
+        if isinstance(expr, Call) and expr.function == _PLAIN_SIGN:
+            return self.apply("sign", self._primitive(expr.args[0], names))
         if not (isinstance(expr, Call) and expr.function in _JUMPS and expr.names):
             return super()._primitive(expr, names)
         one, level = self.constant(1.0), self._past_level(expr, names)
@@ -81,7 +85,7 @@ class FilippovAssembler(Assembler):
         return self.past_levels[twin.level, reads[0][1]]
 
     def _known_register(self, expr: Expr, names: Names) -> int:
-        return -1 if _has_jumps(expr) else self._primitive(expr, names)
+        return -1 if _signs(expr) else self._primitive(expr, names)
 
 
 def _read(expr: Expr, names: Mapping[str, int]) -> list[int]:
@@ -122,7 +126,41 @@ def _multilinear(expr: Expr) -> Expr:
                 return -call("sign", Name(second) - Name(first))
         return node
 
-    return rewrite(rewrite(rewrite(expand(expr), straighten), split), _mixed)
+    return functools.reduce(rewrite, (straighten, _spare_continuous, split, _mixed), expand(expr))
+
+
+def _spare_continuous(node: Call) -> Expr:
+    """A sign does not jump where its factor vanishes with the gap, as in sign(e) abs(e)^p."""
+    if node.function != "*":
+        return node
+    parts = factors(node)
+    for place, sign in enumerate(parts):
+        if isinstance(sign, Call) and sign.function == "sign":
+            rest = product(parts[:place] + parts[place + 1 :])
+            addends = [scaled(weight, atom) for atom, weight in summands(rest, sign.names).items()]
+            vanishing = [each for each in addends if _vanishes(each, sign.args[0])]
+            if vanishing:
+                others = [each for each in addends if each not in vanishing]
+                return total(
+                    [
+                        Call(_PLAIN_SIGN, sign.args) * total(vanishing),
+                        *([sign * total(others)] if others else []),
+                    ]
+                )
+    return node
+
+
+def _vanishes(expr: Expr, gap: Expr) -> bool:
+    match expr:
+        case _ if gap in (expr, -expr) or expr == -gap:
+            return True
+        case Call("^", (base, Number(power))):
+            return power > 0 and _vanishes(base, gap)
+        case Call("abs" | "sqrt" | "neg" | "tanh" | "/", (first, *_)):
+            return _vanishes(first, gap)
+        case Call("*" | "+" | "-" as operator, args):
+            return (any if operator == "*" else all)(_vanishes(arg, gap) for arg in args)
+    return False
 
 
 def _mixed(node: Call) -> Expr:

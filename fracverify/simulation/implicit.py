@@ -49,12 +49,13 @@ class ImplicitSolver:
         """What large Jacobians and inverses have cost so far, roughly, in ordinary steps."""
         self._jacobian: Slopes | None = None
         self._held: Integers = np.empty(0, dtype=np.int64)
-        self._is_coupled = self._is_small
+        self._is_coupled, self._least_root = self._is_small, 1e-12
         self._prepared: tuple[Floats, Preconditioner] | None = None
         self._last_compiled: newton.Workspace | None = None
 
     def solve(self, step: Step, guess: Floats, accuracy: float, floors: Floats) -> Floats | None:
         """A solution to within accuracy (|x| + floors), if one is found from the guess."""
+        self._least_root = newton.ROOT_SHARE * accuracy
         if self.compiled is None or step.overlap is not None:
             self._last_compiled = None
             return self._solve_in_numpy(step, guess, accuracy, floors)
@@ -164,7 +165,7 @@ class ImplicitSolver:
         if isinstance(problem.field, Evaluator):
             chain_rule = dense_jacobian if is_dense else sparse_jacobian
             self.extra_work += 0 if self._is_small else 0.5
-            return chain_rule(problem.field.program, centre, count, newton.ROOT_SHARE * self._scales.min())
+            return chain_rule(problem.field.program, centre, count, self._least_root * self._scales.min())
         scales = np.append(self._scales, self._scales[problem.delays.state_of])
         shifts = 1.5e-8 * (np.abs(centre[1 : 1 + count]) + 0.1 * scales[:count])
         rows = np.tile(centre, (count + 1, 1))

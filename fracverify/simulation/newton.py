@@ -14,8 +14,8 @@ from fracverify.exact.matrices import Floats
 from fracverify.simulation.bytecode import Integers, Program, execute
 from fracverify.simulation.derivatives import propagate
 
-ROOT_SHARE = 1e-10
-"""How near to 0, in units of the least scale, the slope of a root is followed."""
+ROOT_SHARE = 0.03
+"""How near to 0, as a share of the accuracy, the slope of a root is followed."""
 _EVALUATIONS, _FREE_EVALUATIONS = 200, 8
 
 
@@ -77,12 +77,9 @@ def _residual(program: Program, space: Workspace, known: Floats, coupling: Float
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _linearise(program: Program, space: Workspace, coupling: Floats, x: Floats, scales: Floats) -> None:
+def _linearise(program: Program, space: Workspace, coupling: Floats, x: Floats, least: float) -> None:
     """Newton's matrix at the point where the residual was last taken."""
     nodes, size = x.shape
-    least = np.inf
-    for a in range(size):
-        least = min(least, ROOT_SHARE * scales[a])
     for j in range(nodes - 1, -1, -1):
         propagate(program, space.registers[j], program.prelude, least, space.tangents)
         for a in range(size):
@@ -176,17 +173,18 @@ def _prepare(
     x: Floats,
     floors: Floats,
     scales: Floats,
-) -> float:
-    """Runs the prelude, and gives the least ratio of a state's accuracy to its scale."""
-    least = np.inf
+) -> tuple[float, float]:
+    """Runs the prelude. Gives the least ratio of a state's accuracy to its scale, and the least scale."""
+    least = smallest = np.inf
     for i in range(len(x)):
         for a in range(len(scales)):
             least = min(least, (floors[a] + abs(x[i, a])) / (scales[a] + abs(x[i, a])))
+            smallest = min(smallest, max(floors[a], 1e-3 * scales[a]))
             space.vectors[4, i * len(scales) + a] = -scales[a] - abs(known[i, a])
         for column in range(inputs.shape[1]):
             space.registers[i, column] = inputs[i, column]
         execute(program, space.registers[i], 0, program.prelude)
-    return least
+    return least, smallest
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
@@ -215,7 +213,7 @@ def newton(
 
     Old factors serve for as long as they shrink the residual quickly. `scales` are the states' typical sizes.
     """
-    least = _prepare(program, space, inputs, known, x, floors, scales)
+    least, smallest = _prepare(program, space, inputs, known, x, floors, scales)
     # The more that new factors cost, the slower the progress that is put up with.
     slow = min(0.1, 1e-3 * x.size**2)
     norm, length, damping, fresh = np.inf, 0.0, 0.0, False
@@ -225,7 +223,9 @@ def newton(
         # In a stiff equation the residual may rise on the way to the solution, while the steps shrink.
         is_free = count < _FREE_EVALUATIONS and damping == 1
         if is_worse and not (is_free and _solve(space, 5, floors) < 0.5 * length):
-            if fresh and (length < 1e3 * accuracy or _is_rounding(space, known, x, scales)):
+            if fresh and (
+                length < (1e3 if damping < 0.2 else 1) * accuracy or _is_rounding(space, known, x, scales)
+            ):
                 _move(space, x, 0.0)  # Only rounding noise is left.
                 return True
             if fresh and damping < 1e-9:
@@ -239,7 +239,7 @@ def newton(
         contraction = reached / norm if damping == 1 else 1.0
         fresh = space.pivots[0] < 0 or (damping > 0 and contraction > slow)
         if fresh:
-            _linearise(program, space, coupling, x, scales)
+            _linearise(program, space, coupling, x, ROOT_SHARE * accuracy * smallest)
             _factorise(space.factors, space.pivots, space.vectors[5])
         norm, before, length, damping = reached, length, _next_step(space, x, floors), 1.0
         if not length < np.inf:

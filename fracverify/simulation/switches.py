@@ -6,6 +6,7 @@ There the state slides: u is an unknown between the levels on the two sides, and
 surface. A step is solved with the positions fixed, and so is smooth. Either way, a gap - b u + c = 0.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,15 @@ _SOFTNESS = 0.01
 _FLAT_SHIFT = 3.0
 _ASTRAY = 10.0
 _CLEAR = 1e3
-_NUDGE = 1e-6
+_CHATTER = 1000
+NUDGE = 1e-6
+
+
+@functools.lru_cache(maxsize=8)
+def nudges(count: int) -> Floats:
+    """Three rows of small relative changes, which no formula is likely to be blind to."""
+    random = np.random.default_rng(0)
+    return np.asarray(NUDGE * random.uniform(0.5, 1, (3, count)) * random.choice((-1, 1), (3, count)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +55,8 @@ class Positions:
         self._edges = np.zeros((2, count))
         """The ends of the gap's range, or of the level's where it slides."""
         self._is_near = np.zeros(count, dtype=np.bool_)
+        self._flips = np.zeros(count, dtype=np.int64)
+        """Since the state last stood clear of the surface."""
         self._tried: dict[int, set[float]] = {}
         self.sliding = np.zeros(count, dtype=np.bool_)
         self.coefficients = np.zeros((3, count))
@@ -53,11 +64,10 @@ class Positions:
 
     def measure(self, row: Floats, sizes: Floats) -> Floats:
         """Sets the slacks, and gives the gaps. `sizes` are those of the inputs that follow the time."""
-        random, rows = np.random.default_rng(0), np.tile(row, (4, 1))
-        patterns = random.uniform(0.5, 1, (3, len(sizes))) * random.choice((-1, 1), (3, len(sizes)))
-        rows[1:, 1 : 1 + len(sizes)] += _NUDGE * sizes * patterns
+        rows = row[None, :].repeat(4, axis=0)
+        rows[1:, 1 : 1 + len(sizes)] += sizes * nudges(len(sizes))
         gaps = self._switches.gaps(rows)
-        change = np.fmax.reduce(np.abs(gaps[1:] - gaps[0]), axis=0) / _NUDGE
+        change = np.fmax.reduce(np.abs(gaps[1:] - gaps[0]), axis=0) / NUDGE
         self._slack = np.where(change > 0, self._accuracy * change, self._slack)
         return np.asarray(gaps[0])
 
@@ -107,8 +117,15 @@ class Positions:
                 tried.clear()
             surface = (here if self.sliding[j] else here + way) / 2
             self._set(j, (fresh or choices)[0], surface, gaps[j] if crossing_first else surface)
+            self._flips[j] += 1
             self._is_near[j], is_new = True, is_new and bool(fresh)
         return is_new
+
+    @property
+    def chatters(self) -> bool:
+        """Whether a switch keeps going to and fro within its slack, as one does that acts on its gap through
+        several integrals: the true switching times then pile up."""
+        return bool(self._flips.max() > _CHATTER)
 
     def release(self, gaps: Floats) -> None:
         """Put each switch that has just begun to slide on the side of its gap."""
@@ -124,7 +141,7 @@ class Positions:
             for j in np.flatnonzero(
                 self._is_near & ~self.sliding & (leads.reshape(2, -1).max(axis=0) < -_CLEAR)
             ):
-                self._is_near[j] = False
+                self._is_near[j], self._flips[j] = False, 0
                 self._set(j, self._positions[j])
 
     def _shift(self, j: int) -> float:
