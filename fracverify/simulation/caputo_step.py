@@ -147,8 +147,8 @@ class CaputoStep:
         return (self._scan[first:last] - start) / length
 
     def _surface_noise(self) -> Floats:
-        """What the give of the surfaces does to the states. It is large for one that stands for a gap's rate."""
-        is_sliding, give, _ = self._coefficients.reshape(3, -1)
+        """What the give of the surfaces does to the states: much, to one that is a gap's rate."""
+        is_sliding, give = self._coefficients.reshape(4, -1)[:2]
         push = np.zeros((self.nodes, self._problem.size))
         push[:, self._problem.first_level :] = np.outer((-1.0) ** np.arange(self.nodes), is_sliding * give)
         return np.asarray(np.abs(self.solver.response(push)).max(axis=0))

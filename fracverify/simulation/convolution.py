@@ -90,7 +90,7 @@ class ConvolutionMemory:
 
         edges, masses = panels.masses_by_octave(weighted, (low, math.inf))
         tails = np.cumsum(masses[::-1])[::-1]
-        if not tails[-len(tails) // 20] <= allowed:
+        if not (tails[0] < math.inf and tails[-len(tails) // 20] <= allowed):
             raise self._refusal("times the history falls too slowly, or is not real, far in the past")
         return float(edges[max(1, int(np.argmax(tails <= allowed)))])
 

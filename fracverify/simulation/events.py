@@ -16,6 +16,7 @@ from fracverify.simulation.switches import NUDGE, Positions, Switches, nudges
 SLACK_SHARE = 0.02
 """The share of a step's tolerance by which an event may be missed."""
 _SHARES = (1 - np.cos(np.linspace(0, np.pi, 25))) / 2
+_EARLY = _SHARES[1] * np.geomspace(1e-8, 0.5, 16)
 _REFINED = np.linspace(0, 1, 33)
 _LEAST_RETREAT = 1e3
 
@@ -40,7 +41,9 @@ def first_event(
     columns = np.flatnonzero(is_overdue[row])
     earlier = leads[: row + 1, columns]
     if (is_now := earlier.min(axis=0) >= -1).any():
-        return Event(0.0, columns[is_now])
+        # The state may first have drawn back, for less time than the shares show.
+        early = leads_at(_EARLY)[:, columns[is_now]].max(axis=1)
+        return Event(0.0 if early.min() >= -1 else float(_EARLY[early.argmin()]), columns[is_now])
     row = int(np.flatnonzero(earlier.max(axis=1) < 0).max(initial=0))
     shares, values = _SHARES[row : row + 2], earlier[row : row + 2].max(axis=1)
     if values[0] >= 0:
@@ -112,8 +115,8 @@ class SwitchWatch:
         """Whether the new positions are untried here, and whether the field jumps with them."""
         if self._positions.chatters:
             raise SimulationError(
-                f"the switching times pile up near t = {time:.9g}, where a jump of the field reaches its surface "
-                "only through further derivatives. A looser `tol` may pass this point",
+                f"the switching times pile up near t = {time:.9g}, where a jump of the field reaches its "
+                "surface only through further derivatives. A looser `tol` may pass this point",
                 time,
             )
         was_sliding = self._positions.sliding[event.which % len(self._at_start)].all()

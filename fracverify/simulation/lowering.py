@@ -84,11 +84,11 @@ class _Lowering:
             field += [assembler.formula(integrand, self._present) for integrand in integrands]
         switches = list(assembler.switches.values())
         states += [switch.level for switch in switches]
-        coefficients = assembler.inputs(3 * len(switches))
+        coefficients = assembler.inputs(4 * len(switches))
         for j, switch in enumerate(switches):
-            a, b, c = coefficients[j :: len(switches)]
-            surface = assembler.apply("+", assembler.apply("*", a, switch.gap), c)
-            field.append(assembler.apply("-", surface, assembler.apply("*", b, switch.level)))
+            a, b, c, d = coefficients[j :: len(switches)]
+            sides = assembler.each("*", (a, b), assembler.each("-", (switch.gap, switch.level), (c, d)))
+            field.append(assembler.apply("-", *sides))
         past, delays = self._delays(states)
         inputs = [*self._time.values(), *states, *past, *coefficients]
         problem = frame(

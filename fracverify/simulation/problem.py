@@ -133,7 +133,7 @@ class InitialValueProblem:
 
     @property
     def width(self) -> int:
-        return int(self.past.stop) + 3 * (self.size - self.first_level)
+        return int(self.past.stop) + 4 * (self.size - self.first_level)
 
     @functools.cached_property
     def masses(self) -> Floats:

@@ -3,7 +3,7 @@
 A switch is a staircase u = floor(gap), cut off at `lowest` and `highest`: sign(gap) is 2 u + 1 with u from -1
 to 0. Its position p is odd between two surfaces, where u is (p - 1)/2, and even on the surface gap = p/2.
 There the state slides: u is an unknown between the levels on the two sides, and its equation is that of the
-surface. A step is solved with the positions fixed, and so is smooth. Either way, a gap - b u + c = 0.
+surface. A step is solved with the positions fixed, and so is smooth. Either way, a (gap - c) = b (u - d).
 """
 
 import functools
@@ -59,8 +59,8 @@ class Positions:
         """Since the state last stood clear of the surface."""
         self._tried: dict[int, set[float]] = {}
         self.sliding = np.zeros(count, dtype=np.bool_)
-        self.coefficients = np.zeros((3, count))
-        """a, b and c."""
+        self.coefficients = np.zeros((4, count))
+        """a, b, c and d."""
 
     def measure(self, row: Floats, sizes: Floats) -> Floats:
         """Sets the slacks, and gives the gaps. `sizes` are those of the inputs that follow the time."""
@@ -78,7 +78,7 @@ class Positions:
 
     def settle(self, gaps: Floats) -> bool:
         """After a jump, place each switch that is astray by its gap. Says whether there were any."""
-        offsets = np.abs(gaps + self.coefficients[2]) / self._slack
+        offsets = np.abs(gaps - self.coefficients[2]) / self._slack
         outside = np.maximum(self._edges[0] - gaps, gaps - self._edges[1]) / self._slack
         astray = np.flatnonzero(np.where(self.sliding, offsets, outside) > _ASTRAY)
         for j in astray:
@@ -86,7 +86,7 @@ class Positions:
         return len(astray) > 0
 
     def levels(self, sliding_levels: Floats) -> Floats:
-        return np.where(self.sliding, sliding_levels, self.coefficients[2])
+        return np.where(self.sliding, sliding_levels, self.coefficients[3])
 
     def leads(self, gaps: Floats, levels: Floats, weights: Floats | float) -> Floats:
         """How far each row is beyond each lower edge, then each upper one. Up to 1 does not matter.
@@ -99,7 +99,7 @@ class Positions:
 
     def is_on_a_surface(self, gaps: Floats) -> NDArray[np.bool_]:
         """In the order of `leads`: which gaps are just 0 while their level is not the plain one."""
-        is_off = ~self.sliding & (gaps == 0) & (self.coefficients[2] != self._switches.rest)
+        is_off = ~self.sliding & (gaps == 0) & (self.coefficients[3] != self._switches.rest)
         return np.hstack([is_off & (self._positions > 0), is_off & (self._positions < 0)])
 
     def flip(self, edges: Integers, gaps: Floats, *, crossing_first: bool) -> bool:
@@ -162,10 +162,9 @@ class Positions:
         low, high = (gap if is_close and n == surface else n + shift for n in (level, level + 1))
         self._positions[j], self.sliding[j] = position, position % 2 == 0
         if self.sliding[j]:
-            softness = _SOFTNESS * self._slack[j]
             self._edges[:, j] = level - 1, level
-            self.coefficients[:, j] = 1, softness, softness * (level + switches.rest[j]) - low
+            self.coefficients[:, j] = 1, _SOFTNESS * self._slack[j], low, level + switches.rest[j]
         else:
             self._edges[0, j] = low if level > switches.lowest[j] else -np.inf
             self._edges[1, j] = high if level < switches.highest[j] else np.inf
-            self.coefficients[:, j] = 0, 1, level
+            self.coefficients[:, j] = 0, 1, 0, level

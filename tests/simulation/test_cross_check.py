@@ -17,15 +17,23 @@ def scalar(time, decay=2, weight=0, **keys):
     )
 
 
+def proved(claim, figures=None, **numbers):
+    """An outcome that no checker has seen, and that may well be false."""
+    exact = {name: Fraction(str(value)) for name, value in ({"gain": 1} | numbers).items()}
+    envelope = fv.Envelope(**exact) if numbers else None
+    return SimpleNamespace(
+        claim=claim, verdict="proved", envelope=envelope, given={}, figures=figures or {}, model=None
+    )
+
+
 def observe(model, claim, **numbers):
-    """The cross-check of a bound that no checker has seen, and that may well be false."""
-    envelope = fv.Envelope(**{name: Fraction(str(value)) for name, value in ({"gain": 1} | numbers).items()})
-    outcome = SimpleNamespace(claim=claim, verdict="proved", envelope=envelope, given={}, figures={})
-    return cross_check(model, {claim: outcome})[claim]
+    return cross_check(model, {claim: proved(claim, **numbers)})[claim]
 
 
-def seen(model, claim):
-    return cross_check(model, {claim: unknown(claim, "")})[claim].summary
+def seen(model, claim, **figures):
+    return cross_check(model, {claim: proved(claim, figures) if figures else unknown(claim, "")})[
+        claim
+    ].summary
 
 
 @pytest.mark.parametrize("time", TIMES)
@@ -123,3 +131,61 @@ def test_the_runs_are_seeded():
     assert [str(dataclasses.astuple(run)) for run in first] == [
         str(dataclasses.astuple(run)) for run in second
     ]
+
+
+def typed(equations, **keys):
+    keys = {"time": "continuous", "order": 0.8, "states": [*"xyz"][: len(equations)]} | keys
+    return fv.System(equations=equations, **keys)
+
+
+@pytest.mark.parametrize(
+    ("equation", "rate"),
+    [
+        ("D(x) = -2*x + 6 - 1e-9*sign(x)", 2),
+        ("D(x) = -2*x + 6 + 1e-9*integral(exp(-s)*tanh(x(t - s)), s, 0, inf)", 2),
+        ("D(x - 1e-9*x(t - 1)) = -2*x + 6", 2),
+    ],
+)
+def test_a_false_bound_is_caught_beside_each_feature(equation, rate):
+    assert observe(typed([equation]), "stable", rate=rate).tightness == pytest.approx(1, abs=0.02)
+    with pytest.raises(fv.InternalError):
+        observe(typed([equation]), "stable", rate=1.02 * rate)
+
+
+def test_the_equilibrium_counts_the_mass_of_a_kernel():
+    model = typed(["D(x) = -4*x + 7 + integral(exp(-2*s)*x(t - s), s, 0, inf)"], order=1)
+    assert all(run.size[-1] < 1e-3 * run.start for run in runs(model, proved("stable", rate=1)))
+
+
+def test_a_stated_error_is_measured():
+    model = typed(["D(x) = sin(t)", "D(y) = 2*sin(t) - 3*(y - 2*x)"], error="y - 2*x")
+    assert observe(model, "synchronizes", rate=3).tightness == pytest.approx(1, abs=0.02)
+    with pytest.raises(fv.InternalError):
+        observe(model, "quasi-synchronizes", rate=3.1)
+
+
+def test_a_settling_time_is_held_against_the_model_s_own_start():
+    model = typed(["D(x) = sin(t)", "D(y) = sin(t) - sign(y - x)"], order=1, error="y - x", initial=[0, 2])
+
+    def check(time):
+        return cross_check(model, {"settles": proved("settles", figures={"time": Fraction(time)})})["settles"]
+
+    assert check(2).tightness == pytest.approx(1, abs=0.02)
+    with pytest.raises(fv.InternalError, match="has not settled"):
+        check("1.9")
+
+
+def test_no_run_starts_or_goes_on_outside_the_region():
+    inside = typed(["D(x) = x*(1 - x)"], region="x > 0", initial=-5)
+    leaving = typed(["D(x) = x^3"], region="abs(x) < 1")
+    assert "In every run, the distance from the equilibrium settles" in seen(
+        inside, "stable", equilibrium=[1]
+    )
+    assert "blows up" not in seen(leaving, "stable")
+    assert "leaves the region" in seen(leaving, "stable")
+    assert all(run.size.max() < 1 for run in runs(leaving, unknown("stable", "")))
+
+
+def test_a_local_claim_is_tried_close_to_its_equilibrium():
+    model = typed(["D(x) = x - x^3"], equilibrium=[-0.9])
+    assert "In every run, the distance from the equilibrium settles" in seen(model, "locally-stable")

@@ -51,7 +51,7 @@ def _steady_inputs(problem: InitialValueProblem, state: Floats) -> Floats:
     inputs = steady.first_inputs()
     levels = inputs[0, 1 + problem.first_level : 1 + problem.size]
     inputs[0, problem.past] = inputs[0, 1 + problem.delays.state_of]
-    inputs[0, problem.past.stop :] = np.concatenate([0 * levels, 1 + 0 * levels, levels])
+    inputs[0, problem.past.stop :] = np.concatenate([0 * levels, 1 + 0 * levels, 0 * levels, levels])
     return inputs
 
 

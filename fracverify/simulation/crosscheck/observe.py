@@ -14,10 +14,11 @@ from fracverify.simulation.bounds import Run, as_float, first_crossing, hold
 from fracverify.simulation.crosscheck.experiments import Laboratory
 from fracverify.simulation.crosscheck.finite_time import observe_finite_time
 from fracverify.simulation.crosscheck.scenarios import scenarios
+from fracverify.simulation.crosscheck.settling import observe_settling
 from fracverify.simulation.crosscheck.wording import describe
 from fracverify.simulation.lowering import member_notes
 
-_FINITE_TIME = "finite-time-stable"
+_WITH_A_DEADLINE = {"finite-time-stable": observe_finite_time, "settles": observe_settling}
 _ROWS_FOR_A_TREND = 5
 _Measured = tuple[list[Run], list[SimulationError], bool]
 """The runs, why some ended early, and whether they are of pairs of solutions."""
@@ -28,9 +29,8 @@ def cross_check(model: Model[Any], outcomes: Mapping[str, Outcome]) -> dict[str,
     followed = {claim: outcome for claim, outcome in outcomes.items() if _is_followed(claim)}
     measured = _measure_all(model, list(followed.values()))
     seen = {claim: _observation(model, outcome, *measured[claim]) for claim, outcome in followed.items()}
-    if _FINITE_TIME in outcomes:
-        seen[_FINITE_TIME] = observe_finite_time(model, outcomes[_FINITE_TIME])
-    return seen
+    timed = {claim: check for claim, check in _WITH_A_DEADLINE.items() if claim in outcomes}
+    return seen | {claim: check(model, outcomes[claim]) for claim, check in timed.items()}
 
 
 def runs(model: Model[Any], outcome: Outcome) -> list[Run]:
@@ -40,7 +40,7 @@ def runs(model: Model[Any], outcome: Outcome) -> list[Run]:
 
 def _is_followed(claim: str) -> bool:
     """Whether the claim is about how an error behaves in the long run."""
-    return claim in CLAIMS and claim != _FINITE_TIME
+    return claim in CLAIMS and claim not in _WITH_A_DEADLINE
 
 
 def _envelope(outcome: Outcome) -> AnyEnvelope | None:

@@ -42,6 +42,12 @@ class Scenario:
     def error_gain(self) -> float:
         return float(abs(self._error_map).sum(axis=1).max()) if self.form.error else 1.0
 
+    @property
+    def may_swing(self) -> bool:
+        """Whether a history that oscillates would be read, and only over a finite stretch."""
+        ends = [each.kernel.end for each in self.problem.convolutions]
+        return bool(self.problem.delays.lags or ends) and None not in ends
+
     def is_inside(self, states: Floats) -> NDArray[np.bool_]:
         """Whether each row is in the region."""
         return np.asarray((self._margins(np.ascontiguousarray(states)) >= 0).all(axis=1))

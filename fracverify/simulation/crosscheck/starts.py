@@ -6,6 +6,7 @@ import numpy as np
 
 from fracverify.checker.kernel import Outcome
 from fracverify.exact.matrices import Floats
+from fracverify.exact.numbers import exact
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.simulation.bounds import as_float
 from fracverify.simulation.crosscheck.equilibria import equilibrium
@@ -35,12 +36,12 @@ class Start:
 def centre_for(outcome: Outcome, scenario: Scenario, place: int) -> tuple[Floats | None, bool]:
     """What the starts are offset from, and whether a trajectory from there is subtracted."""
     error, envelope, size = CLAIMS[outcome.claim].error, outcome.envelope, scenario.form.size
+    is_seen_in_pairs = outcome.claim != "locally-stable" and not (envelope or scenario.form.region)
     if error is Error.STATE:
         return np.zeros(size), False
     if error is Error.STATED:
-        drive = _without_links(scenario, np.random.default_rng(place).normal(size=size))
-        return drive - _least_state_with_error(scenario, scenario.error_of(drive)), False
-    if error is Error.FROM_EQUILIBRIUM and (envelope or outcome.claim != "stable" or scenario.form.region):
+        return _synchronized(outcome, scenario, place), False
+    if error is Error.FROM_EQUILIBRIUM and not is_seen_in_pairs:
         found = equilibrium(outcome, scenario)
         if found is not None or envelope:
             return found, False
@@ -55,7 +56,7 @@ def start_for(outcome: Outcome, scenario: Scenario, centre: Floats, index: int) 
     problem, direction = scenario.problem, _direction(scenario, index)
     is_stated = CLAIMS[outcome.claim].error is Error.STATED
     if is_stated:
-        direction = _least_state_with_error(scenario, scenario.error_of(direction))
+        direction = _least_state_with_error(scenario, scenario.error_of(direction), _drives(outcome))
         direction /= np.linalg.norm(scenario.error_of(direction)) or 1.0
     if outcome.envelope and outcome.envelope.starts_within is not None:
         point = (
@@ -67,13 +68,35 @@ def start_for(outcome: Outcome, scenario: Scenario, centre: Floats, index: int) 
         point = _SIZES[index] * direction + (centre if is_stated or scenario.form.region else 0)
         own = problem.history(np.zeros((1, 1)))[0]
         is_usable = 0 < np.abs(scenario.error_of(own) if is_stated else own - centre).max() < 1e100
-        point = own if index == 0 and is_usable else point
+        point = own if index == 0 and is_usable and not _drives(outcome) else point
     inside = _inside(scenario, point, centre)
-    has_lags = problem.delays.lags or any(each.kernel.end for each in problem.convolutions)
-    may_swing = (
-        has_lags and not scenario.form.region and all(each.kernel.end for each in problem.convolutions)
-    )
-    return None if inside is None else Start(centre, inside, 2.0 * (index % 2) if may_swing else 0.0)
+    may_swing = scenario.may_swing and not scenario.form.region
+    return None if inside is None else Start(centre, inside, 2.0 * (index % 2) * may_swing)
+
+
+def _synchronized(outcome: Outcome, scenario: Scenario, place: int) -> Floats:
+    """A state with no error. What the error does not read, such as a gain, starts as in the model."""
+    form, envelope = scenario.form, outcome.envelope
+    state = _without_links(scenario, np.random.default_rng(place).normal(size=form.size))
+    state -= _least_state_with_error(scenario, scenario.error_of(state), [])
+    is_unread = np.ones(form.size, dtype=np.bool_)
+    is_unread[form.error.nonzero_columns() if form.error else slice(None)] = False
+    state[is_unread] = scenario.problem.history(np.zeros((1, 1)))[0, is_unread]
+    if envelope and envelope.one_start_within is not None:
+        state *= min(1.0, 0.9 * as_float(envelope.one_start_within) / (float(np.linalg.norm(state)) or 1.0))
+    for name, least in outcome.figures.get("gains_from", {}).items():
+        state[form.states.index(name)] = as_float(exact(least))
+    return state
+
+
+def _drives(outcome: Outcome) -> list[int]:
+    """The states that an envelope of a synchronization error confines at the start, if it does."""
+    if outcome.model is None or not outcome.envelope or outcome.envelope.one_start_within is None:
+        return []
+    from fracverify.checker.error_system import error_system
+
+    model = outcome.model.about(outcome.claim)
+    return error_system(model).drives if CLAIMS[outcome.claim].error is Error.STATED else []
 
 
 def _inside(scenario: Scenario, point: Floats, centre: Floats | None) -> Floats | None:
@@ -109,14 +132,18 @@ def _without_links(scenario: Scenario, states: Floats) -> Floats:
     return states
 
 
-def _least_state_with_error(scenario: Scenario, error: Floats) -> Floats:
+def _least_state_with_error(scenario: Scenario, error: Floats, fixed: list[int]) -> Floats:
+    """Among those that are 0 in the `fixed` places."""
     matrix = scenario.form.error
     if matrix is None:
         return error
+    is_free = np.ones(matrix.shape[1])
+    is_free[fixed] = 0
     if matrix.shape[1] <= _DENSE_ERROR:
-        gram = matrix.floats @ matrix.floats.T
+        rows = matrix.floats * is_free
+        gram = rows @ rows.T
         gram.flat[:: len(gram) + 1] += 1e-14 * np.trace(gram) + 1e-300
-        return np.asarray(matrix.floats.T @ np.linalg.solve(gram, error))
+        return np.asarray(rows.T @ np.linalg.solve(gram, error))
     from scipy.sparse.linalg import lsqr
 
-    return np.asarray(lsqr(matrix.sparse_floats(), error, atol=1e-13, btol=1e-13, iter_lim=200)[0])
+    return np.asarray(lsqr(matrix.sparse_floats() * is_free, error, atol=1e-13, btol=1e-13, iter_lim=200)[0])
