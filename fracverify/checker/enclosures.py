@@ -1,6 +1,7 @@
 """The parts of a right side, enclosed over all time, all states and all values of the ranges."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,3 +103,13 @@ class Enclosures:
 
     def _as_coupling(self, matrix: Bounds) -> Coupling:
         return Coupling(matrix, Bounds.of([Interval.point(1)] * self.size))
+
+
+def may_jump(form: Dynamics, reads: Sequence[Expr | None] | None = None) -> bool:
+    """Whether the right side is not proved continuous in the state: at these lags, or at every read."""
+    terms = (term for term in form.terms if reads is None or term.lag in reads)
+    functions = {*form.amplification, *form.behaviour, *(each for term in terms for each in term.activation)}
+    names = {*form.states, *(past.name for past in form.delayed if reads is None or past.lag in reads)}
+    return not all(is_continuous(function, "x") for function in functions) or not all(
+        is_continuous(entry, name) for entry in form.remainder for name in entry.names & names
+    )

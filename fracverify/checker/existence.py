@@ -6,11 +6,10 @@ error leaves the drive to be examined. The proofs are in docs/rules/form.md.
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
 
 import numpy as np
 
-from fracverify.checker.enclosures import Coupling, Enclosures
+from fracverify.checker.enclosures import Coupling, Enclosures, may_jump
 from fracverify.checker.equilibria.steady import steady_field, vanishes
 from fracverify.checker.equilibria.zeros import preconditioned
 from fracverify.checker.error_system import error_system
@@ -22,7 +21,6 @@ from fracverify.exact.intervals import INFINITY, ZERO, Interval
 from fracverify.exact.matrices import Bounds, minus_identity, to_flint
 from fracverify.exact.scaled import fractions, upper_product
 from fracverify.expressions.ranges import require_real, slope_range, value_range
-from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.summands import factors, summands
 from fracverify.expressions.tree import Expr, Name, is_zero, total
 from fracverify.models.dynamics import Dynamics
@@ -36,16 +34,6 @@ _NEAR_THE_ORIGIN = (
     "The synchronization error tends to 0 along every solution that exists for all time. A drive that starts "
     "near 0 has such a solution, but from other starts its implicit step may have none."
 )
-
-
-def may_jump(form: Dynamics, reads: Sequence[Expr | None] | None = None) -> bool:
-    """Whether the right side is not proved continuous in the state: at these lags, or at every read."""
-    terms = (term for term in form.terms if reads is None or term.lag in reads)
-    functions = {*form.amplification, *form.behaviour, *(each for term in terms for each in term.activation)}
-    names = {*form.states, *(past.name for past in form.delayed if reads is None or past.lag in reads)}
-    return not all(is_continuous(function, "x") for function in functions) or not all(
-        is_continuous(entry, name) for entry in form.remainder for name in entry.names & names
-    )
 
 
 def require_continuous_steps(model: Model[Dynamics]) -> None:

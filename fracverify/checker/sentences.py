@@ -33,7 +33,7 @@ def proved_text(form: Dynamics, claim: str, *, has_memory: bool = True) -> str:
 
 def scope_text(form: Dynamics) -> str:
     """What a reader must know of the solutions that a proof speaks of."""
-    from fracverify.checker.existence import may_jump
+    from fracverify.checker.enclosures import may_jump
 
     sentences = []
     if form.classes:

@@ -11,7 +11,6 @@ from fracverify.exact.balls import precision, to_ball, to_interval
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least
 from fracverify.exact.intervals import meet as meet
 from fracverify.exact.numbers import bits
-from fracverify.special.enclosures import LARGEST_ORDER, enclose_mittag_leffler
 
 _PRECISION = 128
 _EXACT_BITS = 3000
@@ -242,6 +241,8 @@ def _asin(span: Interval) -> Interval:
 
 @functools.lru_cache(maxsize=1024)
 def _mittag_leffler(alpha: Interval, beta: Interval, z: Interval) -> Interval:
+    from fracverify.special.enclosures import LARGEST_ORDER, enclose_mittag_leffler
+
     if alpha.hi > LARGEST_ORDER:
         raise Undefined
     return enclose_mittag_leffler(z, _positive(alpha), beta)

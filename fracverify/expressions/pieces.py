@@ -9,7 +9,6 @@ from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
 from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.elementary import Undefined, floor, meet, trimmed
 from fracverify.expressions.enclosure import Box, Pass
-from fracverify.expressions.tails import Tail
 from fracverify.expressions.tree import Call, Expr, Number
 
 JUMPS = frozenset(("sign", "floor", "remainder", "choice"))
@@ -74,12 +73,16 @@ class Piece:
     def __init__(self, box: Box, space: Workspace) -> None:
         self.box, self._space = box, space
         self._plain = Pass(box)
+        from fracverify.expressions.tails import Tail
+
         self._tails = [Tail(self._plain, name) for name, span in box.items() if _is_far(span)]
         self.samples: list[Interval] = []
         """Enclosures of values that the formula last given to `bound` does take."""
 
     @property
     def work(self) -> int:
+        from fracverify.expressions.tails import Tail
+
         parts: list[Pass | Tail] = [self._plain, *self._tails]
         return 5 + sum(part.work for part in parts)
 
@@ -144,6 +147,8 @@ class Piece:
 
     def _direct(self, expr: Expr) -> Interval:
         found = []
+        from fracverify.expressions.tails import Tail
+
         methods: list[Pass | Tail] = [self._plain, *self._tails]
         for method in methods:
             with contextlib.suppress(Undefined):

@@ -14,7 +14,6 @@ from fracverify.errors import InputError
 from fracverify.exact.balls import precision, to_ball, to_fraction, to_interval
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least, meet
 from fracverify.exact.numbers import bits
-from fracverify.special import classical_balls
 from fracverify.special.nabla_series import ball_series, exact_series
 
 LARGEST_ORDER = 10
@@ -138,6 +137,8 @@ def _box(z: Interval, alpha: Interval, beta: Interval) -> Interval:
         return acb(to_ball(z)), to_ball(alpha), to_ball(beta)
 
     width = max(z.radius / (z.magnitude or 1), alpha.radius, beta.radius)
+    from fracverify.special import classical_balls
+
     if width <= Fraction(1, 2**_BITS):
         value = classical_balls.refined(arguments, _BITS, _MOST_BITS)
     else:

@@ -170,6 +170,13 @@ def test_the_general_rules_serve_a_memristive_network():
     )
 
 
+def test_claims_that_follow_from_stable_are_cross_checked_about_the_equilibrium():
+    model = fv.Memristive(decay=2, weights=0.5, outer_weights=0.2, threshold=1, input=5)
+    result = fv.certify(model, ["locally-stable", "exponentially-stable"])
+    assert result.verdict == "proved"
+    assert 0 < result.observations["exponentially-stable"].tightness <= 1
+
+
 @pytest.mark.parametrize(("jump", "verdict"), [(0.49, "proved"), (0.51, "other")])
 def test_a_jump_counts_by_its_distance_from_the_equilibrium(jump, verdict):
     # From a jump of 0.5 on, x = 1 + jump is a second equilibrium.

@@ -61,7 +61,9 @@ def test_a_failure_is_not_worded_as_a_fact():
             "stable"
         ].statement
 
-    assert "does not show that the decay outweighs" in reason([[0, -3], [3, 0]])
+    assert "does not show that the decay outweighs" in reason(
+        [[0, -3], [3, 0]], deviating_weights=0.1, interval=1
+    )
     assert "an entry of the model: is past the limit" in reason("-exp(g)", parameters={"g": "0 .. 1000"})
 
 

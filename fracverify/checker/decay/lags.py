@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from fracverify.checker.decay.divergence import diverges
-from fracverify.checker.lyapunov.polynomials import polynomial
 from fracverify.checker.rule import demand
 from fracverify.exact.intervals import Interval, at_least
 from fracverify.exact.numbers import decimal_below
@@ -30,11 +28,15 @@ def reach_of(lag: Expr, box: Box, whole: Collection[str]) -> tuple[Fraction, Fra
     if isinstance(growth, Fraction) and growth < 1:
         least = max(growth, _LEAST_SHARE)
         shares += [least.limit_denominator(1000), 1 - decimal_below((1 - least) * Fraction(19, 20), 3)]
+    from fracverify.checker.lyapunov.polynomials import polynomial
+
     for share in shares:
         excess = value_range(polynomial(smooth - Name("t") * share).to_expr(), box, whole).hi
         if isinstance(excess, Fraction) and share < 1:
             return 1 - share, max(excess, Fraction(0))
     moment = polynomial(Name("t") - smooth).to_expr()
+    from fracverify.checker.decay.divergence import diverges
+
     demand(
         diverges(moment, "t", (), box, whole) and value_range(moment, box, whole).lo > -float("inf"),
         f"the lag {to_text(lag)} may never leave the start behind: t - lag is not proved to tend to infinity",
@@ -51,5 +53,7 @@ def _without_floors(lag: Expr, box: Box) -> tuple[Expr, Box]:
             return node
         parts[name := f"the fractional part of {to_text(node.args[0])}"] = Interval(Fraction(0), Fraction(1))
         return node.args[0] - Name(name)
+
+    from fracverify.checker.lyapunov.polynomials import polynomial
 
     return polynomial(rewrite(expand(lag), unfloored)).to_expr(), parts

@@ -7,8 +7,6 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import Any
 
-from fracverify.checker.decay.divergence import diverges
-from fracverify.checker.decay.lags import reach_of
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, Interval, at_least
 from fracverify.expressions.ranges import require_real, slope_range, value_range
@@ -88,6 +86,8 @@ def timing_of(model: Model[Any], dynamics: Dynamics, lags: Iterable[Expr], *, sl
     demand(0 < order.lo <= order.hi <= 1, "the order is not within (0, 1]")
     pace, longest, discrete = Fraction(1), Fraction(0), dynamics.time == "discrete"
     for lag in lags:
+        from fracverify.checker.decay.lags import reach_of
+
         its_pace, reach = reach_of(lag, box, whole)
         demand(not discrete or is_whole(lag, whole), "a lag could not be proved to be whole")
         pace = min(pace, its_pace)
@@ -127,6 +127,8 @@ def _surface_schedule(impulses: Impulses, surface: Expr, box: dict[str, Interval
     states = {name: at_least(0) if name == "norm" else REAL_LINE for name in impulses.state_names}
     box = box | states | {f"{name} later": span for name, span in states.items()}
     require_real(surface, box, ("k",))
+    from fracverify.checker.decay.divergence import diverges
+
     # The bounds keep a solution in a bounded set for as long as it exists.
     demand(
         diverges(surface, "k", states, box, ("k",)),

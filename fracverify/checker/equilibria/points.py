@@ -3,11 +3,9 @@
 import dataclasses
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from fracverify.checker import features
-from fracverify.checker.equilibria.steady import SteadyField, intervals, steady_field, vanishes
-from fracverify.checker.equilibria.zeros import krawczyk, require_zero
-from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Finding, Ledger, demand
 from fracverify.checker.sentences import upper_bound_text
@@ -17,6 +15,9 @@ from fracverify.exact.numbers import decimal_text
 from fracverify.expressions.ranges import value_range
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
+
+if TYPE_CHECKING:
+    from fracverify.checker.equilibria.steady import SteadyField
 
 PROOF = "a written proof in docs/rules/spectra.md"
 FIELD_FEATURES = (
@@ -69,6 +70,8 @@ class Point:
 
 def equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> Point:
     """Holds a constant solution of the model."""
+    from fracverify.checker.equilibria.steady import steady_field
+
     field = steady_field(model)
     point = _read(evidence, field.size)
     _require_equilibrium(field, point, list(range(field.size)), point.box, ledger)
@@ -77,24 +80,35 @@ def equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> P
 
 def drive_equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> Point:
     """Holds a constant solution of the drive, which no response may act on."""
+    from fracverify.checker.error_system import error_system
+
     system = error_system(model)
     demand(system.drive_is_closed, "the response acts on the drive")
     point = _read(evidence, len(system.drives))
+    from fracverify.checker.equilibria.steady import steady_field
+
     _require_equilibrium(steady_field(model), point, system.drives, synchronized(model, point), ledger)
     return point
 
 
 def response_equilibrium(model: Model[Dynamics], drive: Point, evidence: Evidence, ledger: Ledger) -> Point:
     """Holds a constant solution of the response, while the drive rests in its box."""
+    from fracverify.checker.error_system import error_system
+
     responses = error_system(model).responses
     point = _read(evidence, len(responses))
     state = _placed(synchronized(model, drive), responses, point.box)
+    from fracverify.checker.equilibria.steady import steady_field
+
     _require_equilibrium(steady_field(model), point, responses, state, ledger)
     return point
 
 
 def synchronized(model: Model[Dynamics], drive: Point) -> list[Interval]:
     """All the states, where the drive is in its box and the error is 0."""
+    from fracverify.checker.equilibria.steady import intervals, steady_field
+    from fracverify.checker.error_system import error_system
+
     return intervals(steady_field(model).enclose(error_system(model).along_drives) @ Bounds.of(drive.box))
 
 
@@ -126,7 +140,7 @@ def _placed(state: list[Interval], rows: list[int], values: list[Interval]) -> l
 
 
 def _require_equilibrium(
-    field: SteadyField, point: Point, rows: list[int], state: list[Interval], ledger: Ledger
+    field: "SteadyField", point: Point, rows: list[int], state: list[Interval], ledger: Ledger
 ) -> None:
     """The states in `rows` rest somewhere in the point's box, for each value of the others in `state`."""
     form = field.form
@@ -137,6 +151,9 @@ def _require_equilibrium(
     )
     at_centre = field.values(_placed(state, rows, point.middle))
     at_centre = Bounds(at_centre.lo[rows], at_centre.hi[rows])
+    from fracverify.checker.equilibria.steady import vanishes
+    from fracverify.checker.equilibria.zeros import krawczyk, require_zero
+
     if point.radius == 0:
         demand(vanishes(at_centre), f"the field is not proved to vanish at {point}")
     elif point.radii:

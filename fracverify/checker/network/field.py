@@ -13,7 +13,6 @@ from fracverify import limits
 from fracverify.checker.decay.timing import Timing, timing_of
 from fracverify.checker.enclosures import Coupling, Enclosures
 from fracverify.checker.entries import require_bounded
-from fracverify.checker.error_system import error_system
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.deferred import rounded_product
 from fracverify.exact.intervals import INFINITY, Interval
@@ -150,8 +149,11 @@ def field_of(model: Model[Dynamics], *, stated: bool = False, saturated: bool = 
     """With `stated`, of the model's own `error`. Otherwise of the state, or of a difference of two."""
 
     def built() -> Field:
-        form = error_system(model).increments if stated else with_constant_amplification_absorbed(model.form)
-        return Field(model, form, saturated=saturated)
+        if not stated:
+            return Field(model, with_constant_amplification_absorbed(model.form), saturated=saturated)
+        from fracverify.checker.error_system import error_system
+
+        return Field(model, error_system(model).increments, saturated=saturated)
 
     return model.derived((Field, stated, saturated), built)
 

@@ -49,7 +49,10 @@ RULE = Rule(
     Basis("exponential", 1, PROOF),
     Dynamics,
     frozenset({"exponentially-stable"}),
-    COVERS | features.JUMPS | {"impulses.add", "auxiliary", "lyapunov"},
+    COVERS
+    | features.JUMPS
+    | features.SWITCHING
+    | {"terms.read=held", "impulses.add", "auxiliary", "lyapunov"},
     apply,
     refutes_throughout=True,
 )

@@ -6,10 +6,10 @@ So it started at 0. The rule needs bounded lags and no impulses. The proof is in
 """
 
 from fracverify.checker import features
-from fracverify.checker.enclosures import Enclosures
+from fracverify.checker.enclosures import Enclosures, may_jump
 from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.existence import may_jump, require_real_parts
+from fracverify.checker.existence import require_real_parts
 from fracverify.checker.network.field import field_of
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
 from fracverify.checker.rules.controlled import PROOF

@@ -3,7 +3,8 @@
 The norm proves D V <= -c V + b (sup of V over the lags) + sigma, and V <= mu V at each impulse. An envelope
 rule turns that into a bound. Several orders, or unbounded lags, leave a power law. Source: the comparison
 argument of Halanay (1966) for the Caputo operator. The proofs are in networks.md and power-laws.md,
-under docs/rules.
+under docs/rules. A range enters only through its enclosure at each moment, and the switching rule relies
+on that.
 """
 
 from collections.abc import Iterator
@@ -13,14 +14,9 @@ from typing import Any
 from fracverify.checker import features
 from fracverify.checker.decay.rules import decay_of
 from fracverify.checker.equilibria.points import Point, equilibrium, located
-from fracverify.checker.equilibria.steady import SteadyField
-from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.existence import require_lasting_drive
 from fracverify.checker.network.claims import adds, require_constant_data, require_structure, rests_at_zero
 from fracverify.checker.network.field import Field, field_of
-from fracverify.checker.network.quadratic import quadratic_norm
-from fracverify.checker.network.weighted import keep_norm, max_norm, sum_norm
 from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
 from fracverify.checker.sentences import proved_text, upper_bound_text
@@ -31,7 +27,7 @@ from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 _PROOF = "a written proof in docs/rules/networks.md"
-_NORMS = {"sum": sum_norm, "max": max_norm, "keep": keep_norm, "quadratic": quadratic_norm}
+_NORMS = ("sum", "max", "keep", "quadratic")
 _SEVERAL = " Where an implicit step has several solutions, the bound holds for each."
 
 
@@ -41,6 +37,8 @@ def field_for(model: Model[Dynamics], claim: str, *, saturated: bool = False) ->
     field = field_of(model, stated=stated, saturated=saturated)
     require_structure(field, claim)
     if stated:
+        from fracverify.checker.error_system import error_system
+
         error_system(model).require_no_mismatch()
     return field
 
@@ -52,7 +50,13 @@ def witness_of(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -
         norm != "keep" or field.timing.pace > 0, 'with memory = "keep", a lag must stay below a share of t'
     )
     ledger.trust(Basis(f"{norm} norm", 1, _PROOF))
-    return _NORMS[norm](field, error, evidence, ledger)
+    if norm == "quadratic":
+        from fracverify.checker.network.quadratic import quadratic_norm
+
+        return quadratic_norm(field, error, evidence, ledger)
+    from fracverify.checker.network.weighted import keep_norm, max_norm, sum_norm
+
+    return {"sum": sum_norm, "max": max_norm, "keep": keep_norm}[norm](field, error, evidence, ledger)
 
 
 def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
@@ -62,7 +66,11 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     given = witness.inequality
     point = _equilibrium(model, field, witness, evidence, ledger) if claim == "stable" else None
     stated = CLAIMS[claim].error is Error.STATED
-    narrower = require_lasting_drive(model, error_steps_contract=given.c - given.b > -1) if stated else ""
+    narrower = ""
+    if stated:
+        from fracverify.checker.existence import require_lasting_drive
+
+        narrower = require_lasting_drive(model, error_steps_contract=given.c - given.b > -1)
     offset, reach = Fraction(0), witness.reach
     if claim == "almost-periodic":
         offset, reach = _offset(field, witness, evidence, ledger), None
@@ -107,6 +115,8 @@ def _equilibrium(
 
 
 def _residual(field: Field, guess: Point) -> Fraction:
+    from fracverify.checker.equilibria.steady import SteadyField
+
     values = SteadyField(field.form, field.box, field.whole).values(guess.middle, rounded=True)
     sizes = (values * field.amplification).magnitude
     return sqrt_up(dot(sizes, sizes))

@@ -17,7 +17,7 @@ from fracverify.checker.existence import require_continuous_steps
 from fracverify.checker.features import require_features
 from fracverify.checker.network.claims import rests_at_zero
 from fracverify.checker.network.field import field_of
-from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
+from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.rules import network
 from fracverify.checker.sentences import proved_text
 from fracverify.checker.switches import switches_of
@@ -97,8 +97,10 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     require_features(continuous.form.features(), network.RULE.covers, "network rule")
     ledger.trust(network.RULE.basis)
     envelope = network.apply(continuous, its_claim, evidence.part("network"), ledger).envelope
+    if envelope is None:
+        raise Rejected("with switches, a lag must leave the start behind fast enough for an envelope")
     demand(
-        envelope is not None and envelope.one_start_within is None,
+        envelope.one_start_within is None,
         "an amplification that varies is covered only where the equilibrium is 0",
     )
     return located(Finding("proved", proved_text(switches_of(model).form, claim), envelope), point)
@@ -114,6 +116,13 @@ RULE = Rule(
     | features.NONLINEAR
     | features.DELAYS
     | features.CLASSES
-    | {"error", "region", "terms.switching", "terms.switching.outer", "terms.switching.threshold"},
+    | {
+        "impulses.add",
+        "error",
+        "region",
+        "terms.switching",
+        "terms.switching.outer",
+        "terms.switching.threshold",
+    },
     apply,
 )

@@ -13,6 +13,7 @@ from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import floats_of
 from fracverify.families.memristive.stepper.intervals import Stepper
 from fracverify.families.memristive.trusted.network import MemristiveDynamics
+from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
 from fracverify.progress import progress
 from fracverify.simulation.bounds import Run, hold
@@ -73,7 +74,7 @@ def runs(model: Model[MemristiveDynamics], outcome: Outcome) -> list[Run]:
     if outcome.envelope is None:
         return []
     trials, centre, width = _trials(model), np.zeros(model.form.size), 0.0
-    if outcome.claim in ("stable", "locally-stable"):
+    if CLAIMS[outcome.claim].error is not Error.STATE:
         if "equilibrium" not in outcome.figures:
             return []
         centre = np.array(outcome.figures["equilibrium"], dtype=np.float64)

@@ -42,7 +42,7 @@ class Memristive(Model[MemristiveDynamics]):
     kind = "memristive"
     NAME = "Memristive network"
     TABLES: ClassVar = {"memory": _MEMORY_KEYS}
-    CLAIMS = (*OWN_CLAIMS, "contracting", "locally-stable")
+    CLAIMS = (*OWN_CLAIMS, "contracting", "locally-stable", "exponentially-stable")
 
     decay: Vector = key("D, above 0.")
     weights: Array = key("A below the threshold. A number or a list is its diagonal.")
