@@ -79,7 +79,7 @@ def _networks() -> Iterator[Row]:
         pattern = np.resize([1, -1, 1], size)
         memory = fv.Hopfield(weights=(3 * np.outer(pattern, pattern) / size).round(6), **keys)
         seconds = _fresh(lambda m: refute(m, "stable").verdict, memory, repeats)
-        yield Row(f"two rest points, {size} neurons", seconds)
+        yield Row(f"two equilibria, {size} neurons", seconds)
     example = fv.load(PROOFS / "cohen-grossberg" / "example1-repaired.toml")
     yield Row(
         "eigenvalue criterion and A1 to A11", timed(lambda: fv.paper_criteria(example.at()), 1, warm_up=False)

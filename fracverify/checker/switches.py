@@ -19,7 +19,7 @@ EITHER_SIDE = Interval(Fraction(-1), Fraction(1))
 _MOST_STATES = 100
 
 
-class Switches:
+class NamedSigns:
     """`rows` is the right side, in which each name of `surfaces` stands for the sign of that formula."""
 
     def __init__(self, model: Model[Dynamics]) -> None:
@@ -62,8 +62,8 @@ class Switches:
         return self._model.with_form(form, ranges)
 
 
-def switches_of(model: Model[Dynamics]) -> Switches:
-    return model.derived(Switches, lambda: Switches(model))
+def switches_of(model: Model[Dynamics]) -> NamedSigns:
+    return model.derived(NamedSigns, lambda: NamedSigns(model))
 
 
 def has_signs(form: Dynamics) -> bool:

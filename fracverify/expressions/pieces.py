@@ -34,7 +34,7 @@ def may_jump(expr: Expr, name: str) -> bool:
     return any(node.function in JUMPS and name in node.names for node in distinct_calls(expr))
 
 
-class Workspace:
+class SharedWork:
     """What the pieces of one box share: derivatives, and the count of the work done."""
 
     def __init__(self, whole: frozenset[str] = frozenset()) -> None:
@@ -70,7 +70,7 @@ class Workspace:
 
 
 class Piece:
-    def __init__(self, box: Box, space: Workspace) -> None:
+    def __init__(self, box: Box, space: SharedWork) -> None:
         self.box, self._space = box, space
         self._plain = Pass(box)
         from fracverify.expressions.tails import Tail

@@ -13,7 +13,7 @@ from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.elementary import NONNEGATIVE, Undefined, floor, meet
 from fracverify.expressions.enclosure import Box, Pass, apply, enclose, not_real, prepared
 from fracverify.expressions.phases import frequency, in_phases
-from fracverify.expressions.pieces import Piece, Workspace, may_jump
+from fracverify.expressions.pieces import Piece, SharedWork, may_jump
 from fracverify.expressions.subdivision import decade, subdivide
 from fracverify.expressions.tree import Call, Expr, Name, Number, substitute
 from fracverify.expressions.wholeness import is_whole
@@ -84,7 +84,7 @@ def _whole_part(span: Interval) -> Interval:
 @functools.lru_cache(maxsize=16384)
 def _values(expr: Expr, spans: _Spans, whole: frozenset[str]) -> Interval:
     try:
-        span = _range(prepared(expr, whole), dict(spans), Workspace(whole))
+        span = _range(prepared(expr, whole), dict(spans), SharedWork(whole))
     except (Undefined, InputError):
         raise not_real(expr, dict(spans)) from None
     return _whole_part(span) if whole and is_whole(expr, whole) else _shortened(span)
@@ -107,7 +107,7 @@ def _slopes(expr: Expr, variable: str, spans: _Spans, whole: frozenset[str]) -> 
     with contextlib.suppress(Undefined, InputError):
         # The mean value theorem needs the formula between whole points too.
         _require_real(expr, spans, others)
-        formula, space = prepared(expr, others), Workspace(others)
+        formula, space = prepared(expr, others), SharedWork(others)
         if may_jump(formula, variable):
             formula = Piece(box, space).resolved(formula)
         if may_jump(formula, variable):
@@ -118,7 +118,7 @@ def _slopes(expr: Expr, variable: str, spans: _Spans, whole: frozenset[str]) -> 
     return slopes
 
 
-def _range(expr: Expr, box: Box, space: Workspace) -> Interval:
+def _range(expr: Expr, box: Box, space: SharedWork) -> Interval:
     """Arguments with no free name in common vary independently, so each is enclosed by itself."""
     free = [name for name in sorted(expr.names) if not box[name].is_point]
     if not isinstance(expr, Call) or not free:

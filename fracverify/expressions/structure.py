@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fracverify.exact.intervals import REAL_LINE
 from fracverify.expressions.enclosure import Box, prepared
 from fracverify.expressions.phases import frequency
-from fracverify.expressions.pieces import JUMPS, Piece, Workspace, may_jump
+from fracverify.expressions.pieces import JUMPS, Piece, SharedWork, may_jump
 from fracverify.expressions.ranges import Undefined, require_real, value_range
 from fracverify.expressions.summands import factors, product
 from fracverify.expressions.tree import Call, Expr, Number, number, rewrite
@@ -18,7 +18,7 @@ def is_continuous(expr: Expr, variable: str, box: Box | None = None) -> bool:
     formula = prepared(expr, frozenset())
     if box is not None and may_jump(formula, variable):
         with contextlib.suppress(Undefined):
-            formula = Piece(box, Workspace()).resolved(formula)
+            formula = Piece(box, SharedWork()).resolved(formula)
     return not may_jump(formula, variable) or not may_jump(
         prepared(rewrite(expr, _without_damped_signs), frozenset()), variable
     )

@@ -11,7 +11,7 @@ from fracverify.exact.intervals import INFINITY, REAL_LINE, End, Interval
 from fracverify.exact.numbers import bits
 from fracverify.expressions.elementary import Undefined, meet
 from fracverify.expressions.enclosure import Box
-from fracverify.expressions.pieces import Piece, Workspace
+from fracverify.expressions.pieces import Piece, SharedWork
 from fracverify.expressions.tree import Expr
 
 WORK = 8000
@@ -37,13 +37,13 @@ def decade(value: End) -> Fraction:
     return Fraction(10) ** math.floor(math.log10(top) - math.log10(bottom))
 
 
-def subdivide(expr: Expr, box: Box, space: Workspace, known: Interval | None) -> Interval:
+def subdivide(expr: Expr, box: Box, space: SharedWork, known: Interval | None) -> Interval:
     """`known` is an enclosure that is already proved, if there is one."""
     return _Search(expr, box, space, known).run()
 
 
 class _Search:
-    def __init__(self, expr: Expr, box: Box, space: Workspace, known: Interval | None) -> None:
+    def __init__(self, expr: Expr, box: Box, space: SharedWork, known: Interval | None) -> None:
         self._box, self._space = box, space
         self._reached: dict[int, End] = {-1: -INFINITY, 1: -INFINITY}
         """The largest values of -f and of f that samples have shown."""

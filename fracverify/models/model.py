@@ -263,10 +263,10 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
                     remedy=f"Move `{name}` to the top of the file, above every [table].",
                 )
         if unused := scope.unused():
-            from fracverify.models.equations.evaluator import Evaluator
+            from fracverify.models.equations.evaluator import ArrayEvaluator
 
             for name in unused:
-                Evaluator(table).parameter(name)
+                ArrayEvaluator(table).parameter(name)
 
     def _locate(self, name: str) -> settings.Path:
         return settings.locate(self._written, name, self.KEYS, self.TABLES)

@@ -13,21 +13,21 @@ from numpy.polynomial import chebyshev, legendre
 from numpy.typing import NDArray
 
 from fracverify.compiled import kernel
-from fracverify.special.interpolants import Floats, Pieces
+from fracverify.special.interpolants import Floats, Interpolant
 
 _MOMENTS = 30
 _MOST_BLOCKS = 8192
 """Above two for each binary exponent that a double can have."""
 
 
-def integral_of(pieces: Pieces, order: float, times: Floats) -> NDArray[Any]:
+def integral_of(pieces: Interpolant, order: float, times: Floats) -> NDArray[Any]:
     """The Riemann-Liouville integral from the first edge, at rising times. Order 0 gives the values."""
     from scipy.special import binom, roots_jacobi
 
     if order == 0:
         return pieces(times)
     if pieces.series.dtype.kind == "c":
-        parts = (Pieces(pieces.edges, part) for part in (pieces.series.real, pieces.series.imag))
+        parts = (Interpolant(pieces.edges, part) for part in (pieces.series.real, pieces.series.imag))
         real, imag = (integral_of(part, order, times) for part in parts)
         return np.asarray(real + 1j * imag)
     terms, powers = pieces.series.shape[1], np.arange(_MOMENTS)

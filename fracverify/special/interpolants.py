@@ -16,16 +16,16 @@ _LOCAL, _OVERALL = 3e-15, 3e-14
 _NARROWEST, _LEAST = 1e-14, 1e-280
 
 
-class Pieces(NamedTuple):
+class Interpolant(NamedTuple):
     edges: Floats
     series: NDArray[Any]
     """A row of Chebyshev coefficients for each piece."""
 
-    def derivative(self, count: int = 1) -> "Pieces":
+    def derivative(self, count: int = 1) -> "Interpolant":
         series = self.series
         for _ in range(count):
             series = chebyshev.chebder(series, axis=1) * (2 / np.diff(self.edges))[:, None]
-        return Pieces(self.edges, series)
+        return Interpolant(self.edges, series)
 
     def ends(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """The values at the left and at the right of each piece."""
@@ -41,11 +41,11 @@ class Pieces(NamedTuple):
         return np.asarray(chebyshev.chebval(x, self.series[index].T, tensor=False))
 
 
-def following(function: Function, edges: Floats, *, relative: bool = False) -> Pieces | None:
+def following(function: Function, edges: Floats, *, relative: bool = False) -> Interpolant | None:
     """Halves the stretches between `edges` until each is resolved. None if that takes too many pieces.
 
     The error is relative to the largest value so far from the left; with `relative`, and in the first piece,
-    to the values nearby. Pieces shrink towards a kink, a jump or a singularity.
+    to the values nearby. Interpolant shrink towards a kink, a jump or a singularity.
     """
     nodes = chebyshev.chebpts2(DEGREE + 1)
     to_series = np.linalg.inv(chebyshev.chebvander(nodes, DEGREE)).T
@@ -77,14 +77,14 @@ def following(function: Function, edges: Floats, *, relative: bool = False) -> P
         lefts, rights = np.r_[lefts, middles], np.r_[middles, rights]
     starts, rows = (np.concatenate(parts) for parts in zip(*done, strict=True))
     order = np.argsort(starts)
-    return Pieces(np.r_[starts[order], edges[-1]], rows[order])
+    return Interpolant(np.r_[starts[order], edges[-1]], rows[order])
 
 
-def through(times: Floats, values: NDArray[Any], degree: int, derivative: int) -> Pieces:
+def through(times: Floats, values: NDArray[Any], degree: int, derivative: int) -> Interpolant:
     """A derivative of the interpolating spline of an odd degree."""
     from scipy.interpolate import make_interp_spline
 
     nodes = chebyshev.chebpts1(degree - derivative + 1)
     spline = make_interp_spline(times - times[0], values, degree).derivative(derivative)
     points = (times - times[0])[:-1, None] + np.outer(np.diff(times), (nodes + 1) / 2)
-    return Pieces(times, spline(points) @ np.linalg.inv(chebyshev.chebvander(nodes, len(nodes) - 1)).T)
+    return Interpolant(times, spline(points) @ np.linalg.inv(chebyshev.chebvander(nodes, len(nodes) - 1)).T)

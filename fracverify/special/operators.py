@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fracverify.errors import InputError
 from fracverify.special import arguments, interpolants
-from fracverify.special.interpolants import Floats, Pieces
+from fracverify.special.interpolants import Floats, Interpolant
 
 Function = Callable[[Any], Any]
 LARGEST_INTEGRAL, LARGEST_DERIVATIVE = 10, 2
@@ -88,7 +88,7 @@ def caputo_derivative(
     if rate is not None and rate.size != 1:
         raise InputError("must be one number", key="initial_rate", remedy="Give f'(start).")
 
-    def operator(pieces: Pieces, at: Floats) -> NDArray[Any]:
+    def operator(pieces: Interpolant, at: Floats) -> NDArray[Any]:
         values = integral_of(pieces.derivative(count), count - order, at)
         return np.asarray(values + _of_jumps(pieces, order, at, rate) if order != count else values)
 
@@ -155,7 +155,7 @@ def _of_function(
     f: Function,
     given_times: object,
     given_start: float | None,
-    operator: Callable[[Pieces, Floats], NDArray[Any]],
+    operator: Callable[[Interpolant, Floats], NDArray[Any]],
     *,
     singular: bool,
 ) -> NDArray[Any] | float:
@@ -192,7 +192,7 @@ def _of_function(
     return values if times.ndim else values.item()
 
 
-def _following(function: interpolants.Function, edges: Floats) -> Pieces:
+def _following(function: interpolants.Function, edges: Floats) -> Interpolant:
     if (pieces := interpolants.following(function, edges)) is None:
         raise InputError("is too noisy or too wild to follow", key="f", remedy="Give samples of it.")
     return pieces
@@ -229,7 +229,7 @@ def _at_start(f: Function, start: float) -> Any:
         return 0
 
 
-def _of_jumps(pieces: Pieces, order: float, times: Floats, rate: NDArray[Any] | None) -> NDArray[Any]:
+def _of_jumps(pieces: Interpolant, order: float, times: Floats, rate: NDArray[Any] | None) -> NDArray[Any]:
     """Above order 1, what the jumps of the slope add: at kinks, and between f'(start) and the first piece."""
     if order < 1:
         return np.zeros(len(times))
@@ -248,7 +248,7 @@ def _of_jumps(pieces: Pieces, order: float, times: Floats, rate: NDArray[Any] | 
     return total / math.gamma(2 - order)
 
 
-def _check_first_slope(pieces: Pieces, slope: complex, doubt: float) -> None:
+def _check_first_slope(pieces: Interpolant, slope: complex, doubt: float) -> None:
     """Where the first piece is short, f is not smooth, and the slopes in that piece differ by `doubt`."""
     start, span = pieces.edges[0], pieces.edges[-1] - pieces.edges[0]
     usual = abs(pieces.series[:, 1:]).sum() / span

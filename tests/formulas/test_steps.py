@@ -15,7 +15,7 @@ from fracverify.expressions.enclosure import Pass, prepared
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.parser import parse
 from fracverify.expressions.phases import in_phases
-from fracverify.expressions.pieces import Piece, Workspace
+from fracverify.expressions.pieces import Piece, SharedWork
 from fracverify.expressions.ranges import Undefined, enclose, sector_range, slope_range, value_range
 from fracverify.expressions.tails import Tail
 from fracverify.expressions.tree import Name
@@ -179,7 +179,7 @@ SWITCHED += [
 @pytest.mark.parametrize("text", SWITCHED)
 def test_one_piece(text):
     def bound(expr, box):
-        piece = Piece(box, Workspace())
+        piece = Piece(box, SharedWork())
         return piece.bound(piece.resolved(prepared(expr, frozenset())), order=2)
 
     assert is_sound(bound, text, [{"x": x} for x in spans(-inf, -2.5, -0.5, 0, 0.75, 1, 2.5, inf)])

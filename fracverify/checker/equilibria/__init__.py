@@ -1,1 +1,1 @@
-"""Rest points of networks and of general systems, exact or enclosed. See docs/rules/spectra.md."""
+"""Equilibria of networks and of general systems, exact or enclosed. See docs/rules/spectra.md."""

@@ -12,7 +12,13 @@ from flint import acb
 
 from fracverify.checker.rule import demand
 from fracverify.checker.spectra.float_balls import FloatBalls, above
-from fracverify.checker.spectra.transforms import CutGammaKernel, GammaKernel, KernelTransform, Part, Pieces
+from fracverify.checker.spectra.transforms import (
+    CutGammaKernel,
+    GammaKernel,
+    KernelPieces,
+    KernelTransform,
+    Part,
+)
 from fracverify.exact.balls import precision, to_ball
 from fracverify.exact.intervals import INFINITY, ZERO, Interval, at_least
 from fracverify.exact.numbers import round_up
@@ -136,7 +142,7 @@ def _parts(term: _Term, first: Interval, last: Interval | None) -> Iterator[Part
             continue
         if _is_small_whole(term.power):
             start, length = FloatBalls.exact([0]), FloatBalls.of([end])
-            yield Pieces(int(term.power.lower), FloatBalls.holding(factor), rate, start, length)
+            yield KernelPieces(int(term.power.lower), FloatBalls.holding(factor), rate, start, length)
         else:
             yield CutGammaKernel(term.power, factor, term.rate, end)
 
@@ -177,7 +183,9 @@ def _in_pieces(density: Expr, first: Interval, last: Interval | None, box: _Box)
     rates = FloatBalls.exact(np.zeros(len(finite)))
     return KernelTransform(
         tuple(
-            Pieces(power, factor, rates, starts, lengths) for power, factor in enumerate(factors) if finite
+            KernelPieces(power, factor, rates, starts, lengths)
+            for power, factor in enumerate(factors)
+            if finite
         ),
         total,
     )

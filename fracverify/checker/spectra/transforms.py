@@ -66,7 +66,7 @@ def _by_parts(power: int, z: FloatBalls, at_end: FloatBalls) -> FloatBalls:
 
 
 @dataclass(frozen=True, eq=False)
-class Pieces:
+class KernelPieces:
     """The kernels factor v^power exp(-rate v), for 0 <= v = s - start <= length. One entry for each."""
 
     power: int
@@ -142,7 +142,7 @@ class CutGammaKernel:
         return factor * end**power / power * (-shifted * end).hypgeom_1f1(power, power + 1)
 
 
-Part = Pieces | GammaKernel | CutGammaKernel
+Part = KernelPieces | GammaKernel | CutGammaKernel
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from fracverify.expressions.tree import Call, Expr, Name, call, calls, substitut
 from fracverify.models.dynamics import Time
 from fracverify.models.equations.arrays import Array, common_shape, misfit
 from fracverify.models.equations.definitions import entry_of, read_bodies, read_heads, used
-from fracverify.models.equations.evaluator import Evaluator, Frame
+from fracverify.models.equations.evaluator import ArrayEvaluator, Frame
 from fracverify.models.equations.integrals import Limit, integral
 from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
 from fracverify.models.equations.outline import OPERATORS, WORD
@@ -26,7 +26,7 @@ from fracverify.models.table import Table
 _INFINITE = {Name("inf"): math.inf, Name("Inf"): math.inf, -Name("inf"): -math.inf, -Name("Inf"): -math.inf}
 
 
-class DynamicEvaluator(Evaluator):
+class DynamicEvaluator(ArrayEvaluator):
     def __init__(self, table: Table, time: Time) -> None:
         super().__init__(table)
         self.heads = read_heads(table)

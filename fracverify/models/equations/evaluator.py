@@ -38,7 +38,7 @@ class Frame:
     """Whether * / ^ act on each entry, as in a function of one number that is applied to a column."""
 
 
-class Evaluator:
+class ArrayEvaluator:
     def __init__(self, table: Table) -> None:
         """`table` is the top of the model file."""
         self.table, self.scope = table, table.scope
@@ -189,7 +189,7 @@ class Evaluator:
                     self._meet_units(entry.names & {*units})
                     by_unit = {units.get(getattr(part, "name", ""), 0): each for part, each in parts.items()}
                     return Array.of(*(by_unit.get(unit, ZERO) for unit in range(self.dimension)))
-            names, functions = Evaluator.vocabulary(self, "")
+            names, functions = ArrayEvaluator.vocabulary(self, "")
             value = self.value(
                 parse_matrices(str(written), sorted({*names, *variables}), functions),
                 Frame({name: Array.of(Name(name)) for name in variables}),

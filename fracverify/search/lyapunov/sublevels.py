@@ -59,7 +59,7 @@ def largest_fitting(argument: Argument) -> Fraction:
         return Fraction(_HIGHEST)
     low, high = _edge(fits, _HIGHEST, 1.002)
     if low == _LOWEST:
-        raise Rejected("no sublevel set of V around the rest point was proved to fit the region")
+        raise Rejected("no sublevel set of V around the equilibrium was proved to fit the region")
     round_level = float(f"{high:.2g}")
     return below(round_level if round_level > low and fits(round_level) else low)
 
@@ -80,7 +80,7 @@ def largest_decreasing(argument: Argument, ceiling: Fraction) -> Iterator[Argume
     if nearby > 0 and margin(level) < _RATE_KEPT * nearby:
         level = _edge(lambda level: margin(level) >= _RATE_KEPT * nearby, level, accuracy)[0]
     if nearby <= 0 and argument.model.form.impulses is None:
-        raise Rejected("V does not decrease near the rest point")
+        raise Rejected("V does not decrease near the equilibrium")
     for share in (1, 0.7, 0.45, 0.25, 0.1, 0.02, 0.001):
         yield within(argument, min(below(level * share), ceiling))
 

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from fracverify.exact.matrices import Floats
 from fracverify.search.usefulness import Curve
-from fracverify.search.witnesses.objective import Point, Problem, Value, evaluate
+from fracverify.search.witnesses.objective import Iterate, NormProblem, Value, evaluate
 
 _THREAD_POOLS = ThreadpoolController()
 _STAGES = 12
@@ -20,7 +20,7 @@ _WORK = 3e9
 
 @dataclass(frozen=True)
 class Found:
-    point: Point
+    point: Iterate
     c: float
     b: float
     scale: float
@@ -37,32 +37,34 @@ class Found:
 class _Coordinates:
     """R = (I + K) exp(rho), and multipliers that follow rho, so that badly scaled neurons cost nothing."""
 
-    def __init__(self, problem: Problem, full: bool) -> None:
+    def __init__(self, problem: NormProblem, full: bool) -> None:
         self.size = size = len(problem.bends)
         self.upper = np.triu_indices(size, 1 if full else size)
         self.follows = np.array([-2.0, -1, -1, *[2] * len(problem.delays)])[:, None]
         self.split = size * (1 + len(self.follows))
 
-    def point(self, vector: Floats) -> Point:
+    def point(self, vector: Floats) -> Iterate:
         rho, logs = vector[: self.size], vector[self.size : self.split].reshape(-1, self.size)
         unit = np.eye(self.size)
         unit[self.upper] = vector[self.split :]
-        return Point(unit * np.exp(rho), logs + self.follows * rho)
+        return Iterate(unit * np.exp(rho), logs + self.follows * rho)
 
-    def vector(self, point: Point) -> Floats:
+    def vector(self, point: Iterate) -> Floats:
         rho = np.log(point.root.diagonal())
         return np.concatenate(
             [rho, (point.logs - self.follows * rho).ravel(), (point.root / np.exp(rho))[self.upper]]
         )
 
-    def gradient(self, point: Point, gradient: Point) -> Floats:
+    def gradient(self, point: Iterate, gradient: Iterate) -> Floats:
         by_rho = (gradient.root * point.root).sum(axis=0) + (self.follows * gradient.logs).sum(axis=0)
         return np.concatenate(
             [by_rho, gradient.logs.ravel(), (gradient.root * point.root.diagonal())[self.upper]]
         )
 
 
-def descend(problem: Problem, *, full: bool, start: Point | None = None, enough: float = np.inf) -> Found:
+def descend(
+    problem: NormProblem, *, full: bool, start: Iterate | None = None, enough: float = np.inf
+) -> Found:
     """Search over full or diagonal P. It stops early once the margin c - b passes `enough`."""
     size, point = len(problem.bends), start or _level_point(problem)
     descent = _Descent(problem, _Coordinates(problem, full), _scale(problem), enough)
@@ -83,7 +85,7 @@ def descend(problem: Problem, *, full: bool, start: Point | None = None, enough:
     return best
 
 
-def balance(problem: Problem, fastest: Found, *, full: bool) -> Found:
+def balance(problem: NormProblem, fastest: Found, *, full: bool) -> Found:
     """Trades margin for gain. gain/margin is least where the price of the gain equals the margin."""
     size, scale, point = len(problem.bends), fastest.scale, _level_point(problem)
     coordinates, evaluations = _Coordinates(problem, full), max(_evaluations(problem) // _PRICES, 12)
@@ -98,12 +100,12 @@ def balance(problem: Problem, fastest: Found, *, full: bool) -> Found:
     return min(met, key=lambda found: found.curve.looseness)
 
 
-def level(problem: Problem) -> Found:
+def level(problem: NormProblem) -> Found:
     """P = I, with the best multipliers."""
     start, scale = _level_point(problem), _scale(problem)
 
     def value_at(logs: Floats) -> Value:
-        point = Point(start.root, np.clip(logs, -60, 60).reshape(start.logs.shape))
+        point = Iterate(start.root, np.clip(logs, -60, 60).reshape(start.logs.shape))
         return evaluate(problem, point, scale / 1000, scale)
 
     def objective(logs: Floats) -> tuple[float, Any]:
@@ -114,25 +116,25 @@ def level(problem: Problem) -> Found:
     vector: Any = start.logs.ravel()
     logs = np.clip(minimize(objective, vector, jac=True, method="L-BFGS-B", options=options).x, -60, 60)
     value = value_at(logs)
-    return Found(Point(start.root, logs.reshape(start.logs.shape)), value.c, value.b, scale)
+    return Found(Iterate(start.root, logs.reshape(start.logs.shape)), value.c, value.b, scale)
 
 
-def _evaluations(problem: Problem) -> int:
+def _evaluations(problem: NormProblem) -> int:
     return int(min(_WORK / len(problem.bends) ** 3 / (len(problem.corners) + len(problem.delays)), 4000))
 
 
 @dataclass(frozen=True)
 class _Descent:
-    problem: Problem
+    problem: NormProblem
     coordinates: _Coordinates
     scale: float
     enough: float
 
-    def at(self, point: Point, softness: float) -> tuple[Found, Value]:
+    def at(self, point: Iterate, softness: float) -> tuple[Found, Value]:
         value = evaluate(self.problem, point, softness, self.scale)
         return Found(point, value.c, value.b, self.scale), value
 
-    def stage(self, start: Point, softness: float, most: int) -> tuple[Found, int]:
+    def stage(self, start: Iterate, softness: float, most: int) -> tuple[Found, int]:
         """The lowest point that L-BFGS meets at one softness, and the number of evaluations."""
         met: list[tuple[float, Found]] = []
 
@@ -160,15 +162,15 @@ class _Descent:
         return met[-1][1], result.nfev
 
 
-def _level_point(problem: Problem) -> Point:
+def _level_point(problem: NormProblem) -> Iterate:
     """P = I, with a multiplier that is sure of a rate where the weights' 2-norm is below the decay."""
     size = len(problem.bends)
     logs = np.zeros((3 + len(problem.delays), size))
     logs[0] = -np.log(np.linalg.norm(problem.corners[0].swing, 2) + 1e-9 * _scale(problem))
-    return Point(np.eye(size), logs)
+    return Iterate(np.eye(size), logs)
 
 
-def _scale(problem: Problem) -> float:
+def _scale(problem: NormProblem) -> float:
     corner = problem.corners[0]
     parts = [corner.flow, corner.swing, *([] if corner.spread is None else [corner.spread])]
     return float(max(np.linalg.norm(part) for part in parts) / np.sqrt(len(problem.bends))) or 1.0

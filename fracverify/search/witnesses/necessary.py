@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fracverify.search.witnesses.objective import Problem
+from fracverify.search.witnesses.objective import NormProblem
 
 _LARGEST = 8
 _TURNS = np.exp(1j * np.pi * np.linspace(0, 1, 7))
 
 
-def is_hopeless(problem: Problem) -> bool:
+def is_hopeless(problem: NormProblem) -> bool:
     """The matrix test cannot tell real slopes from complex ones in the same disc, so all must be stable."""
     size = len(problem.bends)
     if size > _LARGEST:

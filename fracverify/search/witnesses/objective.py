@@ -25,7 +25,7 @@ class Corner:
 
 
 @dataclass(frozen=True)
-class Problem:
+class NormProblem:
     corners: list[Corner]
     bends: Floats
     """1 for each neuron whose slope varies, else 0."""
@@ -38,7 +38,7 @@ class Problem:
 
 
 @dataclass
-class Point:
+class Iterate:
     """R, and the logarithms of the multipliers. A gradient has the same shape."""
 
     root: Floats
@@ -51,13 +51,13 @@ class Value:
     smooth: float
     c: float
     b: float
-    gradient: Point
+    gradient: Iterate
 
 
-def evaluate(problem: Problem, point: Point, softness: float, scale: float) -> Value:
+def evaluate(problem: NormProblem, point: Iterate, softness: float, scale: float) -> Value:
     """-c + b, with penalties for a large gain and for a jump past its target."""
     root, inverse = point.root, np.linalg.inv(point.root)
-    gradient, by_inverse = Point(np.zeros_like(root), np.zeros_like(point.logs)), np.zeros_like(root)
+    gradient, by_inverse = Iterate(np.zeros_like(root), np.zeros_like(point.logs)), np.zeros_like(root)
     smooth, c = _add_rate(problem, point, inverse, softness, gradient, by_inverse)
     sharpness, b = min(max(scale / softness, 20), 1e4), 0.0
     for row, (weights, bends) in enumerate(problem.delays, start=3):
@@ -92,7 +92,12 @@ def evaluate(problem: Problem, point: Point, softness: float, scale: float) -> V
 
 
 def _add_rate(
-    problem: Problem, point: Point, inverse: Floats, softness: float, gradient: Point, by_inverse: Floats
+    problem: NormProblem,
+    point: Iterate,
+    inverse: Floats,
+    softness: float,
+    gradient: Iterate,
+    by_inverse: Floats,
 ) -> tuple[float, float]:
     """The softened -c and the true c. Adds the gradient of the first."""
     root = point.root

@@ -16,7 +16,7 @@ from fracverify.search.usefulness import WORTH_A_SLOWER_RATE
 from fracverify.search.witnesses import descent
 from fracverify.search.witnesses.descent import Found, balance, descend
 from fracverify.search.witnesses.necessary import is_hopeless
-from fracverify.search.witnesses.objective import Corner, Point, Problem, evaluate
+from fracverify.search.witnesses.objective import Corner, Iterate, NormProblem, evaluate
 from fracverify.search.witnesses.perron import Proposal, rounded
 
 _ALWAYS_FULL_UP_TO = 16
@@ -34,7 +34,7 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
     found_vertices = None if field.base.is_exact and field.main.weights.is_exact else vertices(field)
     by_vertices = found_vertices is not None and len(found_vertices) * size**3 <= _VERTEX_WORK
 
-    def proposals(problem: Problem, found: Found, *, full: bool) -> Iterator[Proposal]:
+    def proposals(problem: NormProblem, found: Found, *, full: bool) -> Iterator[Proposal]:
         may_serve = found.margin > 0 or field.timing.schedule is not None
         if thorough and may_serve and found.curve.gain > WORTH_A_SLOWER_RATE:
             yield _proposal(field, problem, balance(problem, found, full=full), by_vertices, full=full)
@@ -66,7 +66,7 @@ def euclidean_norm(field: Field) -> Proposal:
     return _proposal(field, problem, descent.level(problem), by_vertices=False, full=False)
 
 
-def _problem(field: Field, by_vertices: bool, *, full: bool, stabilising: bool) -> Problem:
+def _problem(field: Field, by_vertices: bool, *, full: bool, stabilising: bool) -> NormProblem:
     middle, radius = _centred(field.main.slopes)
     posed = []
     for base, weights in corners(field, by_vertices):
@@ -88,10 +88,10 @@ def _problem(field: Field, by_vertices: bool, *, full: bool, stabilising: bool) 
         jump = _outermost(field.jump)
         least = np.abs(np.linalg.eigvals(jump)).max()
         target = 1.02 * least if stabilising or least >= 1 else least + 0.7 * (1 - least)
-    return Problem(posed, (radius > 0).astype(float), delays, jump, target)
+    return NormProblem(posed, (radius > 0).astype(float), delays, jump, target)
 
 
-def _proposal(field: Field, problem: Problem, found: Found, by_vertices: bool, *, full: bool) -> Proposal:
+def _proposal(field: Field, problem: NormProblem, found: Found, by_vertices: bool, *, full: bool) -> Proposal:
     """Round P as far as the margin allows, then read each constant off the rounded P."""
     if np.isnan(found.margin / found.scale):
         raise OverflowError
@@ -108,7 +108,7 @@ def _proposal(field: Field, problem: Problem, found: Found, by_vertices: bool, *
         digits,
     )
     root = np.linalg.cholesky(p).T if full else np.sqrt(p)
-    value = evaluate(problem, Point(root, np.log(multipliers)), found.scale, found.scale)
+    value = evaluate(problem, Iterate(root, np.log(multipliers)), found.scale, found.scale)
     slack = 2e-5 * closeness + 1e-14 * condition * len(p) ** 1.5
     singular = np.linalg.svd(root, compute_uv=False) if full else root.diagonal()
     evidence: dict[str, Any] = {
