@@ -181,10 +181,13 @@ def _shared_critical_orders(
     stated: dict[str, Any], earned: dict[str, Any], model: Model[Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Release 0.1.0 gave fewer critical orders, and also some that another use of the order spoils."""
-    from fracverify.checker.spectra.order_use import uses_order_elsewhere
-
     key, points = "critical_order", (stated.get("rest_points"), earned.get("rest_points"))
-    if key not in stated or uses_order_elsewhere(model):
+    is_compared = key in stated
+    if is_compared:
+        from fracverify.checker.spectra.order_use import uses_order_elsewhere
+
+        is_compared = not uses_order_elsewhere(model)
+    if not is_compared:
         stated, earned = ({name: each[name] for name in each.keys() - {key}} for each in (stated, earned))
     if all(isinstance(each, list) and all(isinstance(point, dict) for point in each) for each in points):
         pairs = itertools.zip_longest(stated["rest_points"], earned["rest_points"], fillvalue={})

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,7 +39,7 @@ def function_problem(
         raise InputError(f"has {size} entries", key="initial", remedy=f"Give 1 to {limits.NEURONS}.")
     states = [f"x{i + 1}" for i in range(size)]
     # A system with no field reads and checks everything else, just as a model file would.
-    keys = {
+    keys: dict[str, Any] = {
         "time": time,
         "order": order,
         "initial": initial,

@@ -109,7 +109,7 @@ def design_memory(
     result = certify(Memristive(**keys, claims=["bounded", "rest-point", "stable", "recalls"]))
     kind = "An auto" if np.array_equal(inputs, targets) else "A hetero"
     summary = f"{kind}-associative memory of {len(targets)} pattern(s) in {targets.shape[1]} neurons."
-    return MemoryDesign("gain", exact(gain), summary, result, width or image_width)
+    return MemoryDesign("gain", exact(gain), summary, result, width=width or image_width)
 
 
 def _check_request(
