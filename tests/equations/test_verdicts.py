@@ -28,6 +28,11 @@ def verdict(model):
     return fv.certify(model, "stable", cross_check=False).verdict
 
 
+@pytest.mark.parametrize(("gain", "expected"), [(1.9, "proved"), (2.1, "refuted")])
+def test_an_explicit_step_of_order_one_is_stable_below_a_gain_of_two(gain, expected):
+    assert verdict(scalar(f"D(x) = -{gain}*x", time="delta", order=1)) == expected
+
+
 @pytest.mark.parametrize(("rate", "expected"), [("1 + 3.1i", "proved"), ("1 + 3i", "refuted")])
 def test_a_complex_rate_is_stable_outside_matignons_sector(rate, expected):
     """tan(0.4 pi) is 3.078."""
