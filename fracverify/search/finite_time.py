@@ -18,7 +18,7 @@ from fracverify.checker.rules.finite_time import Growth, field_for, growth_of, l
 from fracverify.checker.rules.finite_time_escape import size_of, started
 from fracverify.checker.sentences import lower_bound_text, upper_bound_text
 from fracverify.checker.solutions.closed_form import ClosedForm
-from fracverify.checker.solutions.problem import InitialValueProblem, fixed_times
+from fracverify.checker.solutions.problem import EnclosedProblem, fixed_times
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import decimal_below, round_down
 from fracverify.expressions.numeric import evaluate, float_of
@@ -189,7 +189,7 @@ def _directions(size: int) -> Iterator[Sequence[int]]:
 
 
 def _stepped(
-    problem: InitialValueProblem, start: Sequence[Fraction], steps: int, bound: float, order: float
+    problem: EnclosedProblem, start: Sequence[Fraction], steps: int, bound: float, order: float
 ) -> list[Floats]:
     """Guesses at the steps, up to the first beyond the bound."""
     from scipy.optimize import fsolve

@@ -15,7 +15,7 @@ from fracverify.checker.rules.finite_time import CLAIM, NORM_NAMES, PROOF, limit
 from fracverify.checker.rules.finite_time import RULE as FINITE_TIME
 from fracverify.checker.sentences import lower_bound_text
 from fracverify.checker.solutions.closed_form import ClosedForm
-from fracverify.checker.solutions.problem import InitialValueProblem, problem_of
+from fracverify.checker.solutions.problem import EnclosedProblem, problem_of
 from fracverify.checker.solutions.stepped import Stepped
 from fracverify.exact.intervals import ZERO, Interval
 from fracverify.exact.numbers import exact_text
@@ -27,7 +27,7 @@ from fracverify.models.finite_time import Norm
 from fracverify.models.model import Model
 
 
-def started(model: Model[Dynamics], start: Sequence[Fraction]) -> InitialValueProblem:
+def started(model: Model[Dynamics], start: Sequence[Fraction]) -> EnclosedProblem:
     return problem_of(model.with_form(dataclasses.replace(model.form, initial=tuple(map(number, start)))))
 
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from fracverify.checker.equilibria.steady import Formulas
 from fracverify.checker.rule import Rejected, demand
-from fracverify.checker.solutions.problem import InitialValueProblem, State, fixed_times, jumped, named
+from fracverify.checker.solutions.problem import EnclosedProblem, State, fixed_times, jumped, named
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import REAL_LINE, ZERO, Interval, Unbounded
 from fracverify.exact.matrices import is_diagonal
@@ -36,7 +36,7 @@ class _Response:
 class ClosedForm:
     is_unique = True
 
-    def __init__(self, problem: InitialValueProblem) -> None:
+    def __init__(self, problem: EnclosedProblem) -> None:
         demand(not problem.delayed and not any("t" in entry.names for entry in problem.field), _ONLY_AFFINE)
         self.problem, size = problem, len(problem.states)
         try:

@@ -31,7 +31,7 @@ State = list[Interval]
 
 
 @dataclass(frozen=True)
-class InitialValueProblem:
+class EnclosedProblem:
     form: Dynamics
     states: Sequence[str]
     field: Sequence[Expr]
@@ -45,13 +45,13 @@ class InitialValueProblem:
         return [value_range(entry, {"t": Interval.point(time)}) for entry in self.form.initial]
 
 
-def problem_of(model: Model[Any]) -> InitialValueProblem:
+def problem_of(model: Model[Any]) -> EnclosedProblem:
     form = model.form
     demand(not model.ranges, "a model with ranges has no single trajectory; give each a value with `set`")
     demand(isinstance(form, Dynamics), f"no rule encloses a trajectory of a {model.kind} model")
     demand(form.size <= LARGEST_PROBLEM, f"a trajectory is enclosed for at most {LARGEST_PROBLEM} states")
     require_features(form.features(), _COVERS, "enclosure of a trajectory")
-    return InitialValueProblem(form, form.states, form.field, form.reads)
+    return EnclosedProblem(form, form.states, form.field, form.reads)
 
 
 def fixed_times(impulses: Impulses) -> Iterator[Interval]:

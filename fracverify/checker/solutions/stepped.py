@@ -8,7 +8,7 @@ from fracverify.checker.equilibria.points import Point
 from fracverify.checker.equilibria.steady import Formulas
 from fracverify.checker.equilibria.zeros import preconditioned, require_zero
 from fracverify.checker.rule import Ledger, Rejected, demand
-from fracverify.checker.solutions.problem import InitialValueProblem, State, fixed_times, jumped
+from fracverify.checker.solutions.problem import EnclosedProblem, State, fixed_times, jumped
 from fracverify.exact.balls import precision, to_ball, to_interval
 from fracverify.exact.intervals import REAL_LINE, Interval, Unbounded
 from fracverify.exact.matrices import Bounds, minus_identity
@@ -22,7 +22,7 @@ _RADII = (Fraction(1, 10**9), Fraction(1, 10**6), Fraction(1, 10**3))
 class Stepped:
     """`guesses` holds an untrusted state for each step from 0."""
 
-    def __init__(self, problem: InitialValueProblem, guesses: Sequence[Sequence[Fraction]]) -> None:
+    def __init__(self, problem: EnclosedProblem, guesses: Sequence[Sequence[Fraction]]) -> None:
         self.problem, self.guesses, self.past = problem, guesses, [problem.history(Fraction(0))]
         self.is_unique = True
         """Whether each step so far is proved to have no other solution."""
