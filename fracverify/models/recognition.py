@@ -201,7 +201,7 @@ class _Reader:
             function = self._functions[shape] = self._functions.get(shape) or self._in_x(
                 part, {Name(name): ONE}
             )
-            return function and _Channel(function, frozenset({(source[0], ONE)}), source[1])
+            return _Channel(function, frozenset({(source[0], ONE)}), source[1]) if function else None
         reads = {self._sources[name][1] for name in moving if name in self._sources}
         if len(reads) != 1 or not moving <= self._sources.keys() or "t" in part.names or not self._x_is_free:
             return None
