@@ -57,6 +57,13 @@ class ErrorSystem:
         moved = self._moved(self.error, self.along_error, self.error_names, orders)
         starts = [x - c for x, c in zip(self.form.initial, self.centre, strict=False)] or self.form.initial
         initial = tuple(products(self.error, starts))
+        demand(
+            all(
+                _cancelled(self.error @ each.weights @ self.along_drives).is_zero
+                for each in self.form.neutral
+            ),
+            "where the error is 0, it is still driven by a neutral term",
+        )
         return dataclasses.replace(moved, initial=initial, impulses=self._jumps())
 
     @functools.cached_property
@@ -90,11 +97,22 @@ class ErrorSystem:
         form, now = self.form, self.states(None, with_error=False)
         one = Matrix.identity(form.size)
         blocks: list[tuple[Matrix, Sequence[Expr]]] = [(form.linear, now), (one, form.input)]
-        blocks += [
-            (term.weights, term.outputs(self.states(term.read, with_error=False))) for term in form.terms
-        ]
+        integrands: dict[Kernel, list[tuple[Matrix, Sequence[Expr]]]] = {}
+        for term in form.terms:
+            if isinstance(term.read, Kernel):
+                integrands.setdefault(term.read, []).append((term.weights, term.outputs(now)))
+            else:
+                blocks.append((term.weights, term.outputs(self.states(term.read, with_error=False))))
+        demand(
+            not any(map(self._left_in_error, integrands.values())),
+            "where the error is 0, it is still driven by a distributed delay",
+        )
         blocks += [(one, self.remainder(with_error=False))] if form.remainder else []
         blocks += [(-one, each_at(form.behaviour, now))] if form.behaviour else []
+        return self._left_in_error(blocks)
+
+    def _left_in_error(self, blocks: list[tuple[Matrix, Sequence[Expr]]]) -> tuple[Expr, ...]:
+        """E times the sum of each matrix times its column, or nothing if that is 0."""
         moving = moving_names(*(atom for _, atoms in blocks for atom in atoms))
         columns: dict[Expr, int] = {ONE: 0}
         spreads: list[dict[Position, Expr]] = []
@@ -168,6 +186,9 @@ class ErrorSystem:
             delayed=tuple(
                 DelayedState(name_at(name, lag), i, lag) for lag in lags for i, name in enumerate(names)
             ),
+            neutral=tuple(
+                dataclasses.replace(each, weights=left @ each.weights @ right) for each in form.neutral
+            ),
             classes=form.classes,
         )
 
@@ -198,7 +219,7 @@ def derived_system(form: Dynamics) -> ErrorSystem:
     if error is None:
         raise Rejected("the model has no [controller] and no `error`")
     demand("t" not in error.names, "no rule covers an error whose factors depend on t")
-    demand(not form.neutral and not form.distributed, "the error of these delays is not derived")
+    demand(not form.has_inner_integrals, "a distributed delay is covered only as a term of its own")
     responses, inverse = _own_states(error) or _eliminated(error)
     drives = sorted(set(range(form.size)).difference(responses))
     one = Matrix.identity(form.size)

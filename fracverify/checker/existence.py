@@ -52,6 +52,7 @@ def require_lasting_drive(model: Model[Dynamics], *, error_steps_contract: bool)
     require_real_parts(whole)
     if not system.drives:
         return ""
+    demand(all(whole.values(each.lag).lo > 0 for each in model.form.neutral), "a neutral lag may be 0")
     drive, impulses = system.drive_increments, model.form.impulses
     if impulses and impulses.depend_on_state:
         moved = (impulses.gain - Matrix.identity(model.form.size)).take(rows=system.drives)
@@ -106,7 +107,7 @@ def _require_linear_growth(model: Model[Dynamics], form: Dynamics) -> None:
     parts = Enclosures(model, form)
     functions = {function for term in form.terms for function in term.activation}
     if not all(parts.values(each).is_finite or parts.slopes(each).is_finite for each in functions):
-        demand(form.size <= _WRITTEN_OUT_UP_TO, _MAY_BLOW_UP)
+        demand(form.size <= _WRITTEN_OUT_UP_TO and not form.written_out.distributed, _MAY_BLOW_UP)
         form = form.written_out
         parts = Enclosures(model, form)
     tame = all(parts.slopes(own).lo > -INFINITY or parts.values(own).is_finite for own in form.behaviour)
@@ -119,7 +120,7 @@ def _require_linear_growth(model: Model[Dynamics], form: Dynamics) -> None:
     shrinks = all(
         factor < 0 and is_square(monomial) for monomial, factor in polynomial(total(work)).terms.items()
     )
-    demand(tame and shrinks, _MAY_BLOW_UP)
+    demand(tame and shrinks and not (work and form.neutral), _MAY_BLOW_UP)
 
 
 def _grows_linearly(parts: Enclosures, formula: Expr, names: set[str], own: str) -> bool:

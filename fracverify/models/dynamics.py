@@ -114,6 +114,11 @@ class Dynamics(Form):
         return bool(any(term.read for term in self.terms) or self.delayed or self.distributed or self.neutral)
 
     @property
+    def has_inner_integrals(self) -> bool:
+        """Whether the remainder holds a distributed delay."""
+        return any(past.name in entry.names for past in self.distributed for entry in self.remainder)
+
+    @property
     def lags(self) -> list[Expr]:
         """Each once, where every read is at a lag."""
         found = [*(past.lag for past in self.delayed), *(term.lag for term in self.terms)]
@@ -157,7 +162,7 @@ class Dynamics(Form):
     @functools.cached_property
     def steady_remainder(self) -> tuple[Expr, ...]:
         """The remainder where the past equals the present."""
-        if any(past.name in entry.names for past in self.distributed for entry in self.remainder):
+        if self.has_inner_integrals:
             raise InputError("a distributed delay is covered only as a term of its own")
         present = {past.name: Name(self.states[past.state]) for past in self.delayed}
         return tuple(substitute(entry, present) for entry in self.remainder)

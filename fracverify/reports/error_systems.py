@@ -21,7 +21,9 @@ _MOST_STATES = 12
 def sections(model: Model[Dynamics]) -> list[Block]:
     """For a small model. A large one is too long to read entry by entry."""
     model = model.about("synchronizes")
-    if model.form.error is not None and model.form.size <= _MOST_STATES and not model.form.auxiliary:
+    form = model.form
+    is_plain = not (form.auxiliary or form.neutral or form.distributed)
+    if form.error is not None and form.size <= _MOST_STATES and is_plain:
         with contextlib.suppress(Rejected, InputError):
             return [Section("Error system", _equations(error_system(model)))]
     return []

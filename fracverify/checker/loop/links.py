@@ -67,11 +67,7 @@ def loop_of(model: Model[Dynamics], *, stated: bool = False, saturated: bool = F
 def _derived(model: Model[Dynamics], stated: bool, saturated: bool) -> Loop:
     whole = with_constant_amplification_absorbed(model.form)
     demand(not whole.amplification, "only the max norm covers an amplification that varies")
-    integrals = {past.name for past in whole.distributed}
-    demand(
-        all(integrals.isdisjoint(entry.names) for entry in whole.remainder),
-        "a distributed delay is covered only as a term of its own",
-    )
+    demand(not whole.has_inner_integrals, "a distributed delay is covered only as a term of its own")
     system = error_system(model) if stated else None
     form = system.increments if system else whole
     demand(form.size <= MOST_STATES, f"the loop is limited to {MOST_STATES} states")
