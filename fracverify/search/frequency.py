@@ -19,7 +19,7 @@ from fracverify.search.declines import DECLINED, FLOAT_FAILURES, why_declined
 from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, sole_equilibrium
 from fracverify.search.scalings import Peak, Response, first_grid
 
-_ROUNDS, _ENCLOSED_UP_TO = 6, 50
+_ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM = 6, 50, 12
 _LARGEST_GAIN = 0.9995
 
 
@@ -33,7 +33,11 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
         except DECLINED as problem:
             found = Rejected(why_declined(problem))
         if isinstance(found, Rejected):
-            outcome = unknown(claim, found.reason, found.miss)
+            # With one order and no delays, the miss of a norm tells a reader more.
+            is_plain = subject.form.order is not None and not (
+                subject.form.has_delays or subject.form.auxiliary
+            )
+            outcome = unknown(claim, found.reason, None if is_plain else found.miss)
             continue
         evidence = {"rule": "frequency", "scalings": found, **({"saturated": True} if saturated else {})}
         outcome = judge(model, claim, evidence | whereabouts(subject, claim, loop, thorough))
@@ -68,8 +72,13 @@ def _scalings(model: Model[Dynamics], loop: Loop) -> list[Fraction] | Rejected:
 
 def _exchange(model: Model[Dynamics], loop: Loop) -> list[Fraction]:
     transfer = Transfer(loop)
-    response, places = Response(transfer), np.append(-np.inf, first_grid(transfer))
-    for _ in range(_ROUNDS):
+    response, places = Response(transfer), first_grid(transfer)
+    if transfer.size < _AT_REST_FIRST_FROM:
+        places = np.append(-np.inf, places)
+    else:
+        response.add(np.array([-np.inf]))
+        _require_room(loop, response.floor(), "at least")
+    for attempt in range(_ROUNDS):
         response.add(places)
         _require_room(loop, response.floor(), "at least")
         require_stable_centre(model, loop)
@@ -79,7 +88,7 @@ def _exchange(model: Model[Dynamics], loop: Loop) -> list[Fraction]:
         try:
             scaled_gain(model, loop, Evidence({"scalings": scalings})).bound  # noqa: B018
         except TooLarge as failure:
-            if len(places) < len(response.places) and response.logs is before:
+            if attempt and response.logs is before:
                 raise
             places = failure.places
         else:
