@@ -1,8 +1,8 @@
 """The frequency rule on random delayed tanh networks, at 95% of its limit in floats. Times are CPU times.
 
-fracverify builds the model, finds the scalings, and checks every frequency. The peer asks cvxpy for a diagonal
-T with T - Herm(T G) > 0 at 200 frequencies, which proves nothing of the others. It runs SCS in a process
-of its own that is stopped after 120 s.
+fracverify builds the model, finds the scalings, and checks every frequency. The peer asks cvxpy for a
+diagonal T with T - Herm(T G) > 0 at 200 frequencies, which proves nothing of the others. It runs SCS in a
+process of its own, which is stopped after 120 s.
 """
 
 import multiprocessing

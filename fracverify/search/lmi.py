@@ -15,7 +15,8 @@ def maximised(objective: Floats, inequalities: Sequence[tuple[Floats, Floats]], 
     import clarabel
     from scipy.sparse import csc_matrix
 
-    rows, ends, cones = [-positive], [np.zeros(len(positive))], [clarabel.NonnegativeConeT(len(positive))]
+    rows, ends = [-positive], list[Floats]([np.zeros(len(positive))])
+    cones = [clarabel.NonnegativeConeT(len(positive))]
     for constant, slopes in inequalities:
         i, j = np.tril_indices(len(constant))
         factors = np.where(i == j, 1, np.sqrt(2))

@@ -34,7 +34,7 @@ class Response:
     def __init__(self, transfer: Transfer) -> None:
         self._transfer, self.places = transfer, np.zeros(0)
         self._matrices: Complexes = np.zeros((0, len(transfer.sources), transfer.ends.max() + 1), complex)
-        self.logs = np.log(transfer.gains) / 2
+        self.logs: Floats = np.log(transfer.gains) / 2
 
     def add(self, places: Floats) -> None:
         sets, right = self._transfer.equations(Cells(places, places))

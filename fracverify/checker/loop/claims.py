@@ -49,7 +49,9 @@ def concluded(
     stated = CLAIMS[claim].error is Error.STATED
     narrower = require_lasting_drive(model, error_steps_contract=True) if stated else ""
     point = _equilibrium(model, loop, evidence, ledger, distance) if claim == "stable" else None
-    return located(Finding("proved", narrower or proved_text(model.form, claim)), point)
+    is_endless = any(isinstance(term.read, Kernel) and term.read.end is None for term in model.form.terms)
+    text = (narrower or proved_text(model.form, claim)) + " The history must be bounded." * is_endless
+    return located(Finding("proved", text), point)
 
 
 def rests_at_zero(loop: Loop) -> bool:

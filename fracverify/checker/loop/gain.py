@@ -48,7 +48,7 @@ class Transfer:
     def weights(self, scalings: Floats) -> tuple[Floats, Floats]:
         """Upper bounds on the diagonals of Q and P."""
         squares = np.bincount(self.starts, scalings**2), np.bincount(self.ends, (self.gains / scalings) ** 2)
-        q, p = (above(np.sqrt(above(each, len(scalings) + 2))) for each in squares)
+        q, p = (above(np.sqrt(above(each.astype(float), len(scalings) + 2))) for each in squares)
         return q, p
 
 
@@ -76,8 +76,8 @@ class ScaledGain:
         looped = solutions(sets, right, self._transfer.targets[1:])
         direct = solutions(sets, around_zero(residual[None, :, None]), None)
         # |Q y| is at most |Q C M^-1 residual| + gain |Q y|, and |v_i| is at most p_i |Q y|.
-        gain = above(sum(self._norms(looped)))
-        spread = above(sum(spectral_norms(self._left @ direct)) / (1 - gain)) if gain < 1 else np.inf
+        gain = above(np.add(*self._norms(looped)))
+        spread = above(np.add(*spectral_norms(self._left @ direct)) / (1 - gain)) if gain < 1 else np.inf
         error = looped @ around_zero(above(self._p * spread)[:, None]) + direct
         radius = error.magnitude.max()
         return Fraction(radius) if radius < np.inf and residual.max() < 1e199 else None
@@ -94,7 +94,7 @@ class ScaledGain:
         for starts in np.array_split(_TAIL_STARTS, 4):
             shrinks = (FloatBalls.exact(-starts[:, None]) * FloatBalls.of(linear.orders)).exp().magnitude
             right = around_zero(above(shrinks[:, :, None] * total.magnitude))
-            bounds = above(sum(self._norms(solutions(linear.beyond(starts), right, None))))
+            bounds = above(np.add(*self._norms(solutions(linear.beyond(starts), right, None))))
             if (good := bounds < 1).any():
                 self._largest = max(self._largest, bounds[good.argmax()])
                 return float(starts[good.argmax()])
@@ -143,7 +143,7 @@ def solutions(sets: MatrixSets, right: FloatBalls, moves: list[FloatBalls] | Non
         residual += radii * change.magnitude
     drift, residual = (above(each, len(sets.directions) + 1) for each in (drift, residual))
     size, floor = drift.shape[-1], 1e-13 * residual.max(axis=1, keepdims=True) + 1e-100
-    radius = inverses((1 - 1e-6) * np.eye(size) - drift).real @ (residual + floor)
+    radius = inverses((1 - 1e-6) * np.eye(size) - drift + 0j).real @ (residual + floor)
     holds = (radius > 0) & (above(drift @ radius + residual, size + 2) < radius)
     return FloatBalls(guess.middle, np.where(holds.all(axis=(1, 2), keepdims=True), radius, np.inf))
 

@@ -8,9 +8,10 @@ is in docs/rules/frequency.md.
 
 import functools
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 
@@ -36,6 +37,7 @@ _NARROW = Fraction(1, 2**30)
 """A constant that is known to this relative width stays in the linear system, as an enclosure."""
 _IDLE = Fraction(1, 2**100)
 Row = frozenset[tuple[int, Expr]]
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -142,9 +144,7 @@ class _Builder:
             # One idle link spares every reader of the loop a special case.
             self._add_entry(frozenset({(0, ONE)}), 0, _IDLE)
         gains = {ends: gain for ends, gain in self._gains.items() if gain}
-        sources, targets = (
-            {key: i for i, key in enumerate(dict.fromkeys(e[k] for e in gains))} for k in (0, 1)
-        )
+        sources, targets = _numbered(row for row, _ in gains), _numbered(key for _, key in gains)
         demand(
             max(len(sources), len(targets)) <= MOST_SIGNALS, f"the loop is limited to {MOST_SIGNALS} signals"
         )
@@ -218,6 +218,10 @@ class _Builder:
         middles = {at: number(span.middle) for at, span in wide.items()}
         centre = self.parts.enclose(matrix.with_entries(middles) if wide else matrix)
         return centre, {at: span.radius for at, span in sorted(wide.items())}
+
+
+def _numbered(keys: Iterable[Key]) -> dict[Key, int]:
+    return {key: index for index, key in enumerate(dict.fromkeys(keys))}
 
 
 def _nothing(rows: int, columns: int) -> Bounds:

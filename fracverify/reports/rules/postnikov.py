@@ -6,10 +6,10 @@ from fracverify.reports.notation import words
 
 _METHOD = (
     r"With each slope at the middle of its range, the distance from the equilibrium obeys $D e = K e + B u$, "
-    r"where $|u_l| \le |y_l|$ and $y = C e$. Let $V$ be $e^T P e$ plus $2 L_l$ times the integral of each $u_l$ "
-    r"from 0 to $y_l$. It is convex, so $D V$ is at most the form of $F + F^T$ with $F = [P; L C] [K, B]$. "
-    r"The matrix $S$ has the diagonal blocks $c (P + C^T |L| C) + C^T T C$ and $-T$, so the inequality below "
-    r"gives $D V \le -c V$. The checker decides it in exact arithmetic."
+    r"where $|u_l| \le |y_l|$ and $y = C e$. Let $V$ be $e^T P e$ plus $2 L_l$ times the integral of "
+    r"each $u_l$ from 0 to $y_l$. It is convex, so $D V$ is at most the form of $F + F^T$ with "
+    r"$F = [P; L C] [K, B]$. The matrix $S$ has the diagonal blocks $c (P + C^T |L| C) + C^T T C$ and $-T$, "
+    r"so the inequality below gives $D V \le -c V$. The checker decides it exactly."
 )
 
 
