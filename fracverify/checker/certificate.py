@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from fracverify import limits
 from fracverify.checker.envelope import AnyEnvelope, Envelope, PowerLaw
 from fracverify.checker.evidence import Evidence, to_json
 from fracverify.checker.kernel import DEEPEST_CASE, Outcome, Verdict, judge, unknown
@@ -60,7 +61,10 @@ class Result(Displayable, Mapping[str, Outcome]):
         return {"format": FORMAT, "model": self.model.to_dict(), "claims": claims}
 
     def save(self, path: PathLike) -> None:
-        write_text(path, json.dumps(self.certificate(), indent=1) + "\n")
+        text = json.dumps(self.certificate(), indent=1) + "\n"
+        if len(text) > limits.FILE_BYTES:
+            raise InputError("would be too large to read back", remedy="Check it in memory.", file=str(path))
+        write_text(path, text)
 
     def __getitem__(self, claim: str) -> Outcome:
         return self.outcomes[claim]

@@ -1,5 +1,6 @@
 """The untrusted numbers that a search, or a certificate, hands to a rule."""
 
+import functools
 import math
 import numbers
 from collections.abc import Collection, Mapping
@@ -18,6 +19,7 @@ from fracverify.exact.shared import distinct
 
 _LONGEST_ENTRY = 2000
 """In bits."""
+_remembered = functools.lru_cache(maxsize=1024)(exact)
 
 
 def to_json(value: object) -> Any:
@@ -121,6 +123,8 @@ def _number(value: object, key: str) -> Fraction:
     if isinstance(value, Fraction):
         return value
     try:
+        if isinstance(value, str | float):
+            return _remembered(value)
         return to_fraction(value) if isinstance(value, fmpq) else exact(value)
     except InputError:
         raise Rejected(f"the evidence's `{key}` is not a number within the limits") from None

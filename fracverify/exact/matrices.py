@@ -83,10 +83,11 @@ class Bounds:
     @staticmethod
     def of(intervals: Iterable[Interval]) -> "Bounds":
         spans = list(intervals)
-        lo = np.fromiter(map_shared(lambda span: to_fmpq(span.lower), spans), object)
+        each: Any = map_shared if len(spans) > 32 else map
+        lo = np.fromiter(each(lambda span: to_fmpq(span.lower), spans), object)
         if all(span.lo is span.hi for span in spans):
             return Bounds(lo, lo)
-        return Bounds(lo, np.fromiter(map_shared(lambda span: to_fmpq(span.upper), spans), object))
+        return Bounds(lo, np.fromiter(each(lambda span: to_fmpq(span.upper), spans), object))
 
     @property
     def lo(self) -> Rationals:

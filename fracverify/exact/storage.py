@@ -244,7 +244,8 @@ class ExactMatrix:
         """A factor of signs only moves the other's values, which then stay as they were written."""
         for (first, places), (second, moved) in itertools.permutations([(self, own), (other, others)]):
             if len(first.keys) <= len(second.keys) and first._has_only_signs:
-                values, flipped = second.values[moved], first.doubles[places] < 0
+                values: Values = second.values[moved]
+                flipped = first.doubles[places] < 0
                 values[flipped] = _negated(values[flipped])
                 return values
         return np.asarray(self.rationals[own] * other.rationals[others])

@@ -98,7 +98,7 @@ class Matrix:
     @functools.cached_property
     def floats(self) -> Floats:
         """`numbers` in floating point, for search and simulation."""
-        return frozen(self.stored.spread(self.stored.doubles, sparse=False))
+        return frozen(np.asarray(self.stored.spread(self.stored.doubles, sparse=False)))
 
     def sparse_floats(self) -> Any:
         """`floats` as a new `scipy.sparse.csr_array`."""

@@ -25,6 +25,8 @@ def plain_data(value: object, depth: int = 0, *, imaginary: bool = False, packin
     """
     if isinstance(value, str | bool):
         return value
+    if type(value) is float:
+        return padded(repr(value))
     if depth > 6:
         raise InputError("is nested too deeply", remedy="A matrix is a list of rows.")
     if isinstance(value, Mapping):

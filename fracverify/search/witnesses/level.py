@@ -102,7 +102,7 @@ def _top(times: Callable[[Floats], Floats], size: int) -> float:
     beside, top = [0.0], -np.inf
     while True:
         image = times(vector) - beside[-1] * before
-        diagonal.append(vector @ image)
+        diagonal.append(float(vector @ image))
         image -= diagonal[-1] * vector
         length, steps = float(np.linalg.norm(image)), len(diagonal)
         if not np.isfinite(length):

@@ -10,7 +10,7 @@ from fracverify import limits
 from fracverify.checker.network.field import Field
 from fracverify.exact.deferred import Deferred
 from fracverify.exact.matrices import Bounds, Floats
-from fracverify.exact.scaled import Grid, diagonal_like, greatest, off_diagonal
+from fracverify.exact.scaled import Grid, diagonal_like, greatest
 from fracverify.exact.shared import distinct
 from fracverify.search.usefulness import WORTH_A_SLOWER_RATE, Curve, ranked
 
@@ -85,10 +85,13 @@ def _size(ends: tuple[Floats, Floats]) -> Floats:
 
 def _majorant(bounds: Bounds, *, signed: bool = True) -> Grid:
     """Absolute values, but if `signed`, upper bounds on the diagonal."""
-    ends = bounds.diagonal().floats
-    own = ends[1] if signed else _size(ends)
-    sizes = bounds.off_diagonal_sizes if isinstance(bounds, Deferred) else off_diagonal(_size(bounds.floats))
-    return sizes + diagonal_like(sizes, own)
+    if isinstance(bounds, Deferred):
+        ends, sizes = bounds.diagonal().floats, bounds.off_diagonal_sizes
+        return sizes + diagonal_like(sizes, ends[1] if signed else _size(ends))
+    sizes = _size(bounds.floats)
+    if signed:
+        np.fill_diagonal(sizes, bounds.floats[1].diagonal())
+    return sizes
 
 
 def _weights(matrix: Grid, drive: Floats | None) -> Iterator[Floats]:
