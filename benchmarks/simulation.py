@@ -156,6 +156,22 @@ def large_nets_and_cross_checks() -> Iterator[Row]:
                 yield Row(f"simulate, {size} neurons, {clock}, until {until}", seconds)
 
 
+def typed_features() -> Iterator[Row]:
+    equations = {
+        "sliding": "D(x) = -x + A*tanh(x) + 2*sin(t) - 0.7*sign(x)",
+        "a distributed delay": "D(x) = -3*x + A*integral(tanh(x(t - s))/(1 + s)^3, s, 0, inf) + sin(t)",
+        "a neutral term": "D(x - 0.3*x(t - 1)) = -3*x + A*tanh(x) + sin(t)",
+    }
+    for label, equation in equations.items():
+        keys = {"states": {"x": 3}, "initial": {"x": START}, "parameters": {"A": WEIGHTS}}
+        model = fv.System(time="continuous", order=0.8, equations=[equation], **keys)
+        yield growth(
+            f"Caputo with {label}, T = 200, against 20",
+            lambda model=model: fv.simulate(model, 20),
+            lambda model=model: fv.simulate(model, 200),
+        )
+
+
 def command_line() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -172,5 +188,6 @@ def command_line() -> Iterator[Row]:
 def measure() -> Iterator[Row]:
     yield from discrete()
     yield from continuous()
+    yield from typed_features()
     yield from large_nets_and_cross_checks()
     yield from command_line()

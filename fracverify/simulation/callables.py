@@ -50,11 +50,7 @@ def function_problem(
         System(states=states, field=[0] * size, **{k: v for k, v in keys.items() if v is not None}).at().form
     )
     delays = whole_state_delays([_read_formula(lag, "lags") for lag in _listed(lags)], size)
-    is_chained = (
-        np.broadcast_to([float_of(_read_formula(each, "order")) > 1 for each in _listed(order)], size)
-        if form.auxiliary
-        else []
-    )
+    is_chained = np.broadcast_to([float_of(_read_formula(q, "order")) > 1 for q in _listed(order)], size)
     problem = frame(form, _RowByRow(function, size, len(delays.lags), np.flatnonzero(is_chained)), delays)
     try:
         moments = tuple(float(exact(moment)) for moment in _listed(breaks))

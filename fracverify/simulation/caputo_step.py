@@ -1,6 +1,6 @@
 """One trial step of continuous time: solves the collocation equations and estimates their error."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -172,7 +172,7 @@ class CaputoStep:
         sizes = np.abs(trial.values[:, :size]).max(axis=0)
         self.scales.grow(sizes)
         if size > 1 and problem.size <= MOST_WEIGHED and self.scales.are_apart(sizes):
-            slopes = np.abs(self.solver.jacobian(trial.step, trial.values[1:]))
+            slopes = np.abs(np.asarray(self.solver.jacobian(trial.step, trial.values[1:])))
             pulls = slopes[:, : problem.size].copy()
             if problem.delays.lags:
                 np.add.at(pulls.T, problem.delays.state_of, slopes[:, problem.size :].T)
@@ -184,7 +184,8 @@ class CaputoStep:
         """Whether a mode grows within the step faster than it can follow: an implicit step would damp it."""
         slopes = self.solver.slopes() * (trial.table.powers * (self._problem.orders > 0))[:, None]
         own = slopes.diagonal()
-        if (abs(slopes).sum(axis=1) - np.abs(own) + own).max() < 1:
+        magnitudes: Any = abs(slopes)
+        if (magnitudes.sum(axis=1) - np.abs(own) + own).max() < 1:
             return False
         if not isinstance(slopes, np.ndarray):
             if len(own) > _MOST_EIGENVALUES:

@@ -209,9 +209,9 @@ class _Stepper:
                 raise self._unsolved(stretch, row)
             return stray
         if self._switches:
-            row = self._switches.first_astray(self._inputs(stretch, state))
-            if row is None:
+            if (astray := self._switches.first_astray(self._inputs(stretch, state))) is None:
                 return None
+            row = astray
             step, previous = self._step(stretch, row), self._state[(steps[row] - 1) & self._mask]
             return row, self._switches.solve(step, previous, state[row])
         if self._problem.unique_steps:

@@ -134,7 +134,8 @@ class ImpulseWatch:
 
     def __init__(self, lead: Evaluator, step: CaputoStep, tol: float, *, is_trigger: bool) -> None:
         self._lead, self._step, self._tol, self._is_trigger = lead, step, tol, is_trigger
-        self._leads, self._retreat, self._last_time = np.zeros(1), np.inf, 0.0
+        self._leads: Floats = np.zeros((1, 1))
+        self._retreat, self._last_time = np.inf, 0.0
         self._number = 1
 
     def room(self, time: float, state: Floats, *, has_jumped: bool) -> float:

@@ -185,11 +185,11 @@ class ImplicitSolver:
         if not self._is_small:
             self.extra_work += nodes * size / 300
             return preconditioners.node_by_node(masses, step.coupling, slopes, units)
-        matrix = np.einsum("ija,ab->iajb", step.coupling, slopes)
+        matrix = np.einsum("ija,ab->iajb", step.coupling, np.asarray(slopes))
         if step.overlap is not None and self._jacobian is not None:
             delays = self._problem.delays
             delayed = np.zeros((len(delays.lags), size, size))
-            np.add.at(delayed, (delays.lag_of, delays.state_of), self._jacobian[:, size:].T)
+            np.add.at(delayed, (delays.lag_of, delays.state_of), np.asarray(self._jacobian)[:, size:].T)
             weights = np.einsum("ija,jlk->ikal", step.coupling, step.overlap)
             matrix += np.einsum("ikal,lba->iakb", weights, delayed)
         newtons = np.diag(np.tile(masses, nodes)) - matrix.reshape(nodes * size, -1)

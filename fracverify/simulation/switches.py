@@ -81,7 +81,7 @@ class Positions:
         offsets = np.abs(gaps - self.coefficients[2]) / self._slack
         outside = np.maximum(self._edges[0] - gaps, gaps - self._edges[1]) / self._slack
         astray = np.flatnonzero(np.where(self.sliding, offsets, outside) > _ASTRAY)
-        for j in astray:
+        for j in astray.tolist():
             self._place(j, gaps[j], 0.0)
         return len(astray) > 0
 
@@ -140,7 +140,7 @@ class Positions:
         if leads is not None and self._is_near.any():
             for j in np.flatnonzero(
                 self._is_near & ~self.sliding & (leads.reshape(2, -1).max(axis=0) < -_CLEAR)
-            ):
+            ).tolist():
                 self._is_near[j], self._flips[j] = False, 0
                 self._set(j, self._positions[j])
 

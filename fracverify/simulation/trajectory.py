@@ -3,14 +3,18 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fracverify import plugins
 from fracverify.exact.matrices import Floats
 from fracverify.files import PathLike, writing
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _NUMBERS_PER_WRITE = 100_000
 
@@ -41,6 +45,11 @@ class Trajectory(Displayable):
 
     def to_csv(self, path: PathLike) -> None:
         write_csv(path, ("t", *self.names), self.time, self.state)
+
+    def plot(self, ax: "Axes | None" = None, show: str = "states") -> "Axes":
+        """Draw the "states" or the "errors" against time, or the "phase" plane, and give the axes."""
+        axes: Axes = plugins.load("reports", "trajectories").plot(self, ax, show)
+        return axes
 
     def __repr__(self) -> str:
         return f"<trajectory of {len(self.names)} states, {len(self.time)} rows, until {self.time[-1]:g}>"

@@ -22,7 +22,7 @@ from fracverify.models.terms import Term
 
 _MARGIN = 1e-10
 _NEURONS_FOR_VERTICES = 10
-_WRITTEN_OUT, _DENSE = 200, 2000
+_WRITTEN_OUT, _DENSE = 16, 2000
 _HUGE = 1e120
 """Stands for an infinite end, which would turn products with 0 into NaN."""
 
@@ -37,7 +37,12 @@ def steps_are_unique(form: Dynamics) -> bool:
     with np.errstate(all="ignore"):
         if is_network and all(entry.names.isdisjoint(reads) for entry in form.remainder):
             return _network_steps_are_unique(form.linear, present)
-        return form.size <= _WRITTEN_OUT and _system_steps_are_unique(form.written_out)
+        if form.size <= _WRITTEN_OUT:
+            return _box_is_regular(np.eye(form.size) - _remainder_slopes(form.written_out)[::-1])
+        if form.amplification or form.behaviour or form.size > _DENSE:
+            return False
+        slopes = _entry_ends(form.linear) + _remainder_slopes(form) + sum(map(_term_slopes, present))
+        return _box_is_regular(np.eye(form.size) - slopes[::-1])
 
 
 def _network_steps_are_unique(linear: Matrix, present: Sequence[Term]) -> bool:
@@ -61,7 +66,21 @@ def _sparse_rows_dominate(linear: Matrix, weights: Sequence[Matrix], slopes: Seq
     return bool(margins.min() > _MARGIN)
 
 
-def _system_steps_are_unique(system: Dynamics) -> bool:
+def _term_slopes(term: Term) -> Floats:
+    """The ends of weights diag(slopes) argument."""
+    slopes = np.array(
+        [np.diag(ends) for ends in np.transpose([_slope_ends(f, "x", term.lag) for f in term.activation])]
+    )
+    factors = [_entry_ends(term.weights), slopes, *([_entry_ends(term.argument)] if term.argument else [])]
+    middle = functools.reduce(np.matmul, [ends.mean(axis=0) for ends in factors])
+    reach = functools.reduce(np.matmul, [np.abs(ends).max(axis=0) for ends in factors])
+    radius = (1 + 1e-12) * reach - functools.reduce(
+        np.matmul, [np.abs(ends.mean(axis=0)) for ends in factors]
+    )
+    return np.array([middle - radius, middle + radius])
+
+
+def _remainder_slopes(system: Dynamics) -> Floats:
     slopes = np.zeros((2, system.size, system.size))
     reads: dict[str, tuple[int, Expr | None]] = {state: (j, None) for j, state in enumerate(system.states)}
     reads |= {past.name: (past.state, past.lag) for past in system.delayed if _may_vanish(past.lag)}
@@ -69,7 +88,7 @@ def _system_steps_are_unique(system: Dynamics) -> bool:
         for name in entry.names & reads.keys():
             column, lag = reads[name]
             slopes[:, i, column] += _slope_ends(entry, name, lag)
-    return _box_is_regular(np.eye(system.size) - slopes[::-1])
+    return slopes
 
 
 def _may_vanish(lag: Expr) -> bool:

@@ -108,3 +108,33 @@ def test_progress_shows_only_on_a_terminal(monkeypatch, is_terminal):
     monkeypatch.setattr(progress, "_SECONDS_BEFORE_SHOWING", -1)
     fv.solve(lambda t, x: -x, 0.5, 1, 1000)
     assert ("simulating" in stream.getvalue()) == is_terminal
+
+
+PAIR = """
+kind = "system"
+time = "continuous"
+order = 1
+states = { x = 2, y = 2 }
+equations = ["D(x) = [0, 1; -1, 0]*x", "D(y) = [0, 1; -1, 0]*x - (y - x)"]
+error = "y - x"
+initial = { x = [1, 0], y = [2, -2] }
+"""
+
+
+def test_each_view_draws_its_own_curves(write):
+    from matplotlib.figure import Figure
+
+    run = fv.simulate(fv.load(write(PAIR)), 3)
+    states, errors, phase = (run.plot(Figure().subplots(), show) for show in ("states", "errors", "phase"))
+    assert [line.get_label() for line in states.lines] == ["x1", "x2", "y1", "y2"]
+    assert errors.lines[1].get_ydata() == pytest.approx(-2 * np.exp(-run.time), abs=1e-7)
+    assert np.hypot(*phase.lines[0].get_data()) == pytest.approx(1)
+
+
+def test_a_view_is_a_column_wide_and_a_missing_one_is_refused(cli, write, tmp_path):
+    picture = tmp_path / "run.svg"
+    alone = write(PAIR.replace('error = "y - x"', ""))
+    assert cli("simulate", alone, "--until", "1", "--plot", picture, "--show", "errors").status == 2
+    assert not picture.exists()
+    assert cli("simulate", write(PAIR), "--until", "1", "--plot", picture, "--show", "phase").status == 0
+    assert 'width="252pt"' in picture.read_text()

@@ -22,23 +22,37 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="X.csv", help="Write the trajectory as CSV.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="X.png", help="Draw it: .png, .svg or .pdf.")] = None,
+    show: Annotated[
+        str | None, typer.Option(metavar="states", help="What --plot draws: states, errors or phase.")
+    ] = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> int:
     """Compute one trajectory from the model's `initial`."""
     from fracverify.simulation.api import simulate
+    from fracverify.simulation.trajectory import Trajectory
 
+    if plot is None and show is not None:
+        raise InputError("has nothing to act on", key="show", value=show, remedy="Add --plot X.pdf.")
+    loaded = load_model(model, settings)
     if plot is not None:
         from fracverify.reports.plots import picture_format, save_plot
+        from fracverify.reports.trajectories import check_view, save_view
 
         picture_format(plot)
+        check_view(loaded, show or "states")
     check_writable(out, plot)
     wanted = [moment for text in times for moment in _read_times(text)] if times else None
-    run = simulate(
-        load_model(model, settings), _number("until", until), tol=_number("tol", tol), times=wanted
-    )
+    run = simulate(loaded, _number("until", until), tol=_number("tol", tol), times=wanted)
     if plot is not None:
-        save_plot(run, plot)
+        if type(run) is Trajectory:
+            save_view(run, plot, show or "states")
+        elif show == "phase":
+            raise InputError(
+                "is not drawn for this kind of model", key="show", value=show, remedy="Leave it out."
+            )
+        else:
+            save_plot(run, plot)
     if out is not None:
         run.to_csv(out)
     present(run, run.to_json, as_json)

@@ -66,12 +66,8 @@ def _settled(problem: InitialValueProblem, guess: Floats) -> Floats | None:
     own, ones, has_rate = problem.own_size, np.ones(problem.size), problem.orders > 0
     weights = ones.copy()
     for each in problem.convolutions:
-        unit = dataclasses.replace(
-            each, integrands=lambda rows, each=each: np.ones((len(rows), len(each.states)))
-        )  # type: ignore[misc]
-        weights[each.states] = ConvolutionMemory(
-            unit, lambda times: times, collocation(6), 1.0, 1e-12
-        ).at_start()
+        unit = dataclasses.replace(each, integrands=np.ones_like, states=each.states[:1])
+        weights[each.states] = ConvolutionMemory(unit, np.ones_like, collocation(6), 1.0, 1e-12).at_start()
     x = _steady_inputs(problem, guess)[:, 1 : 1 + problem.size]
     overlap = np.ones((1, len(problem.delays.lags), 1)) if problem.delays.lags else None
     solver, length = ImplicitSolver(problem, 1, ones), 1e3
