@@ -7,12 +7,13 @@ from fracverify.checker.decay.lags import reach_of
 from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.rule import Rejected, demand
 from fracverify.checker.spectra.kernels import kernel_transform
+from fracverify.checker.spectra.masses import masses
 from fracverify.checker.spectra.transforms import KernelTransform
 from fracverify.exact.intervals import ZERO, Interval
 from fracverify.exact.numbers import sqrt_up
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import slope_range
-from fracverify.expressions.tree import Expr, Name, is_zero, number
+from fracverify.expressions.tree import Expr, Name, is_zero
 from fracverify.expressions.wholeness import is_whole
 from fracverify.models.terms import Held, Kernel, Lag, Read
 
@@ -61,13 +62,12 @@ def _crowding(parts: Enclosures, lag: Lag, span: Interval) -> Fraction:
 def _of_kernel(parts: Enclosures, kernel: Kernel) -> Reading:
     """An integral from 0 to t differs from one to infinity by a part of the history that dies out."""
     demand(parts.form.time == "continuous", "a distributed delay needs continuous time")
-    constants = {name: span for name, span in parts.box.items() if name != "t"}
     start, end = kernel.start, None if is_zero(kernel.start) and kernel.end == Name("t") else kernel.end
-    varies = "t" in start.names or (end is not None and "t" in end.names)
-    if varies:
-        reach = parts.values(start).hull(parts.values(start if end is None else end))
-        demand(reach.lo >= 0, "the limits of a distributed delay are not proved to be at least 0")
-        start, end = number(reach.lower), number(reach.upper) if end is not None and reach.is_finite else None
-    transform = kernel_transform(kernel.density, start, end, constants)
-    demand(transform.mass < float("inf"), "a kernel is not proved to be integrable")
-    return Reading(kernel, Fraction(transform.mass), None if varies else transform)
+    reach = parts.values(start).hull(parts.values(start if end is None else end))
+    demand(reach.lo >= 0, "the limits of a distributed delay are not proved to be at least 0")
+    last = reach.upper if end is not None and reach.is_finite else None
+    gain = masses(kernel.density, reach.lower, last, parts.box)[1]
+    if "t" in start.names or (end is not None and "t" in end.names):
+        return Reading(kernel, gain, None)
+    constants = {name: span for name, span in parts.box.items() if name != "t"}
+    return Reading(kernel, gain, kernel_transform(kernel.density, start, end, constants))

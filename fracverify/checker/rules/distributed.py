@@ -13,12 +13,11 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import judge
 from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.rules import network
-from fracverify.checker.spectra.kernels import kernel_transform
-from fracverify.exact.intervals import REAL_LINE, Interval, at_least
+from fracverify.checker.spectra.masses import masses
+from fracverify.exact.intervals import Interval, at_least
 from fracverify.exact.numbers import round_up
 from fracverify.expressions.ranges import Undefined, value_range
-from fracverify.expressions.summands import factors, product
-from fracverify.expressions.tree import Call, Expr, Name, call, number
+from fracverify.expressions.tree import Expr, Name, call
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.models.terms import Kernel, Lag
@@ -79,37 +78,17 @@ def _sizes(kernel: Kernel, box: _Box) -> tuple[Interval, Interval, Expr | None]:
         "the limits of a distributed delay are not proved to rise from 0 or above",
     )
     start, end = first.lower, last.upper if last and last.is_finite else None
-    signed, mass = _integrals(kernel.density, start, end, box)
+    signed, mass = masses(kernel.density, start, end, box)
     if not (first.is_point and (last is None or last.is_point)):
         signed = signed.hull(Interval.point(0))
     if end is not None:
         return signed, Interval(Fraction(0), end), None
     try:
-        mean = round_up(_integrals(kernel.density * _S, start, None, box)[1] / mass) if mass else Fraction(0)
+        mean = round_up(masses(kernel.density * _S, start, None, box)[1] / mass) if mass else Fraction(0)
     except (Rejected, Undefined):
         return signed, Interval.point(0), _T - call("log", _T + 1)
     # Against a power law such a kernel costs no more than its mean lag does. The share of t forces one.
     return signed, Interval(Fraction(0), mean), _T / 16
-
-
-def _integrals(density: Expr, start: Fraction, end: Fraction | None, box: _Box) -> tuple[Interval, Fraction]:
-    """The range of the mass, with its sign if the density has but one, and a bound on its size."""
-    constants = {name: span for name, span in box.items() if name != "t"}
-    transform = kernel_transform(density, number(start), None if end is None else number(end), constants)
-    box = {**constants, "s": at_least(start) if end is None else Interval(start, end)}
-    # A power of s is positive, but has no range if it is singular at 0.
-    signed = (
-        part
-        for part in factors(density)
-        if not (isinstance(part, Call) and part.function == "^" and part.args[0] == _S)
-    )
-    try:
-        values = value_range(product(list(signed)), box)
-    except Undefined:
-        values = REAL_LINE
-    if values.lo >= 0 or values.hi <= 0:
-        return transform.integral, Fraction(transform.integral.magnitude)
-    return Interval(-Fraction(transform.mass), Fraction(transform.mass)), Fraction(transform.mass)
 
 
 RULE = Rule(
