@@ -5,6 +5,7 @@ from typing import Any
 
 from fracverify.checker.envelope import AnyEnvelope, PowerLaw
 from fracverify.expressions.tree import Expr, Number, number
+from fracverify.models.claims import CLAIMS
 from fracverify.models.dynamics import Dynamics, Time
 from fracverify.models.model import Model
 from fracverify.reports.dispatch import wording_for
@@ -14,14 +15,8 @@ from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math, words
 from fracverify.reports.values import down, up
 
-_ERRORS: dict[str, Text] = {
-    "bounded": "the state",
-    "stable": "the state minus the equilibrium",
-    "contracting": "the difference of two solutions",
-    "synchronizes": "the synchronization error",
-    "quasi-synchronizes": "the synchronization error",
-    "exponentially-stable": "the state minus the equilibrium",
-    "almost-periodic": "the state minus the almost periodic solution",
+_ERRORS: dict[str, Text] = {name: claim.error.value for name, claim in CLAIMS.items()} | {
+    "almost-periodic": "the state minus the almost periodic solution"
 }
 
 

@@ -66,6 +66,12 @@ def test_a_function_is_found_or_taken_as_given(model, function):
     assert "takes the place" not in outcome.statement
 
 
+@pytest.mark.parametrize("claim", ["bounded", "contracting"])
+def test_convergence_to_one_point_gives_the_weaker_claims(claim):
+    outcome = decide(system("-x + y^3", "-x - y"), claim)
+    assert (outcome.verdict, outcome.envelope) == ("proved", None)
+
+
 def test_a_replaced_function_is_named():
     assert (
         "takes the place of the given `lyapunov`, 1 - cos(x)"
@@ -88,6 +94,7 @@ EDGES = [
     (system("-x^3", "-y"), strict(2, **rate(1, damped=True)), {}, rate(F(1, 10**6)), "V decreases"),
     (system("-x^3"), strict(**rate(2)), {}, rate(0), "c > 0"),
     (system("-x^3 - x"), strict(**rate(2)), {}, rate(1, p=1), "above 1"),
+    (system("-x^3", "-y^3"), strict(2), {"field": ["-x^3", "-y^3*(y - 1)^2"]}, {}, "V decreases"),
     (system("-x^3"), strict(), {"field": ["-x^3*(x - 1)^2"]}, {}, "V decreases"),
     (system("y - x^3", "-x - y^3"), strict(2), {"field": ["y", "-x - y^3"]}, {}, "V decreases"),
     (system("y - x^3", "-x - y^3"), strict(2), {"order": [0.5, 0.6]}, {}, "one order"),
@@ -185,6 +192,7 @@ def test_slow_decay_stays_under_its_power_law(start):
     assert envelope.exponent == F(1, 8) and envelope.offset == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", [("-x^3", "-y"), ("-2*x - x^3 + y^2", "-2*y - x*y + y(t/2)")])
 def test_the_cross_check_holds_trajectories_against_a_power_law(field):
     result = fv.certify(system(*field), "stable")

@@ -118,10 +118,32 @@ class Descent:
     def falls(self) -> Steps:
         """Razumikhin's condition: V falls wherever it is at least its delayed values."""
         argument = self.argument
+        apart = self._falls_state_by_state()
+        if len(apart) > 1 and all(statement.holds() for statement in apart):
+            yield from ((statement, False) for statement in apart)
+            return
         earlier = [call("<=", argument.at(past), argument.function) for past in argument.relaxation.past]
         claim = call("<", self.flow.to_expr(), 0)
         statement = Statement("V decreases", claim, self.unknowns, [*self._inside, *earlier, argument.moved])
         yield statement, is_evident(polynomial(argument.square) * -_MARGIN - self.flow, self.unknowns)
+
+    def _falls_state_by_state(self) -> list[Statement]:
+        """Enough, where no term couples two states. z3 decides these at once, and may stall on their sum."""
+        argument, now = self.argument, self.argument.relaxation.now
+        parts: dict[frozenset[str], Polynomial] = {frozenset({error.name}): Polynomial() for error in now}
+        for term in (Polynomial([item]) for item in self.flow.terms.items()):
+            used = term.to_expr().names & self._errors
+            if used not in parts:
+                return []
+            parts[used] += term
+        statements = []
+        for error, part in zip(now, (part.to_expr() for part in parts.values()), strict=True):
+            claim = call("or", call("<", part, 0), call("and", call("==", error, 0), call("==", part, 0)))
+            finite = [one.inside(error) for one in argument.summands.barriers if one.state == error.name]
+            statements.append(
+                Statement("V decreases", claim, self.unknowns | argument.relaxation.box, finite)
+            )
+        return statements
 
     def falls_at(self, rate: SlowRate) -> Steps:
         demand(not self.argument.relaxation.lags, "a rate for slow decay needs a field with no delays")

@@ -58,11 +58,13 @@ def argument_of(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: 
 def centre_of(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> list[Interval]:
     """What the error is measured from. The whole line stands for a second solution."""
     form = model.form
+    if "strict" in evidence:
+        return equilibrium(model, evidence, ledger).box
     if claim == "bounded":
         centre = evidence.numbers("point", form.size)
         demand(form.impulses is None or not any(centre), "with impulses the ball must lie around 0")
         return [Interval.point(entry) for entry in centre]
-    if claim == "contracting" and "strict" not in evidence:
+    if claim == "contracting":
         moving = form.impulses is not None and form.impulses.depend_on_state
         demand(not moving, "two solutions jump at different times where those depend on the state")
     elif "point" in evidence:

@@ -94,7 +94,7 @@ class Growth:
         given, schedule = self.inequality, self.timing.schedule
         found = [] if self.box is None else [max(self.start, self.box)]
         if given.c >= given.b and given.mu <= 1 and (given.c > given.b or not given.sigma):
-            found.append(max(self.start, given.sigma / (given.c - given.b) if given.sigma else 0))
+            found.append(max(self.start, given.sigma / (given.c - given.b) if given.sigma else self.start))
         if horizon is None or (found and (self.timing.mixed or min(found) == self.start)):
             demand(bool(found), "V is not proved to stay bounded for ever")
         elif schedule is None:

@@ -132,7 +132,6 @@ def _proportionally(
 def _strictly(
     argument: Argument, claim: str, timing: Timing, evidence: Evidence, require: Require
 ) -> SlowRate | None:
-    demand(claim != "bounded", "a strict descent is towards an equilibrium")
     slow = (
         SlowRate(evidence.number("c"), evidence.number("p"), evidence.flag("damped"))
         if "p" in evidence

@@ -212,7 +212,7 @@ def _shortfall(c: float, b: float) -> Rejected:
     rates = (
         f"V falls at a rate of about {c:.4g}, and the delays add {b:.4g}"
         if b
-        else f"V may grow at a rate of about {-c:.4g}"
+        else f"the bounds on the field let V grow at a rate of about {-c:.4g}"
     )
     return Rejected(f"{rates}, a miss of {b - c:.3g}", Fraction(f"{b - c:.4g}"))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
+from fracverify.checker.lyapunov.positivity import Undecided
 from fracverify.checker.lyapunov.strict import Descent, SlowRate
 from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import Rejected, demand
@@ -43,10 +44,14 @@ def strict_constants(argument: Argument, claim: str, trials: Trials, *, thorough
     may_have_rate = argument.is_algebraic and not argument.relaxation.lags
     rates = _rates(descent) if may_have_rate and ((bounds and thorough) or has_kink) else ()
     for rate in rates:
-        with contextlib.suppress(Rejected):
+        try:
             for steps, _ in descent.hypotheses(claim, timing, rate):
                 Trials().require(steps)
             return {**bounds, "strict": {"c": rate.c, "p": rate.p, "damped": rate.damped}}
+        except Undecided:
+            break
+        except Rejected:
+            continue
     for steps, _ in descent.hypotheses(claim, timing, None):
         trials.require(steps)
     return {**bounds, "strict": {}}

@@ -13,13 +13,12 @@ import numpy as np
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.checker.lyapunov.argument import Argument
-from fracverify.checker.lyapunov.positivity import require_all
+from fracverify.checker.lyapunov.positivity import Undecided, require_all
 from fracverify.checker.lyapunov.relaxation import STYLES
 from fracverify.checker.lyapunov.subject import ABOUT_A_POINT, MOST_STATES, argument_of
 from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import Ledger, Rejected, demand
 from fracverify.checker.rules.lyapunov import timing_for
-from fracverify.exact.matrices import Floats
 from fracverify.expressions.printing import to_text
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
@@ -79,11 +78,7 @@ class _Search:
 
     @functools.cached_property
     def rests(self) -> list[Proposal]:
-        return (
-            candidates.equilibria(self.model, self.claim)
-            if self.claim != "bounded" and self.is_covered
-            else []
-        )
+        return candidates.equilibria(self.model, self.claim) if self.is_covered else []
 
     @property
     def closest(self) -> _Failure:
@@ -149,22 +144,18 @@ class _Search:
         ):
             reason = "The equilibrium is not proved to lie inside the region, away from its edge. A local "
             reason, point = reason + "proof needs room on every side of it: widen the `region`.", None
-        if (
-            self.claim == "stable"
-            and (values := self._eigenvalues()) is not None
-            and values.real.max() < -1e-7
-        ):
+        if self.claim == "stable" and (abscissa := self._abscissa()) is not None and abscissa < -1e-7:
             reason += " The Jacobian at the equilibrium looks stable: try the claim `locally-stable`, or "
             reason += "a smaller `region`." if form.region else "give a `region` of starts."
         figures = {"fails_at": point} if point else {}
         return dataclasses.replace(unknown(self.claim, reason, miss), figures=figures)
 
-    def _eigenvalues(self) -> Floats | None:
-        """At the equilibrium, along constant histories."""
+    def _abscissa(self) -> float | None:
+        """The largest real part of an eigenvalue at the equilibrium, along constant histories."""
         with contextlib.suppress(*FAILED_ATTEMPT):
             if self.rests and self.model.form.is_steady:
                 point = np.array(self.rests[0]["point"], dtype=float)
-                return np.linalg.eigvals(float_field(self.model.at().form).jacobian(point))
+                return float(np.linalg.eigvals(float_field(self.model.at().form).jacobian(point)).real.max())
         return None
 
     def _may_fall_slowly(self) -> bool:
@@ -173,8 +164,8 @@ class _Search:
             return False
         if self.given is not None:
             return True
-        values = self._eigenvalues()
-        return self.model.form.size <= _SLOW_UP_TO and (values is None or values.real.max() < 1e-7)
+        abscissa = self._abscissa()
+        return self.model.form.size <= _SLOW_UP_TO and (abscissa is None or abscissa < 1e-7)
 
     def _subjects(self) -> list[Proposal]:
         if self.claim == "bounded":
@@ -260,7 +251,7 @@ class _Search:
 
     def _slowly(self, proposal: Proposal, argument: Argument) -> Iterator[Proposal]:
         whole, local = dataclasses.replace(argument, local=None), argument.local is not None
-        with self._noting(argument):
+        with self._noting(argument, seemed_to_fall=True):
             _require_shape(whole)
             if "function" in proposal and whole.is_algebraic and self.claim in ABOUT_A_POINT:
                 with contextlib.suppress(*FAILED_ATTEMPT):
@@ -303,14 +294,15 @@ class _Search:
         return argument_of(self.model, self.claim, Evidence(proposal), Ledger())
 
     @contextlib.contextmanager
-    def _noting(self, argument: Argument | None) -> Iterator[None]:
+    def _noting(self, argument: Argument | None, *, seemed_to_fall: bool = False) -> Iterator[None]:
         try:
             yield
         except FAILED_ATTEMPT as failure:
             reason = str(failure) or "the field has no finite bound that could be proved"
-            self.failures.append(
-                _Failure(argument, reason, failure.miss if isinstance(failure, Rejected) else None)
-            )
+            miss = failure.miss if isinstance(failure, Rejected) else None
+            # Then the solver's limit or a far step is the true cause, whatever the sectors gave before.
+            is_closest = seemed_to_fall and (isinstance(failure, Undecided) or "implicit step" in reason)
+            self.failures.insert(0 if is_closest else len(self.failures), _Failure(argument, reason, miss))
 
 
 def _require_shape(argument: Argument) -> None:
