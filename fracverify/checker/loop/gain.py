@@ -143,7 +143,7 @@ def solutions(sets: MatrixSets, right: FloatBalls, moves: list[FloatBalls] | Non
         residual += radii * change.magnitude
     drift, residual = (above(each, len(sets.directions) + 1) for each in (drift, residual))
     size, floor = drift.shape[-1], 1e-13 * residual.max(axis=1, keepdims=True) + 1e-100
-    radius = inverses((1 - 1e-6) * np.eye(size) - drift + 0j).real @ (residual + floor)
+    radius = inverses(((1 - 1e-6) * np.eye(size) - drift).astype(complex)).real @ (residual + floor)
     holds = (radius > 0) & (above(drift @ radius + residual, size + 2) < radius)
     return FloatBalls(guess.middle, np.where(holds.all(axis=(1, 2), keepdims=True), radius, np.inf))
 
