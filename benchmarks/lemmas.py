@@ -87,5 +87,18 @@ def measure() -> Iterator[Row]:
     yield Row("refute an impulsive lemma", _fresh("refuted", **_IMPULSIVE, at_impulses="V <= prev(V)/N"))
     late = {"assume": ["initial(x) == 0", "x == prev(x) + 1"], "claim": "x < 400 + N"}
     yield Row("refute a lemma that first fails after step 500", _fresh("refuted", **one, **late))
+    delayed = {"time": "continuous", "functions": ["V"], "assume": "V >= 0 and D(V) <= -N/50*V + sup(V, 1)"}
+    yield Row("prove a limit under a delay", _fresh("proved", **delayed, claim="limit(V) == 0"))
+    rate = "V <= initial(sup(V, 1))*E(1 - N/50)"
+    yield Row("refute a rate by an enclosed solution", _fresh("refuted", **delayed, claim=rate))
+    integral = {"time": "continuous", "functions": ["u"], "assume": "0 <= u and u + frac_integral(u) <= N"}
+    yield Row("refute a limit by pulses", _fresh("refuted", **integral, claim="limit(u) == 0"))
+    gronwall = {**integral, "assume": "u <= 1 + N*frac_integral(u)", "claim": "u <= E(N)"}
+    yield Row("prove a Gronwall inequality", _fresh("proved", **gronwall))
+    powers = {"reals": ["a", "b", "p"], "assume": "a >= 0 and b >= 0 and 1 <= p <= N"}
+    yield Row(
+        "prove a power-mean inequality",
+        _fresh("proved", **powers, claim="(a + b)^p <= 2^(p - 1)*(a^p + b^p)"),
+    )
     plain = {"reals": ["x"], "assume": "0 <= x <= N/10", "claim": "ML(0.8, 0.8, -x) <= 0.86/(1 + x)"}
     yield Row("prove a Mittag-Leffler inequality by subdivision", _fresh("proved", **plain))

@@ -134,7 +134,7 @@ def _drawn(
         if is_driven:
             equation = _equation(pinned, name, start, len(knots), chance)
             if is_smooth:
-                equation = replace(equation, forcings=equation.forcings[:1] * len(knots))
+                equation = replace(equation, forcings=[equation.forcings[0]] * len(knots))
             paths[name] = equation.solution(name, knots, start, jump)
             if is_guarded and not (count or is_smooth) and chance.random() < 0.5:
                 paths[name] = PiecewisePath([call("max", paths[name].formulas[0], 0)])

@@ -10,6 +10,7 @@ from fracverify.errors import InputError
 from fracverify.exact.intervals import Unbounded
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.tree import Expr, Name, call, number
+from fracverify.lemmas.definitions import without_definitions
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.evaluation import BEGINNING, When
 from fracverify.lemmas.invariants import invariant_tactic
@@ -41,7 +42,7 @@ from fracverify.lemmas.wording import as_typed
 
 QUICK, FURTHER = slice(3), slice(3, 16)
 _CELLS = 32
-_HORIZONS = tuple(map(Fraction, (1, 8, "1/16")))
+_HORIZONS = tuple(map(Fraction, ("1", "8", "1/16")))
 _LATE_TIMES = tuple(Fraction(10) ** k for k in (1, 3, 12))
 _PULSES = (3, 20, 60)
 _MOST_REFUSALS = 4
@@ -58,6 +59,10 @@ Moment = tuple[Fraction, list[Expr]]
 
 def by_equations(statement: LemmaStatement, work: Work, chosen: slice) -> Counterexample | None:
     """Solutions of the assumptions' case of equality, and pulses. None of them has an impulse."""
+    return without_definitions(statement, lambda shorter: _found(shorter, work, chosen), functions=True)
+
+
+def _found(statement: LemmaStatement, work: Work, chosen: slice) -> Counterexample | None:
     free = replace(statement, assume=statement.assume + statement.between, between=(), at=(), memory=None)
     early = replace(free, assume=tuple(item for item in free.assume if not uses(item, LIMSUP)))
     known = list(itertools.islice(plainest(early, work), chosen.start, chosen.stop)) if free.functions else []
@@ -127,7 +132,7 @@ class _Search:
         """Bounds on the solution that hold for ever contradict the claim."""
         self.work.cases += 1
         if reasoner := self._known(case):
-            moments = [(time, []) for time in _LATE_TIMES]
+            moments: list[Moment] = [(time, []) for time in _LATE_TIMES]
             return self._denied(values, reasoner, moments, case.starts, _notes(case))
         return None
 

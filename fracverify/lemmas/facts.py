@@ -76,6 +76,7 @@ _OF_TWO = {
     "floor": "x <= y implies u <= v",
     "gamma": "y == x + 1 implies v == x*u; x > 0 and y > 0 and x + y == 2 implies u*v >= 1",
     "^": "x == y and q == p + 1 implies v == u*x;"
+    "x == y and x > 0 and p + q == 0 implies u*v == 1;"
     "p*q == 1 and p > 0 and x >= 0 and y >= 0 implies sign(v - x) == sign(y - u);"
     "x == y and x > 0 and p < q implies sign(v - u) == sign(x - 1);"
     "p == q and 0 <= x < y implies sign(v - u) == sign(p);"
@@ -87,7 +88,7 @@ _OF_TWO = {
     F: "x == y and x < pole and p < q implies u < v",
 }
 _OF_THREE = {
-    "exp": "x + y == z implies u*v == w",
+    "exp": "sign(u*v - w) == sign(x + y - z)",
     "log": "x*y == z implies u + v == w",
     E: "x == y and y == z and x <= 0 and r <= p + q implies u*v <= w",
     ML: "x == y == z <= 1 and p == q == r == 1 and a*b >= 0 and a + b <= c implies u*v <= w",

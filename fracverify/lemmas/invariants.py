@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fracverify.expressions.tree import Expr, Name, Number, call, is_zero, number, total
+from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, is_zero, number, total
 from fracverify.lemmas.closed_forms import in_clocks
 from fracverify.lemmas.language import (
     LIMSUP,
@@ -17,6 +17,7 @@ from fracverify.lemmas.language import (
     T,
     at_present,
     occurrences,
+    replaced,
     uses,
 )
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps, relations
@@ -28,7 +29,12 @@ from fracverify.lemmas.wording import as_typed
 
 
 def solutions(statement: LemmaStatement) -> list[Expr]:
-    return [*_responses(statement), *_drifts(statement), *_integral_bounds(statement)]
+    return [
+        *_responses(statement),
+        *_drifts(statement),
+        *_substitutions(statement),
+        *_integral_bounds(statement),
+    ]
 
 
 def _responses(statement: LemmaStatement) -> Iterator[Expr]:
@@ -37,6 +43,8 @@ def _responses(statement: LemmaStatement) -> Iterator[Expr]:
     If it is assumed only while f is above a level, the solution is cut off there.
     """
     for f, order, rate, sign, _, premises in slope_bounds(statement.hypotheses(), statement):
+        switch = call("sign", f)
+        is_guarded, rate = premises or switch in calls(rate), replaced(rate, {switch: number(sign)})
         parts = coefficients(f, statement.varies)
         part, weight = next((pair for pair in parts.items() if pair[0] != ONE), (ONE, ONE))
         z = multiplied_out(coefficients(rate, statement.varies).get(part, number(0)) / weight)
@@ -45,11 +53,29 @@ def _responses(statement: LemmaStatement) -> Iterator[Expr]:
             start = statement.initial(f)
             free = start if is_zero(z) else start * call(E, z, T, order)
             bound = total([free, forcing if is_zero(forcing) else forcing * call(F, z, T, order)])
-            if premises:
+            if is_guarded:
                 levels = (side for gap in all_gaps(premises) if f in gap for side in (gap.low, gap.high))
                 level = next((side for side in levels if not statement.varies(side)), number(0))
                 bound = call("max" if sign > 0 else "min", bound, level)
             yield (Gap(f, bound) if sign > 0 else Gap(bound, f)).condition
+
+
+def _substitutions(statement: LemmaStatement) -> Iterator[Expr]:
+    """D(f) <= k*g bounds f less k times an integral of g. At order 1, D(f) <= k*f^p bounds f^(1 - p)."""
+    for f, order, rate, sign, *_ in slope_bounds(statement.hypotheses(), statement):
+        terms = coefficients(rate, statement.varies)
+        if len(terms) != 1 or f.names & statement.integrals:
+            continue
+        ((part, k),) = terms.items()
+        for name, pair in statement.integrands.items():
+            if pair == (part, order):
+                yield call("<=", (f - k * Name(name)) * sign, statement.initial(f) * sign)
+        power = ONE / 2 if part == call("sqrt", f) else None
+        if isinstance(part, Call) and part.function == "^" and part.args[0] == f:
+            power = part.args[1]
+        if power and order == ONE and statement.continuous:
+            rest = ONE - power
+            yield call("<=", f**rest, call("max", statement.initial(f) ** rest + k * rest * T, 0))
 
 
 def _integral_bounds(statement: LemmaStatement) -> Iterator[Expr]:
@@ -59,7 +85,7 @@ def _integral_bounds(statement: LemmaStatement) -> Iterator[Expr]:
     ceilings = {
         gap.low: gap.high
         for gap in assumed
-        if gap.low in map(Name, set(statement.functions) - statement.integrals)
+        if gap.low in set(map(Name, set(statement.functions) - statement.integrals))
         and not statement.varies(gap.high)
     }
     for given, claimed in itertools.product(assumed, relations([statement.claim])):

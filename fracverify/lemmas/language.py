@@ -68,6 +68,17 @@ class LemmaStatement:
         """The order of each D."""
         return list(dict.fromkeys(node.args[1] for node in occurrences(self.formulas, D))) or [self.order]
 
+    @functools.cached_property
+    def integrands(self) -> dict[str, tuple[Expr, Expr]]:
+        """For each integral, its integrand and its order."""
+        found: dict[str, tuple[Expr, Expr]] = {}
+        for item in self.assume:
+            match item:
+                case Call("==", (Call(function, (Name(name), order)), integrand)) if function == D:
+                    found.setdefault(name, (integrand, order))
+        # An integral's own equation is the first about it.
+        return {name: pair for name, pair in found.items() if name in self.integrals}
+
     @property
     def lags(self) -> list[Expr]:
         """The lags of the windows that reach into the history."""

@@ -29,6 +29,7 @@ from fracverify.lemmas.language import (
     LemmaStatement,
     T,
     all_of,
+    occurrences,
     uses,
 )
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, conjuncts, gaps, opposite
@@ -116,7 +117,10 @@ def _typed(table: Table) -> LemmaStatement:
         blank = replace(blank, span=span)
         assume = tuple(item for item in assume if item not in span)
         claim = tuple(call("implies", all_of(span), part) for part in claim) if span else claim
-    assume += blank.assume
+    # An assumption is not real where a lag in it is negative.
+    windows = occurrences((item for item in assume if gaps(item)), *WINDOWS)
+    lags = (lag for node in windows for lag in node.args[1:] if lag.names and not blank.varies(lag))
+    assume = (*blank.assume, *assume, *dict.fromkeys(call(">=", lag, 0) for lag in lags))
     typed = replace(blank, assume=assume, between=between, at=at, claim=all_of(claim))
     if not at:
         typed = replace(typed, assume=assume + between, between=(), memory=None)

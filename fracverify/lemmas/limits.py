@@ -40,6 +40,15 @@ from fracverify.lemmas.tactics import at_each_instant, sizes
 
 UP, DOWN = Name("+infinity"), Name("-infinity")
 _ZERO = number(0)
+_POWERS: dict[int, Expr] = {1: UP, -1: _ZERO}
+_ENDS: dict[str, tuple[Expr | None, Expr]] = {
+    "exp": (_ZERO, UP),
+    "log": (None, UP),
+    "sqrt": (None, UP),
+    "abs": (UP, UP),
+    "tanh": (-ONE, ONE),
+}
+"""The limits at minus and plus infinity."""
 _DATA, _LARGE = Name("a bound on the data"), Name("a large number")
 _MARGIN = 1000
 """How far `_LARGE` exceeds the data, for margins of stability that are plain numbers."""
@@ -267,9 +276,9 @@ class _LatePoint:
             case "*" | "/":
                 return {1: UP, -1: DOWN}.get((sign(x) or 0) * (sign(y) or 0))
             case "^" if x == UP and y not in infinite:
-                return {1: UP, -1: _ZERO}.get(sign(y) or 0)
+                return _POWERS.get(sign(y) or 0)
             case "^" if y in infinite and x not in infinite and sign(x) == 1:
-                return {1: UP, -1: _ZERO}.get((sign(x - 1) or 0) * (sign(y) or 0))
+                return _POWERS.get((sign(x - 1) or 0) * (sign(y) or 0))
             case "min" | "max":
                 neutral = UP if node.function == "min" else DOWN
                 return _opposite(neutral) if _opposite(neutral) in args else x if y == neutral else y
@@ -286,14 +295,7 @@ class _LatePoint:
             return UP if self.limits.shows(rises) else None
         if node.function == ML and args[2] == DOWN and not statement.varies(node.args[0] + node.args[1]):
             return _ZERO if self.limits.shows(call("and", call(">", z, 0), call("<=", z, 1))) else None
-        ends = {
-            "exp": (_ZERO, UP),
-            "log": (None, UP),
-            "sqrt": (None, UP),
-            "abs": (UP, UP),
-            "tanh": (-ONE, ONE),
-        }
-        return ends[node.function][z == UP] if node.function in ends else None
+        return _ENDS[node.function][z == UP] if node.function in _ENDS else None
 
 
 def _opposite(value: Expr) -> Expr:

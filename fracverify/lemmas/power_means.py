@@ -134,7 +134,8 @@ class _Logarithms:
                 {y: power for y, power in a.items() if not (same(power, r) and same(b.get(y, _ZERO), s))}
                 for a, b in pairs
             ]
-            for weights in ([{}] * len(pairs), weighted):
+            plain: list[dict[Expr, Expr]] = [{}] * len(pairs)
+            for weights in (plain, weighted):
                 shifts = [
                     r * self.written(b) - s * self.written(a) + (s - r) * self.written(weight)
                     for (a, b), weight in zip(pairs, weights, strict=True)

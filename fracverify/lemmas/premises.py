@@ -51,6 +51,7 @@ def _times(statement: LemmaStatement) -> Iterator[str]:
     moments = "steps `t >= 1`" if statement.discrete else "times `t > 0`"
     yield moments + (f" with {_listed(statement.span, statement)}" if statement.span else "")
     if statement.lags:
+        yield "lags that are not negative"
         bound = list(filter(statement.varies, statement.of_history))
         history = f"{'continuous ' * statement.continuous}history before time 0"
         yield f"a {history} that meets {_listed(bound, statement)}" if bound else f"any {history}"

@@ -35,7 +35,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import Gap, all_gaps
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out, same
 
 SECONDS = 40.0
 
@@ -226,7 +226,7 @@ class Reasoner:
             yield call("==", whole, chain)
             return
         for sign, gap in ((1, Gap(whole, chain)), (-1, Gap(chain, whole))):
-            by_slope = statement.memory != "keep" and leaves[0] in map(Name, statement.functions)
+            by_slope = statement.memory != "keep" and leaves[0] in list(map(Name, statement.functions))
             if (by_slope and is_curved(statement, self.known, shape, min(leaves[0].names), sign)) or (
                 self.two_point(gap, given=list(map(is_real, slopes)))
             ):
@@ -290,7 +290,20 @@ class Reasoner:
                     call("implies", call("<=", low, high), call(">=", call(D, x, low), 0))
                     for low in statement.orders
                 ]
-        return found
+        return [*found, *_compositions(statement)]
+
+
+def _compositions(statement: LemmaStatement) -> Iterator[Expr]:
+    """I^q I^p = I^(p + q), and I^q D^p = D^(p - q), where the lemma has a D of the resulting order."""
+    for name, (integrand, order) in statement.integrands.items():
+        for other in statement.orders:
+            match integrand:
+                case Name(inner) if inner in statement.integrands:
+                    innermost, first = statement.integrands[inner]
+                    if same(other, first + order):
+                        yield call("==", call(D, Name(name), other), innermost)
+                case Call(function, (f, first)) if function == D and same(other, first - order):
+                    yield call("==", Name(name), call(D, f, other))
 
 
 def _about_memory(part: Expr, order: Expr, statement: LemmaStatement) -> list[Expr]:

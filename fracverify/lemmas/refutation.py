@@ -6,19 +6,26 @@ from dataclasses import replace
 
 from fracverify.errors import InputError
 from fracverify.expressions.solver import FALSE
+from fracverify.expressions.tree import Call
 from fracverify.lemmas.curve_search import by_curves
+from fracverify.lemmas.definitions import without_definitions
 from fracverify.lemmas.equation_search import FURTHER, QUICK, by_equations
 from fracverify.lemmas.language import LIMSUP, WINDOWS, LemmaStatement, all_of, uses
 from fracverify.lemmas.logic import conjuncts
+from fracverify.lemmas.polynomials import coefficients
 from fracverify.lemmas.reasoner import OutOfTime, Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.sequence_search import by_laws, by_simple_numbers, by_solver
+from fracverify.lemmas.slope_terms import slope_bounds
 
 _QUICK_CURVES, _FURTHER_CURVES = range(100), range(100, 500)
 
 
 def search(statement: LemmaStatement, work: Work, *, thorough: bool) -> Counterexample | None:
-    return next(filter(None, (_further if thorough else _quick)(statement, work)), None)
+    def first(statement: LemmaStatement) -> Counterexample | None:
+        return next(filter(None, (_further if thorough else _quick)(statement, work)), None)
+
+    return without_definitions(statement, first, functions=False)
 
 
 def has_example(statement: LemmaStatement, work: Work) -> bool:
@@ -34,13 +41,10 @@ def _quick(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | N
     if _has_limits(statement):
         yield by_equations(statement, work, QUICK)
     elif statement.continuous:
-        # Closed forms are the plainer, but seldom meet an assumption with a lag or an integral.
-        searches = [
-            lambda: by_curves(statement, work, _QUICK_CURVES),
-            lambda: by_equations(statement, work, QUICK),
-        ]
-        looks_back = statement.integrals or uses(all_of(statement.hypotheses()), *WINDOWS)
-        yield from (find() for find in (searches[::-1] if looks_back else searches))
+        is_linear = _is_linear(statement)
+        yield None if is_linear else by_equations(statement, work, QUICK)
+        yield by_curves(statement, work, _QUICK_CURVES)
+        yield by_equations(statement, work, QUICK) if is_linear else None
     elif statement.discrete:
         yield by_solver(statement, work, range(1, 3))
         yield by_laws(statement, work, long=False)
@@ -48,6 +52,17 @@ def _quick(statement: LemmaStatement, work: Work) -> Iterator[Counterexample | N
     else:
         yield by_simple_numbers(statement, work)
         yield by_solver(statement, work, range(1))
+
+
+def _is_linear(statement: LemmaStatement) -> bool:
+    """Whether closed forms, which are the plainer, have a good chance to meet the assumptions."""
+    bounds = list(slope_bounds(statement.hypotheses(), statement))
+    parts = (part for bound in bounds for part in coefficients(bound.rate, statement.varies))
+    looks_back = statement.integrals or uses(all_of(statement.hypotheses()), *WINDOWS)
+    is_coupled = any(len(bound.operand.names.intersection(statement.functions)) > 1 for bound in bounds)
+    return bool(statement.at) or not (
+        looks_back or is_coupled or any(isinstance(part, Call) for part in parts)
+    )
 
 
 def _has_limits(statement: LemmaStatement) -> bool:

@@ -62,6 +62,7 @@ def networks(
         return st.lists(numbers(low, high, denominator=10), min_size=size, max_size=size)
 
     keys: dict[str, Any] = {
+        "time": time,
         "order": draw(orders()),
         "decay": draw(vectors("1/10", 5)),
         "weights": [draw(vectors(-2, 2)) for _ in range(size)],
@@ -73,4 +74,4 @@ def networks(
         keys["impulses"] = {"every": draw(st.integers(1, 5)), "gain": draw(vectors(-1, 1))}
         if time == "continuous":
             keys["impulses"]["memory"] = draw(st.sampled_from(("restart", "keep")))
-    return Hopfield(time=time, **keys)
+    return Hopfield(**keys)

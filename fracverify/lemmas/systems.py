@@ -166,7 +166,12 @@ class EqualityCase:
         }
         clipped = replace(self, fields={x: replaced(field, clips) for x, field in self.fields.items()})
         reasoner, goal = clipped._reasoner(work), all_of(inside)
-        return invariant_tactic(reasoner, goal) is not None or at_each_instant(reasoner, goal)
+        squares = total([Name(x) ** 2 for x in self.fields])
+        for guess in [goal, call("<=", squares, span.upper)][: 1 + (span.lo < 0)]:
+            if invariant_tactic(reasoner, guess):
+                reasoner.learn(guess)
+                break
+        return at_each_instant(reasoner, goal)
 
 
 def _inside(name: str, span: Interval) -> list[Expr]:

@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from fracverify.errors import InputError
 from fracverify.exact.intervals import ZERO, Interval
-from fracverify.expressions.tree import Call, Expr, Name
+from fracverify.expressions.tree import Expr
 from fracverify.lemmas.curves import CurveExample
 from fracverify.lemmas.evaluation import Evaluation, When
-from fracverify.lemmas.language import D, LemmaStatement, T, Values
+from fracverify.lemmas.language import LemmaStatement, T, Values
 from fracverify.lemmas.paths import Line, PiecewisePath, ramp
 from fracverify.lemmas.quadrature import integral_part
 from fracverify.lemmas.sequences import SequenceExample
@@ -16,12 +16,8 @@ from fracverify.special.weights import tail_weights
 
 
 def _integrand(sample: Evaluation, name: str, when: When) -> tuple[Expr, Fraction]:
-    for item in sample.statement.assume:
-        match item:
-            case Call("==", (Call(function, (Name(integral), order)), integrand)) if function == D:
-                if integral == name:
-                    return integrand, sample.value(order, when).lower
-    raise KeyError(name)
+    integrand, order = sample.statement.integrands[name]
+    return integrand, sample.value(order, when).lower
 
 
 class SampledSequences(SequenceExample):

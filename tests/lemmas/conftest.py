@@ -29,7 +29,8 @@ def lemma_of():
 
 
 def pytest_generate_tests(metafunc):
-    if "variant" in metafunc.fixturenames:
-        lines = Path(__file__).with_name("variants.txt").read_text().splitlines()
-        rows = [line.split("|", 1) for line in lines if line and not line.startswith("#")]
-        metafunc.parametrize(("expected", "variant"), [(one.strip(), rest.strip()) for one, rest in rows])
+    for fixture, file in (("variant", "variants.txt"), ("cited", "cited.txt")):
+        if fixture in metafunc.fixturenames:
+            lines = Path(__file__).with_name(file).read_text().splitlines()
+            rows = [line.split("|", 1) for line in lines if line and not line.startswith("#")]
+            metafunc.parametrize(("expected", fixture), [(one.strip(), rest.strip()) for one, rest in rows])

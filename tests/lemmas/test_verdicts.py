@@ -28,6 +28,19 @@ def test_variants(expected, variant, lemma_of, monkeypatch):
     assert "No example" not in result.statement
 
 
+@pytest.mark.slow
+def test_cited_lemmas(expected, cited, lemma_of, monkeypatch):
+    """Besides, no search refutes a true one, and no tactic proves a false one."""
+    lemma = lemma_of(cited)
+    assert fv.prove(lemma).verdict == expected.replace("open", "unknown")
+    if expected == "proved":
+        assert refutation.search(lemma.statement, Work(), thorough=False) is None
+    else:
+        monkeypatch.setattr(refutation, "search", lambda *arguments, **keys: None)
+        monkeypatch.setattr(prover, "PATIENCE", 1)
+        assert fv.prove(lemma).verdict == "unknown"
+
+
 @pytest.mark.parametrize("name", catalogue.names())
 def test_catalogue(name):
     assert fv.prove(name).verdict == ("refuted" if name in FALSE_ONES else "proved")
