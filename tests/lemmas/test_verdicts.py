@@ -34,7 +34,7 @@ def test_cited_lemmas(expected, cited, lemma_of, monkeypatch):
     lemma = lemma_of(cited)
     assert fv.prove(lemma).verdict == expected.replace("open", "unknown")
     if expected == "proved":
-        assert refutation.search(lemma.statement, Work(), thorough=False) is None
+        assert refutation.search(lemma.statement, Work(share=10), thorough=False) is None
     else:
         monkeypatch.setattr(refutation, "search", lambda *arguments, **keys: None)
         monkeypatch.setattr(prover, "PATIENCE", 1)
