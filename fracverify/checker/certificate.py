@@ -194,7 +194,9 @@ def _shared_critical_orders(
     if not is_compared:
         stated, earned = ({name: each[name] for name in each.keys() - {key}} for each in (stated, earned))
     if all(isinstance(each, list) and all(isinstance(point, dict) for point in each) for each in points):
-        pairs = itertools.zip_longest(stated["rest_points"], earned["rest_points"], fillvalue={})
+        pairs = itertools.zip_longest(
+            stated["rest_points"], earned["rest_points"], fillvalue=dict[str, Any]()
+        )
         shared = [_shared_critical_orders(own, its, model) for own, its in pairs]
         stated, earned = (
             {**each, "rest_points": [pair[side] for pair in shared]}

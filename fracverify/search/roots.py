@@ -93,6 +93,7 @@ def _chosen_point(model: Model[Dynamics]) -> Point:
     first = wanted or origin
     if in_region(model, first.box) is not False and holds_equilibrium(model, first):
         return first
+    demand(model.form.is_steady, f"the field depends on t, and is not proved to vanish at {first}")
     middle = model.at() if model.ranges else model
     field = float_field(middle.form)
     if first is origin and in_region(middle, origin.box) is not False and holds_equilibrium(middle, origin):
@@ -111,7 +112,17 @@ def _chosen_point(model: Model[Dynamics]) -> Point:
             f"the equilibrium near {nearest_point(states[0])} could not be enclosed: it is degenerate, "
             "or it moves too far over the ranges"
         )
+    _require_chosen_at_ends(model, point)
     return point
+
+
+def _require_chosen_at_ends(model: Model[Dynamics], point: Point) -> None:
+    """Another equilibrium may appear, or come nearer, in a part of the ranges."""
+    if model.form.names(ignoring=("orders", "terms.read.length", "delayed.lag")).isdisjoint(model.ranges):
+        return
+    for end in ("lower", "upper"):
+        there = _chosen_point(model.at({name: getattr(span, end) for name, span in model.ranges.items()}))
+        demand(not there.is_apart_from(point), "which equilibrium is meant changes within the ranges")
 
 
 def _candidates(model: Model[Dynamics], wanted: Point | None) -> list[Floats]:

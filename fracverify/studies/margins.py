@@ -8,11 +8,13 @@ from typing import Any
 
 from fracverify.certification import decide, decide_quickly, prove_quickly
 from fracverify.checker.certificate import Result
+from fracverify.checker.equilibria.steady import kernels_of
 from fracverify.checker.evidence import to_json
 from fracverify.checker.kernel import Outcome, judge
 from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import exact_text
+from fracverify.models.dynamics import LAGS
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
 from fracverify.search.roots import crossing_frequency
@@ -86,6 +88,7 @@ class _Line:
         self.model, self.name, self.claims = model, name, claims
         self.over, self.is_proved = functools.lru_cache(8)(self._over), functools.cache(self._is_proved)
         self.refutation = functools.cache(self._refutation)
+        self._evidence: dict[str, Mapping[str, Any]] = {}
         self.gave_up: set[int] = set()
         given = model.value_of(name)
         self.whole = any(self._counts_steps(given.lower + shift) for shift in (0, -1))
@@ -158,18 +161,42 @@ class _Line:
         span, outcomes = Interval(*sorted((one, other))), {}
         part = self.over(span.lower, span.upper)
         for claim in reversed(self.claims):
-            outcome = part and prove_quickly(part, claim)
+            outcome = part and (self._again(part, claim) or self._kept(prove_quickly(part, claim)))
             if not outcome or outcome.verdict != "proved":
                 return None
             outcomes[claim] = outcome
         return _Piece(span, outcomes)
+
+    @functools.cached_property
+    def _is_only_timing(self) -> bool:
+        """Whether the parameter occurs in lags and orders alone."""
+        for wider in filter(
+            None, (self.over(self.start, self.start + way * self._unit(self.start)) for way in (1, -1))
+        ):
+            others = wider.form.names(ignoring=("orders", *LAGS, "neutral.lag"))
+            return wider.range_name(self.name) not in others and not kernels_of(wider.form)
+        return False
+
+    def _kept(self, outcome: Outcome) -> Outcome:
+        if outcome.given.get("rule") == "linearisation" and self._is_only_timing:
+            self._evidence[outcome.claim] = outcome.given
+        return outcome
+
+    def _again(self, model: Model[Any], claim: str) -> Outcome | None:
+        """A lag or an order does not move the equilibrium, so the search for it need not be repeated."""
+        outcome = judge(model, claim, self._evidence[claim]) if claim in self._evidence else None
+        return outcome if outcome and outcome.verdict != "unknown" else None
 
     def _is_proved(self, value: Fraction) -> bool:
         return self._piece(value, value) is not None
 
     def _refutation(self, value: Fraction) -> Outcome | None:
         point = self.over(value, value)
-        outcomes = (decide_quickly(point, claim) for claim in reversed(self.claims)) if point else ()
+        outcomes = (
+            self._again(point, claim) or self._kept(decide_quickly(point, claim))
+            for claim in reversed(self.claims)
+            if point
+        )
         return next((outcome for outcome in outcomes if outcome.verdict == "refuted"), None)
 
     def _is_refuted(self, value: Fraction) -> bool:
@@ -188,9 +215,12 @@ class _Line:
             if not (
                 self.is_proved(value) or (not self.whole and self.is_proved(self._past(value, direction)))
             ):
+                bad = value
+                if good * bad < 0:
+                    good, bad = (Fraction(0), bad) if self.is_proved(Fraction(0)) else (good, Fraction(0))
                 floor = TOLERANCE * self.scale / 10
                 return self._sharpened(
-                    edge(self.is_proved, good, value, whole=self.whole, floor=floor), direction
+                    edge(self.is_proved, good, bad, whole=self.whole, floor=floor), direction
                 )
             good = value if self.is_proved(value) else good
         return good

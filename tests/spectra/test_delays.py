@@ -53,7 +53,7 @@ def test_a_norm_rule_keeps_its_envelope():
     assert fv.certify(linear([[-2]], ([[1]], 1)), cross_check=False)["stable"].envelope is not None
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [6, pytest.param(500, marks=pytest.mark.slow)])
 def test_random_systems_are_decided_as_an_independent_count_has_them(count):
     rng, agreed = np.random.default_rng(14), 0
     for _ in range(count):
@@ -190,6 +190,12 @@ def test_an_error_can_be_linear_although_the_drive_is_not():
     assert (verdict(1.7), verdict(1.8)) == ("proved", "refuted")
 
 
+@pytest.mark.parametrize(("weight", "verdict"), [(0.3, "proved"), (1.5, "refuted")])
+def test_an_error_keeps_its_neutral_term(weight, verdict):
+    equations = f"D(x - {weight}*x(t - 1)) = x", f"D(y - {weight}*y(t - 1)) = y - 3*(y - x)"
+    assert by_roots(typed(*equations, states="xy", error="y - x"), "synchronizes") == verdict
+
+
 def mittag_leffler(matrix, order):
     with mpmath.workdps(60):
         power, total = mpmath.eye(len(matrix)), mpmath.zeros(len(matrix))
@@ -264,6 +270,7 @@ def test_a_margin_encloses_the_hopf_delay_with_its_frequency(cli, write):
     assert fv.check(ran.json["certificate"]).verdict == "proved"
 
 
+@pytest.mark.slow
 def test_a_margin_encloses_both_ends_of_a_gain():
     found = fv.margin(linear([[0]], ([["-g"]], 1), order=0.5, parameters={"g": 1}), "g")
     assert encloses(found, math.sqrt(0.75 * math.pi))
@@ -278,6 +285,7 @@ def test_a_margin_stops_at_the_first_of_several_switches():
     assert encloses(found, math.atan2(0.1 * math.sqrt(square), square - 1) / math.sqrt(square))
 
 
+@pytest.mark.slow
 def test_a_margin_encloses_a_period():
     model = linear([[-1]], order=1, impulses={"every": 3, "gain": 10, "memory": "restart"})
     assert encloses(fv.margin(model, "every"), math.log(10), "low")

@@ -54,6 +54,13 @@ def test_a_far_equilibrium_among_many_is_found():
     assert outcome.verdict == "proved" and outcome.figures["equilibrium"][0] == pytest.approx(101 * math.pi)
 
 
+def test_a_range_in_which_the_choice_changes_is_not_proved():
+    """The origin is stable throughout, but from c = 2 down the unstable equilibrium c is nearer to 1."""
+    model = system("-x*(1 - x/c)", equilibrium=[1], parameters={"c": "1.5 .. 9"})
+    assert local(model).verdict == "refuted"
+    assert local(model.updated({"c": "2.1 .. 9"})).verdict == "proved"
+
+
 def test_several_equilibria_need_a_choice():
     outcome = local(system("(x - 1)*(x - 2)"))
     assert outcome.verdict == "unknown" and "`equilibrium`" in outcome.statement
@@ -78,6 +85,7 @@ def test_evidence_for_another_equilibrium_is_refused():
         system("-x + 2*abs(x)"),
         system("-x + 3*abs(x - x(t - 1))"),
         system("-x + x*sign(sign(x) + 0.5)/2"),
+        system("-x + 2*(x + 1)*abs(x)"),
         system("-x + x^2*t"),
         system("-x + x(t - 2 - sin(t))/2"),
         system("-x + 1"),
@@ -89,6 +97,11 @@ def test_evidence_for_another_equilibrium_is_refused():
 def test_what_the_linearisation_does_not_decide(model):
     assert linearised(system("-x + x^2", time=model.form.time), 0) == "proved"
     assert linearised(model, 0) == "unknown"
+
+
+def test_quadratic_damping_is_smooth_enough():
+    verdicts = [linearised(system("x/10 + y", "-x + y/10 - 3*y*abs(y)", order=q), 0, 0) for q in (0.93, 0.94)]
+    assert verdicts == ["proved", "refuted"]
 
 
 def test_a_marginal_linear_equation_is_refuted():

@@ -23,7 +23,7 @@ def test_a_margin_reaches_the_edge_and_names_a_refuted_value(cli, write, tmp_pat
     assert ran.status == 0
     # The least of sin(x)/x is -0.217234, so further equilibria appear at g = -4.6033.
     assert -4.6034 < Fraction(ran.json["low"]) < -4.55
-    assert 0.99 < Fraction(ran.json["high"]) < 1 < Fraction(ran.json["refuted_above"]) < 1.01
+    assert 0.99 < Fraction(ran.json["high"]) <= 1 < Fraction(ran.json["refuted_above"]) < 1.000001
     checked = fv.check(tmp_path / "out.json")
     assert checked.verdict == "proved"
     assert checked.model.ranges["g"].upper == Fraction(ran.json["high"])

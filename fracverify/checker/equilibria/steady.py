@@ -23,7 +23,8 @@ from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
 from fracverify.expressions.pointwise import values_at
 from fracverify.expressions.ranges import Box, Undefined, require_real, slope_range, value_range
-from fracverify.expressions.tree import Call, Expr, Name, Number, substitute
+from fracverify.expressions.summands import factors
+from fracverify.expressions.tree import Call, Expr, Name, Number, call, substitute
 from fracverify.models.dynamics import LAGS, STARTS, Dynamics
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.model import Model
@@ -121,8 +122,8 @@ class SteadyField:
             found[read] = found[read] + part if read in found else part
         if not form.amplification:
             return found
-        factors = self._each(form.amplification, state)
-        return {read: Bounds(factors.lo[:, None], factors.hi[:, None]) * part for read, part in found.items()}
+        gains = self._each(form.amplification, state)
+        return {read: Bounds(gains.lo[:, None], gains.hi[:, None]) * part for read, part in found.items()}
 
     def arguments(self, term: Term, state: State) -> State:
         if term.argument is None:
@@ -139,8 +140,8 @@ class SteadyField:
         """Whether each formula is proved affine in the state, past and present, with constant factors."""
         constants = {name for name, span in self.box.items() if span.is_finite}
         for formula, own in self._formulas([ZERO] * self.size):
-            factors = (frequency(formula, name) for name in own)
-            if not all(factor is not None and factor.names <= constants - own.keys() for factor in factors):
+            slopes = (frequency(formula, name) for name in own)
+            if not all(each is not None and each.names <= constants - own.keys() for each in slopes):
                 return False
         return True
 
@@ -151,7 +152,7 @@ class SteadyField:
         return "t" not in self.form.names(ignoring=(*STARTS, *LAGS, *added))
 
     def is_smooth(self, state: State) -> bool:
-        """Whether the right side is proved to have continuous derivatives of all orders near the box."""
+        """Whether the right side is proved to have a Lipschitz derivative near the box."""
         return all(self._is_smooth(expand(formula), own) for formula, own in self._formulas(state))
 
     def enclose(self, matrix: Matrix) -> Bounds:
@@ -216,6 +217,13 @@ class SteadyField:
     def _is_smooth(self, node: Expr, own: Box) -> bool:
         if not isinstance(node, Call) or node.names.isdisjoint(own):
             return True
+        if node.function == "*":
+            # u abs(u) has the derivative 2 abs(u).
+            parts = factors(node)
+            paired = next((part for part in parts if part.names and call("abs", part) in parts), None)
+            if paired is not None:
+                parts.remove(call("abs", paired))
+                return all(self._is_smooth(part, own) for part in parts)
         if not self._is_smooth_at(node, {**self.box, **own}):
             return False
         if all(self._is_smooth(arg, own) for arg in node.args):

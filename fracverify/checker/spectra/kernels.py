@@ -2,7 +2,6 @@
 
 import functools
 import heapq
-import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -29,6 +28,7 @@ from fracverify.expressions.ranges import Undefined, require_real, slope_range, 
 from fracverify.expressions.tree import Call, Expr, Name, number, substitute
 
 MOST_PIECES = 192
+_FARTHEST = 2**40
 _MOST_TERMS, _HIGHEST_POWER = 32, 12
 _WAVES: dict[str, list[tuple[complex, complex]]] = {
     "exp": [(1, 1)],
@@ -166,7 +166,7 @@ def _in_pieces(density: Expr, first: Interval, last: Interval | None, box: _Box)
     error = sum(value_range(density, {**box, "s": span}).magnitude * 2 * span.radius for span in slivers)
     require_real(density, {**box, "s": Interval(start, end)})
     chords = [_chord(density, start, end, box)]
-    for _ in itertools.takewhile(lambda _: chords[0].accuracy < 0, range(MOST_PIECES - 1)):
+    while len(chords) < MOST_PIECES and chords[0].accuracy < 0 and chords[0].start < _FARTHEST:
         worst = heapq.heappop(chords)
         cut = 2 * worst.start + 1 if isinstance(worst.end, float) else (worst.start + worst.end) / 2
         for ends in ((worst.start, cut), (cut, worst.end)):

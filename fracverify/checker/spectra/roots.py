@@ -36,9 +36,11 @@ def place_roots(family: Family, ranges: Ranges, whole: Collection[str] = (), *, 
     corners, sides = list(map(family, _corners(ranges))) if ranges else [wide], set()
     for rows in wide.blocks():
         found = (_side(corner.block(rows), shared) for corner in corners)
-        side = next(found)
+        side, count = next(found)
         # If two corners differ, no sweep is worth its time.
-        is_open = side in ("outside", "inside") and all(other == side for other in found)
+        is_open = side in ("outside", "inside") and all(
+            other == side and (its == count or None in (its, count)) for other, its in found
+        )
         if ranges and not (is_open and _keeps_side(family, ranges, whole, rows)):
             side = "edge" if is_singular(wide.block(rows).at_rest) else "undecided"
         sides.add(side)
@@ -69,29 +71,31 @@ def _corners(ranges: Ranges) -> list[Ranges]:
     return [dict(zip(ranges, corner, strict=True)) for corner in chosen]
 
 
-def _side(block: Characteristic, shared: bool) -> Side:
+def _side(block: Characteristic, shared: bool) -> tuple[Side, int | None]:
+    """With the number of unstable roots, where they were counted."""
     if not block.delays:
         side = examine(block.present, block.orders, block.time, shared=shared).side
-        return "undecided" if side == "ill-posed" else side
+        return "undecided" if side == "ill-posed" else side, None
     if block.size <= LARGEST_COUNTED:
         with contextlib.suppress(Uncovered, OverflowError):
-            return _counted(block)
-    return "edge" if is_singular(block.at_rest) else "undecided"
+            count = _counted(block)
+            return "outside" if count == 0 else "inside", count
+    return "edge" if is_singular(block.at_rest) else "undecided", None
 
 
-def _counted(block: Characteristic) -> Side:
-    """A delay may put very many roots near the axis. One is then sought before all are counted."""
+def _counted(block: Characteristic) -> int | None:
+    """A delay may put very many roots near the axis. If one unstable root is enclosed instead, it is None."""
     budget = Budget.for_size(block.size)
     try:
-        return "inside" if unstable_roots(block, Budget(min(_FIRST_TRY, budget.left))) else "outside"
+        return unstable_roots(block, Budget(min(_FIRST_TRY, budget.left)))
     except Uncovered as failure:
         for logarithm, radius in unstable_guesses(block)[:_MOST_GUESSES]:
             with contextlib.suppress(Uncovered):
                 if roots_around(block, logarithm, radius, Budget(_FIRST_TRY)) > 0:
-                    return "inside"
+                    return None
         if not isinstance(failure, OutOfWork) or budget.left <= _FIRST_TRY:
             raise
-    return "inside" if unstable_roots(block, budget) else "outside"
+    return unstable_roots(block, budget)
 
 
 def _keeps_side(family: Family, ranges: Ranges, whole: Collection[str], rows: list[int]) -> bool:

@@ -12,9 +12,9 @@ Ranges = Mapping[str, Interval]
 Family = Callable[[Ranges], Characteristic]
 """Encloses the data for all values within the given parts of the ranges."""
 
-MOST_PARTS = 1000
+MOST_PARTS = 2500
 MOST_CUT_RANGES = 6
-_DEEPEST, _WIDEST = 48, 48
+_DEEPEST, _WIDEST = 48, 64
 _ROOM = 0.7
 """A cell whose middle alone spreads more than this is left to the halves of the ranges."""
 
