@@ -1,10 +1,13 @@
 """An implicit discrete step whose field jumps: x - m lies in Filippov's set of the field's values."""
 
+import itertools
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fracverify.errors import SimulationError
 from fracverify.exact.matrices import Floats
+from fracverify.simulation.bytecode import Integers
 from fracverify.simulation.discrete_kernel import ACCURACY
 from fracverify.simulation.discrete_steps import StepSolver
 from fracverify.simulation.implicit import ImplicitSolver, Step
@@ -12,7 +15,7 @@ from fracverify.simulation.problem import InitialValueProblem
 from fracverify.simulation.switches import Positions, Switches
 
 _LEVEL_WEIGHT = 1e9
-_FLIPS_IN_BULK, _MOST_FLIPS = 10, 1000
+_FLIPS_IN_BULK, _MOST_CHOICES = 10, 3**7
 
 
 class DiscreteSwitches:
@@ -41,32 +44,39 @@ class DiscreteSwitches:
         return int(is_astray.argmax()) if is_astray.any() else None
 
     def solve(self, step: Step, previous: Floats, x: Floats) -> Floats:
-        """From a solution x with a switch astray. Last of all they move one at a time, which cycles least."""
+        """From a solution x with a switch astray. If moving those astray cycles, try all positions."""
         step, k = step._replace(inputs=step.inputs.copy()), int(step.inputs[0, 0])
-        for count in range(_MOST_FLIPS):
-            inputs = self._solver.filled(step.inputs, step.overlap, x[None, :], x[None, :])
-            gaps = self._measure(inputs[0])
-            edges = np.flatnonzero(self._overdue(inputs, is_first=count == 0)[0])
+        gaps, edges = self._astray(step, x, is_first=True)
+        for count in range(_FLIPS_IN_BULK + 10 * len(gaps)):
+            self._positions.flip(edges if count < _FLIPS_IN_BULK else edges[:1], gaps, crossing_first=False)
+            if (found := self._solve_as_placed(step, previous)) is None:
+                break
+            gaps, edges = self._astray(step, found)
             if len(edges) == 0:
                 self._positions.accept()
-                return x
-            self._positions.flip(edges if count < _FLIPS_IN_BULK else edges[:1], gaps, crossing_first=False)
-            self._hold()
-            step.inputs[0, self._problem.past.stop :] = self.coefficients
-            found = self._steps.solve(step, previous)
-            if found is None:
-                # The switches that were taken to slide cannot, so they pass on.
-                self._positions.release(gaps)
-                self._hold()
-                step.inputs[0, self._problem.past.stop :] = self.coefficients
-                found = self._steps.solve(step, previous)
-            if found is None:
-                break
-            x = found
+                return found
+        for _ in range(3):
+            for _ in itertools.islice(self._positions.choices(), _MOST_CHOICES):
+                if (found := self._solve_as_placed(step, previous)) is None:
+                    continue
+                gaps, edges = self._astray(step, found)
+                if len(edges) == 0:
+                    self._positions.accept()
+                    return found
+                self._positions.include(edges)
         raise SimulationError(
-            f"the implicit equation of step {k} has no unique solution: none was found on or off its jumps",
-            k,
+            f"the implicit equation of step {k} has no unique solution: none was found on or off its jumps", k
         )
+
+    def _solve_as_placed(self, step: Step, previous: Floats) -> Floats | None:
+        self._hold()
+        step.inputs[0, self._problem.past.stop :] = self.coefficients
+        return self._steps.solve(step, previous)
+
+    def _astray(self, step: Step, x: Floats, *, is_first: bool = False) -> tuple[Floats, Integers]:
+        """The gaps, and the edges that they are past."""
+        inputs = self._solver.filled(step.inputs, step.overlap, x[None, :], x[None, :])
+        return self._measure(inputs[0]), np.flatnonzero(self._overdue(inputs, is_first=is_first)[0])
 
     def _overdue(self, inputs: Floats, *, is_first: bool) -> NDArray[np.bool_]:
         gaps, levels = self._gaps(inputs), inputs[:, 1 + self._problem.first_level : 1 + self._problem.size]

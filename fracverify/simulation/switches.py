@@ -7,6 +7,8 @@ surface. A step is solved with the positions fixed, and so is smooth. Either way
 """
 
 import functools
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +22,7 @@ _SOFTNESS = 0.01
 _FLAT_SHIFT = 3.0
 _ASTRAY = 10.0
 _CLEAR = 1e3
-_CHATTER = 1000
+_FLIPS_BEFORE_JOINING, _CHATTER = 8, 1000
 NUDGE = 1e-6
 
 
@@ -119,7 +121,24 @@ class Positions:
             self._set(j, (fresh or choices)[0], surface, gaps[j] if crossing_first else surface)
             self._flips[j] += 1
             self._is_near[j], is_new = True, is_new and bool(fresh)
+        if crossing_first and self._flips[edges % len(gaps)].max() % _FLIPS_BEFORE_JOINING == 0:
+            self._join(gaps)
         return is_new
+
+    def _join(self, gaps: Floats) -> None:
+        """A state that circles the meeting of several surfaces within their slacks may slide on all."""
+        surfaces = np.clip(np.rint(gaps), self._switches.lowest + 1, self._switches.highest)
+        is_circling = self._is_near & (self._flips > 1) & (np.abs(gaps - surfaces) <= _ASTRAY * self._slack)
+        for j in np.flatnonzero(is_circling).tolist() if is_circling.sum() > 1 else ():
+            self._set(j, 2 * surfaces[j], surfaces[j], gaps[j])
+
+    def choices(self) -> Iterator[None]:
+        """Puts the two-valued switches that have moved in this step through all their positions, in turn."""
+        moved = list(self._tried)
+        for positions in itertools.product((0, -1, 1), repeat=len(moved)):
+            for j, position in zip(moved, positions, strict=True):
+                self._set(j, position)
+            yield
 
     @property
     def chatters(self) -> bool:
@@ -127,12 +146,10 @@ class Positions:
         several integrals: the true switching times then pile up."""
         return bool(self._flips.max() > _CHATTER)
 
-    def release(self, gaps: Floats) -> None:
-        """Put each switch that has just begun to slide on the side of its gap."""
-        for j in self._tried:
-            if self.sliding[j]:
-                self._tried[j].add(self._positions[j])
-                self._place(j, gaps[j], 1.0)
+    def include(self, edges: Integers) -> None:
+        """Count the switches of these edges among those that have moved."""
+        for edge in edges.tolist():
+            self._tried.setdefault(edge % len(self._slack), set())
 
     def accept(self, leads: Floats | None = None) -> None:
         """A step was taken, and ended with these leads."""

@@ -162,3 +162,20 @@ def test_switching_times_that_pile_up_are_reported():
     with pytest.raises(fv.SimulationError, match="pile up") as caught:
         fv.simulate(system(["D(x) = y", "D(y) = -2*sign(x) - sign(y)"], [1, 0]), 10, tol=1e-10)
     assert caught.value.time == pytest.approx(4.46, abs=0.05)
+
+
+def test_a_spiral_ends_on_two_surfaces_at_once():
+    """|x| + |y| falls at the rate 2, through infinitely many turns."""
+    run = fv.simulate(system(["D(x) = -sign(x) + 3*sign(y)", "D(y) = -3*sign(x) - sign(y)"], [1, 1]), 2)
+    assert np.abs(run.state).sum(axis=1) == pytest.approx(np.maximum(2 - 2 * run.time, 0), abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_discrete_step_solves_its_inclusion(seed):
+    weights = np.random.default_rng(seed).normal(size=(3, 3)).round(2)
+    keys = {"states": {"x": 3}, "parameters": {"A": weights}}
+    run = fv.simulate(system(["D(x) = -x + A*sign(x) + sin(t)"], 1, 1, "discrete", **keys), 25)
+    x = run.state
+    signs = np.linalg.solve(weights, (2 * x[1:] - x[:-1] - np.sin(run.time[1:, None])).T).T
+    assert np.abs(signs).max() <= 1 + 1e-8
+    assert signs * x[1:] == pytest.approx(np.abs(x[1:]), abs=1e-8)
