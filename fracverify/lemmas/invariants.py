@@ -82,7 +82,7 @@ def _integral_bounds(statement: LemmaStatement) -> Iterator[Expr]:
     """The signs of the integrals. Then, where u <= R is assumed and u <= S is claimed, R <= S."""
     yield from (call(">=", Name(name), 0) for name in statement.functions if name in statement.integrals)
     assumed = [gap for gap in all_gaps(statement.hypotheses()) if statement.is_pointwise(gap.excess)]
-    ceilings = {
+    ceilings: dict[Expr, Expr] = {
         gap.low: gap.high
         for gap in assumed
         if gap.low in set(map(Name, set(statement.functions) - statement.integrals))

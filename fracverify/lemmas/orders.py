@@ -6,14 +6,15 @@ from dataclasses import replace
 from fracverify.errors import InputError
 from fracverify.expressions.parser import RELATIONS
 from fracverify.expressions.printing import to_text
-from fracverify.expressions.solver import FALSE, TRUE, follows
-from fracverify.expressions.tree import Call, Expr, Name, Number, call
+from fracverify.expressions.solver import FALSE, TRUE, algebraic_exponent, follows
+from fracverify.expressions.tree import Call, Expr, Name, call, calls
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.language import ALPHA, LemmaStatement, all_of, any_of, replaced
 from fracverify.lemmas.logic import clauses, conjuncts, mapped, opposite
-from fracverify.lemmas.polynomials import ONE, coefficients
+from fracverify.lemmas.polynomials import ONE
 
 _POSITIVE, _FRACTIONAL = call(">", ALPHA, 0), call("<", ALPHA, 1)
+_ALGEBRAIC = ("+", "-", "*", "/", "neg", "abs", "min", "max", "floor")
 _OTHER = Name("another order")
 
 
@@ -69,12 +70,12 @@ def _ranges(typed: LemmaStatement) -> Iterator[tuple[str, Expr]]:
 
 
 def _limits(relation: Call, typed: LemmaStatement) -> bool:
-    """Whether it states a range of alpha, unlike a bound on a rate in which alpha happens to occur."""
+    """Whether it states a range of alpha, unlike a bound on a rate with gamma(alpha) or tau^alpha."""
     if relation.function not in RELATIONS or relation.function == "!=":
         return False
-    terms = coefficients(relation.args[0] - relation.args[1], lambda factor: ALPHA.name in factor.names)
-    is_linear = set(terms) <= {ONE, ALPHA} and isinstance(terms.get(ALPHA), Number)
-    return is_linear or relation.names <= {ALPHA.name, *typed.integers}
+    inner = (node for side in relation.args for node in calls(side) if ALPHA.name in node.names)
+    is_algebraic = all(node.function in _ALGEBRAIC or algebraic_exponent(node) is not None for node in inner)
+    return is_algebraic or relation.names <= {ALPHA.name, *typed.integers}
 
 
 def _admits_one(typed: LemmaStatement, key: str, stated: Expr) -> bool:

@@ -88,7 +88,7 @@ def _combined(lemma: Lemma, results: list[LemmaResult]) -> LemmaResult:
         result = _with_order_one(result, at_one)
     if result.verdict == "proved" or result.vacuous:
         premises = added_premises(covered, Work())
-        given = f"; the lemma is read with: {'; '.join(premises)}" if premises else ""
+        given = f", read with: {'; '.join(premises)}" if premises else ""
         opening = "The lemma is vacuous" if result.vacuous else "The claim follows from the assumptions"
         result = replace(
             result, statement=f"{opening}{given}. {result.statement.strip()}".strip(), premises=premises

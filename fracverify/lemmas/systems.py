@@ -72,7 +72,12 @@ class EqualityCase:
         meanings: dict[Expr, Expr] = {Name(x): formula for x, formula in formulas.items()}
         fields = {x: replaced(replaced(_field(bound), meanings), numbers) for x, bound in chosen.items()}
         windows = occurrences([replaced(item, meanings) for item in statement.formulas], *WINDOWS, PREV)
-        if not fields or len(orders) < len(chosen) or any(T.name in node.args[0].names for node in windows):
+        is_wanted = fields or occurrences(statement.formulas, LIMSUP)
+        if (
+            not is_wanted
+            or len(orders) < len(chosen)
+            or any(T.name in node.args[0].names for node in windows)
+        ):
             return None
         if occurrences(fields.values(), D, INITIAL, LIMSUP) or any(map(statement.may_jump, fields.values())):
             return None

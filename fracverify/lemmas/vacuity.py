@@ -24,6 +24,7 @@ from fracverify.lemmas.language import (
     all_of,
     occurrences,
 )
+from fracverify.lemmas.limits import limit_tactic
 from fracverify.lemmas.logic import conjuncts, opposite
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.starting_values import default, short_solution, unknowns
@@ -79,7 +80,7 @@ def contradiction(statement: LemmaStatement, work: Work) -> str | None:
             and solve(Unrolled(statement).assumptions(_STEPS), Facts(statement)).status == "unsat"
         ):
             return f" for the first {_STEPS} steps"
-    return " at late times" if _fails_late(reasoner) else None
+    return " at late times" if _fails_late(reasoner) or limit_tactic(reasoner, FALSE) else None
 
 
 def never_met(reasoner: Reasoner) -> Iterator[Expr | None]:

@@ -17,6 +17,7 @@ SQUARE = "D(x^2) <= 2*x*D(x)"
         ("alpha == 3/2", SQUARE),
         ("2*alpha < 3", SQUARE),
         ("alpha^2 < 4", SQUARE),
+        ("p*alpha < 2; p >= 1", SQUARE),
         ("abs(alpha - 1) < 1/2", SQUARE),
         ("0 <= alpha < 1", SQUARE),
         ("n >= 1; n - 1 < alpha < n", SQUARE),
