@@ -39,6 +39,12 @@ _MATRIX = re.compile(
 _WHOLE_MATRIX = re.compile(
     rf"[\s$]*(?:\w+\s*=\s*)?(?:\\left[\[(]\s*)?{_MATRIX.pattern}(?:\s*\\right[])])?[\s$,.]*", re.S
 )
+_LEFT_DIVISION = re.compile(r"[\w)\]']\s*\\[A-Za-z](?![A-Za-z])")
+_LIMITS = r"_(?:t|\{t\}|\{0,\s*t\})"
+_CAPUTO = re.compile(
+    rf"(?:(?:\{{\s*\}}|\A[\s$]*+)(?:\^(?:[Cc]|\{{[Cc]\}})|_(?:0|\{{0\}})){{1,2}}\s*+|\A[\s$]*+)"
+    rf"D(?:{_LIMITS})?(\^(?:\{{[^{{}}]*+\}}|\\?[^\W_]++))(?:{_LIMITS})?"
+)
 _WORD = re.compile(r"\\(?:[,;:! ]|([{}])|([A-Za-z]+))")
 _SWALLOWED = re.compile(
     r"(\x08|\x0c|\x07|\x0b)[a-z]+|\t(?:anh?|au|heta|imes|frac|ext|op|ilde)(?![A-Za-z])"
@@ -57,9 +63,19 @@ def check_backslashes(text: str) -> None:
         )
 
 
+def with_plain_derivatives(text: str) -> str:
+    """{}_0^C D_t^q as D^q. With no sign before it, D_t may be a name, unless it starts the equation."""
+    return _CAPUTO.sub(r" D\1", text)
+
+
 def without_latex(text: str) -> str:
     if "\\" not in text and "_{" not in text:
         return text
+    if found := _LEFT_DIVISION.search(text):
+        raise InputError(
+            f"`{found[0]}` is ambiguous: it may be MATLAB's left division or a product",
+            remedy="Write b/a or a*b. An equation M*D(x) = ... is solved for D(x).",
+        )
     text = _EULER.sub(_exponential, _SIZE.sub(_delimiter, _with_brackets(text)))
     text = _SUBSCRIPT.sub(r"_\1", _FONT.sub(r" \1", text))
     for found in reversed([*_FRACTION.finditer(text)]):

@@ -11,7 +11,7 @@ from fracverify.errors import InputError
 from fracverify.expressions.bars import OPEN
 from fracverify.expressions.parser import OWN, Arities, Parser, ambiguous, applied
 from fracverify.expressions.tokens import Token, tokenize
-from fracverify.expressions.tree import Call, Expr, Name, Number, call
+from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls
 
 ROW, ROWS = "[,]", "[;]"
 _TRANSPOSES = {"T": ".'", "⊤": ".'", "H": "'"}
@@ -28,6 +28,11 @@ def parse_matrices(text: str, names: Collection[str], functions: Arities) -> Exp
     """A formula or a condition. An argument of one of `functions` may be a condition too."""
     parser = _MatrixParser(tokenize(text, matrices=True), {name: Name(name) for name in names}, functions)
     return parser.finish(parser.condition())
+
+
+def used(tree: Expr) -> set[str]:
+    """The names and the functions, other than the built-in ones."""
+    return {*tree.names, *(node.function[1:] for node in calls(tree) if node.function.startswith(OWN))}
 
 
 def _is_a_row(tree: Expr) -> bool:
@@ -59,6 +64,10 @@ class _MatrixParser(Parser):
     def factor_follows(self) -> bool:
         return super().factor_follows() and not (self.in_block and self.next.spaced)
 
+    def moment_follows(self) -> bool:
+        """Whether a bracket that starts with t follows with no sign."""
+        return self.factor_follows() and [token.text for token in self.pending[:-3:-1]] == ["(", "t"]
+
     def product(self) -> Expr:
         left = super().product()
         if not self.take("⊗"):
@@ -70,6 +79,8 @@ class _MatrixParser(Parser):
 
     def power(self) -> Expr:
         value = self.transposed(self.atom())
+        if self.moment_follows() and not used(value).isdisjoint(self.functions):
+            raise ambiguous("f(x)(t - 1)", "f(x(t - 1)) for a delay, or f(x)*(t - 1) for a product")
         if sign := self.take("^", "**", ".^"):
             bracketed = self.next.text == "("
             exponent = self.nested(self.bare_exponent)
@@ -88,6 +99,9 @@ class _MatrixParser(Parser):
 
     def transposed(self, value: Expr) -> Expr:
         while sign := self.take("'", ".'") or self.raised_transpose():
+            if isinstance(value, Name) and value.name in self.functions and self.moment_follows():
+                # Papers put the time after the transpose, as in x^T(t - 1).
+                value = self.own_call(value.name)
             value = applied(sign, value)
         return value
 

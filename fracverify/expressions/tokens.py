@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.functions import ALIASES, ARITY
-from fracverify.expressions.latex import check_backslashes, without_latex
+from fracverify.expressions.latex import check_backslashes, with_plain_derivatives, without_latex
 
 
 class Token(NamedTuple):
@@ -99,7 +99,7 @@ def _in_ascii(text: str, *, matrices: bool) -> str:
     for pattern, (readings, remedy) in (_TWO_READINGS if matrices else _TWO_READINGS | _FLOOR).items():
         if found := re.search(pattern, text):
             raise InputError(f"{found[0]!r} is ambiguous: it may be {readings}", remedy=remedy)
-    text = without_latex(text)
+    text = without_latex(with_plain_derivatives(text) if matrices else text)
     if not text.isascii():
         # Unicode normalisation alone would read x² as the name x2, 1½ as 11/2 and EULER as a name.
         runs = ((raised, "".join(run)) for raised, run in groupby(text, _is_raised))

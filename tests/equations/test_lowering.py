@@ -17,6 +17,7 @@ B = np.array([[-1.5, -0.1], [-0.2, -2.5]])
 J = np.array([0.25, -1])
 PARAMETERS = {"A": A, "B": B, "J": J, "tau": 0.5}
 T = 2.25
+SURFACE = {"surface": "k + abs(x2)", "gain": 0.5, "memory": "keep"}
 
 
 def system(equations, states=None, **keys):
@@ -237,6 +238,34 @@ def test_in_discrete_time_a_switch_keeps_its_value_on_the_threshold():
         assert evaluate(form.field[0], {"x": 1}) == value
 
 
+def test_a_switch_on_the_past_keeps_its_value_on_the_threshold():
+    model = system("D(x) = switch(abs(x(t - 1)) <= 1, 2, 0)", ["x"], order=1, initial=1)
+    assert fv.simulate(model, 0.5).state[-1] == pytest.approx([2])
+
+
+def test_a_transposed_literal_transposes_its_blocks_and_conjugates():
+    blocks = system("D(x) = M*x", {"x": 4}, parameters={"A": A, "B": B, "M": "[A B; 0 A]'"})
+    assert blocks.form.linear.floats.tolist() == np.block([[A, B], [0 * A, A]]).T.tolist()
+
+    def times(matrix):
+        return system("D(x) = M*x", numbers="complex", parameters={"M": matrix}).form.linear
+
+    matrix = np.array([[1 + 2j, 3], [4j, 5]])
+    assert times("[1+2i 3; 4i 5]'") == times(matrix.conj().T) != times("[1+2i 3; 4i 5].'") == times(matrix.T)
+
+
+def test_the_time_may_follow_a_transpose():
+    expected = (history(T - 1) @ history(T)) * J
+    assert right_side(system("D(x) = x^T(t - 1)*x(t)*J")) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "sign", [r"{}_0^C D_t^{\alpha}", r"^{C}D^\alpha_{t}", "D_t^{0.9}", r"D_{0,t}^\alpha"]
+)
+def test_a_derivative_may_bear_its_limits(sign):
+    assert system(f"{sign} x(t) = A x(t)") == system("D(x) = A*x")
+
+
 def test_the_error_stacks_and_takes_in_the_rates():
     states, equations = {"x": 1, "y": 1, "z": 1}, ["D(x, 1.5) = -x", "D(y, 1.5) = -y", "D(z) = -z"]
     error = system(equations, states, error=["y - 2*x", "z - x"]).form.error
@@ -311,6 +340,13 @@ def test_parameters_may_be_files_literals_formulas_and_ranges(tmp_path):
     ("equations", "keys", "cause"),
     [
         ("D(x) = J*x", {}, "in `J\\*x`.*2 by 1 and 2 by 1"),
+        ("D(x) = tanh(x)(t - 1)", {}, "ambiguous"),
+        ("D(x) = (x - J)(t - tau)", {}, "ambiguous"),
+        ("D(x, 2) = -x1' - x", {}, "may be a derivative"),
+        ("D(x) = 0.5*x_1'(t - 1) - x", {}, "may be a derivative"),
+        ("D(x) = A\\x", {}, "left division"),
+        ("D(x) = g(t - 1, x)", {"define": {"g(t, v)": "h*v"}, "parameters": {"h": "sin(t)"}}, "must be t"),
+        ("D(x) = x", {"numbers": "complex", "impulses": SURFACE}, "whole state"),
         ("D(x) = A + x", {}, "2 by 2 and 2 by 1"),
         ("D(x) = [x; 1]", {}, "2 by 1 and 3 by 1"),
         ("D(x) = x^2", {}, "\\.\\^"),

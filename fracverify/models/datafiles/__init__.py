@@ -68,6 +68,8 @@ def _read_file(path: Path, suffix: str, variable: str | None, imaginary: bool) -
     text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     if suffix == "mtx" or text.startswith("%%MatrixMarket"):
         return Readings(market.read(text))
+    if imaginary and literal.without_transpose(text):
+        raise InputError("a transposed literal in a file must be real", remedy="Transpose it in the model.")
     return Readings(literal.read(text)) if literal.is_literal(text) else delimited.read(text, imaginary)
 
 

@@ -11,6 +11,7 @@ from fracverify.models.datafiles.shape import Rows, check_counts, check_size
 _OPENING = re.compile(r"(?:\s*+%.*+)*+\s*+(?:\w++\s*+=\s*+)?\[")
 _WHOLE = re.compile(r"\s*+(?:\w++\s*+=\s*+)?\[(.*)\]\s*+(\.?['’])?[\s;]*+", re.DOTALL)
 _PRODUCT = re.compile(r"\]\s*+[-+*/^]")
+_NAME = re.compile(r"[^\W\d_](?<![0-9.][eE])")
 _COMMENT = re.compile(r"%.*")
 _CONTINUATION = re.compile(r"\.\.\..*\n")
 _INNER_ROW = re.compile(r"\[([^\[\]]*+)\]\s*+,?")
@@ -28,6 +29,15 @@ def is_literal(text: str) -> bool:
         if "]" not in text or not (ending or _PRODUCT.search(text[: limits.FORMULA_LENGTH])):
             return True
     return ";" in text.partition("[")[2].partition("]")[0][:1000] and "\n" not in text
+
+
+def without_transpose(text: str) -> tuple[str, str] | None:
+    """The literal and its `'` or `.'`, if it has names, since an entry may then be a block or complex."""
+    text = _COMMENT.sub("", text)
+    whole = _WHOLE.fullmatch(text)
+    if not (whole and whole[2] and _NAME.search(whole[1])):
+        return None
+    return text[: whole.start(2)], whole[2].replace("’", "'")
 
 
 def check_formula(text: str) -> None:

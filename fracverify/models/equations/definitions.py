@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.functions import ARITY, known_function
-from fracverify.expressions.matrix_parser import ROW, ROWS
+from fracverify.expressions.matrix_parser import ROW, ROWS, used
 from fracverify.expressions.parser import OWN
-from fracverify.expressions.tree import Call, Expr, calls
+from fracverify.expressions.tree import Call, Expr
 from fracverify.models.function_classes import read_class
 from fracverify.models.scope import read_name
 from fracverify.models.table import Table, fold
@@ -82,11 +82,6 @@ def read_bodies(
             raise error.at(key=f"define.{head.key}", value=written) from None
     _refuse_circles(heads, bodies, {*states, *table.scope, *heads})
     return bodies
-
-
-def used(tree: Expr) -> set[str]:
-    """The names and the functions, other than the built-in ones."""
-    return {*tree.names, *(node.function[1:] for node in calls(tree) if node.function.startswith(OWN))}
 
 
 def _listed(value: object) -> list[object]:

@@ -6,13 +6,13 @@ from collections.abc import Collection
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.functions import ARITY, known_function
-from fracverify.expressions.matrix_parser import ROWS
+from fracverify.expressions.matrix_parser import ROWS, used
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, substitute
 from fracverify.models.dynamics import Time
 from fracverify.models.equations.arrays import Array, common_shape, misfit
-from fracverify.models.equations.definitions import entry_of, read_bodies, read_heads, used
+from fracverify.models.equations.definitions import entry_of, read_bodies, read_heads
 from fracverify.models.equations.evaluator import ArrayEvaluator, Frame
 from fracverify.models.equations.integrals import Limit, integral
 from fracverify.models.equations.matrix_functions import MATRIX_FUNCTIONS
@@ -40,7 +40,9 @@ class DynamicEvaluator(ArrayEvaluator):
         self.units = {
             name: unit for name, unit in self.units.items() if name not in (*self._values, *self.heads)
         }
+        self.prime_may_be_a_rate = True
         self._entrywise: dict[str, bool] = {}
+        self._present: dict[str, str | None] = {}
         self._work = 0
         for name in (*self._values, *self.heads):
             if name in [*"ijk"][: self.dimension - 1]:
@@ -111,6 +113,16 @@ class DynamicEvaluator(ArrayEvaluator):
             return super().called(name, arguments, frame)
         return self._at_a_time(name, arguments[0], frame)
 
+    def _operation(self, tree: Call, frame: Frame) -> Array:
+        value = super()._operation(tree, frame)
+        is_a_number = tree.function == "'" and value.shape == SCALAR and value.is_real
+        if is_a_number and self.prime_may_be_a_rate and not value.names.isdisjoint(self.moving):
+            raise InputError(
+                f"`{to_text(tree)[:40]}` is ambiguous: it may be a derivative, or a number's transpose",
+                remedy="Write D(x, 1) for the derivative, or leave the `'` out.",
+            )
+        return value
+
     def _names_an_entry(self, word: str) -> bool:
         entry = entry_of(word, self._columns)
         if entry is None or entry[0] not in self.states.sizes:
@@ -153,8 +165,8 @@ class DynamicEvaluator(ArrayEvaluator):
     def _function(self, name: str, values: list[Array]) -> Array:
         head, bodies = self.heads[name], self.bodies[name]
         bound = dict(zip(head.arguments, values, strict=True))
-        if bound.get("t", Array.of(T)) != Array.of(T) and any(used(tree) & self._columns for tree in bodies):
-            raise InputError(f"`{name}` reads the state, so its time must be t", remedy="Pass the state in.")
+        if bound.get("t", Array.of(T)) != Array.of(T) and (word := self._reads_the_present(name)):
+            raise InputError(f"`{name}` reads `{word}`, so its time must be t", remedy=f"Pass `{word}` in.")
         if not isinstance(self.table.raw("define")[head.key], list):
             value = self._body(name, bodies[0], Frame(bound, entrywise := self._acts_on_entries(name)))
             return value.each(whole_entries) if entrywise else value
@@ -168,6 +180,20 @@ class DynamicEvaluator(ArrayEvaluator):
             }
             rows.append([self._body(name, tree, Frame(own))])
         return self.arrays.blocks(rows)
+
+    def _reads_the_present(self, name: str) -> str | None:
+        """A word of the function that has its value at t, whatever time the function is given."""
+        if name not in self._present:
+            words = set[str]().union(*map(used, self.bodies[name])) - set(self.heads[name].arguments)
+            self._present[name] = min(filter(self._is_of_the_present, words), default=None)
+        return self._present[name]
+
+    def _is_of_the_present(self, word: str) -> bool:
+        if word in self.heads and self.heads[word].arguments:
+            return self._reads_the_present(word) is not None
+        if word in self.scope or word in self._columns:
+            return not self.named(word, Frame()).names.isdisjoint((T.name, *self.moving))
+        return word == T.name or word in self.moving or self._names_an_entry(word)
 
     def _acts_on_entries(self, name: str) -> bool:
         """Whether the function is one of numbers: it uses no matrix, and no operation on a whole column."""
@@ -258,7 +284,7 @@ class DynamicEvaluator(ArrayEvaluator):
         return _INFINITE[tree] if is_infinite else self.value(tree, frame).scalar("a limit of an integral")
 
     def _switch(self, arguments: tuple[Expr, ...], frame: Frame) -> Array:
-        sliding = self.reads.time == "continuous"
+        sliding = frozenset(self.states.scalars if self.reads.time == "continuous" else ())
         signs = truth(self.arrays, arguments[0], lambda tree: self.value(tree, frame), sliding=sliding)
         return switched(self.arrays, signs, *(self.value(each, frame) for each in arguments[1:]))
 

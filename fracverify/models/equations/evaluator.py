@@ -134,6 +134,11 @@ class ArrayEvaluator:
         if isinstance(written, dict) and not is_matrix_table(written):
             table.fail(key, "cannot be a table here", "A class of functions belongs under [define].")
         if isinstance(written, str) and not _LITERAL_IN_A_FORMULA.search(written[: limits.FORMULA_LENGTH]):
+            if transposed := datafiles.literal.without_transpose(written):
+                text, sign = transposed
+                return self._operator(
+                    sign, [self.read(table.holding(key, text, table.prefix), key, variables)]
+                )
             written = table.stored(key, default) if datafiles.is_reference(written) else written
         if isinstance(written, dict | ExactMatrix):
             return Array.of(table.matrix(key, table.stored(key).shape))

@@ -1,5 +1,7 @@
 """What an impulse does to typed equations: `gain` and `add`, or `jump` formulas; and the trigger `when`."""
 
+import re
+
 from fracverify.errors import InputError
 from fracverify.expressions.tree import Call, Expr, Name, is_zero
 from fracverify.models.dynamics_keys import Jump
@@ -12,6 +14,8 @@ from fracverify.models.equations.reals import SCALAR, column_of, entries_of, sta
 from fracverify.models.matrix import Matrix
 from fracverify.models.table import Table
 from fracverify.models.terms import Combination
+
+_BY_PLACE = re.compile(r"x_?[0-9]+")
 
 
 def read_jump(evaluator: DynamicEvaluator, chains: Chains, table: Table, restart: bool) -> Jump:
@@ -55,6 +59,12 @@ def _refuse_two_readings(evaluator: DynamicEvaluator, chains: Chains, table: Tab
     is_part = bool(chains.links) or ("x" in evaluator.states.sizes and len(evaluator.states.sizes) > 1)
     if is_part and "norm" in WORD.findall(str(table.raw("surface", ""))):
         table.fail("surface", "`norm(x)` may be of x or of the whole state", "Write sqrt(x1^2 + x2^2).")
+    states = evaluator.states
+    if states.dimension > 1 or ("x" in states.sizes and len(states.sizes) > 1):
+        words = set(WORD.findall(str(table.raw("surface", "")))) - {*states.scalars, *evaluator.scope}
+        if word := min(filter(_BY_PLACE.fullmatch, words), default=None):
+            remedy = f"Use the names of the real states: {', '.join(states.scalars[:6])}."
+            table.fail("surface", f"`{word}` may be an entry of x or of the whole state", remedy)
     if chains.links and evaluator.reads.time == "discrete":
         raise InputError(
             "in discrete time an impulse replaces a step, which is ambiguous for several orders",

@@ -90,10 +90,14 @@ def region_of(evaluator: DynamicEvaluator, text: str) -> list[Expr]:
 
 def lyapunov_of(evaluator: DynamicEvaluator) -> Expr:
     text = evaluator.table.raw("lyapunov")
+    # x'*P*x serves for one state too, and a proof holds however its function was meant.
+    evaluator.prime_may_be_a_rate = False
     try:
         return of_the_present(evaluator, evaluator.parsed(text)).scalar("a Lyapunov function")
     except InputError as error:
         raise error.at(key="lyapunov", value=text) from None
+    finally:
+        evaluator.prime_may_be_a_rate = True
 
 
 def as_affine(column: Combination, names: tuple[str, ...]) -> tuple[Matrix, tuple[Expr, ...]] | None:

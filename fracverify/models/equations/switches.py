@@ -12,10 +12,11 @@ _LEVEL_PARTS = ("sign", "floor", "min", "max")
 """With one of these a formula may be 0 on an open set."""
 
 
-def truth(arrays: Arrays, condition: Expr, value: Callable[[Expr], Array], *, sliding: bool) -> Array:
+def truth(arrays: Arrays, condition: Expr, value: Callable[[Expr], Array], sliding: frozenset[str]) -> Array:
     """1 where the condition holds and -1 where it fails.
 
-    With `sliding`, the value on a surface in the state is left open, as it is for Filippov's solutions.
+    On a surface in the `sliding` states the value is left open, as it is for Filippov's solutions. A past
+    state cannot slide: a history may lie on the threshold.
     """
     relation = condition.function.lstrip(".") if isinstance(condition, Call) else ""
     if not isinstance(condition, Call) or relation not in ("<", "<=", ">=", ">", "not", "and", "or"):
@@ -28,7 +29,7 @@ def truth(arrays: Arrays, condition: Expr, value: Callable[[Expr], Array], *, sl
     greater, lesser = map(value, condition.args if ">" in relation else condition.args[::-1])
 
     def sign(gap: Expr) -> Expr:
-        if sliding and arrays.reals.moves(gap) and not _may_be_level(gap):
+        if not gap.names.isdisjoint(sliding) and not _may_be_level(gap):
             return call("sign", gap)
         return call("step", gap) * 2 - 1 if "=" in relation else number(1) - call("step", -gap) * 2
 
