@@ -20,28 +20,30 @@ def certify(
     """
     require_model(model)
     outcomes = {claim: decide(model, claim) for claim in model.claims(claims)}
-    return Result(model, outcomes, simulator_for(model).cross_check(model, outcomes) if cross_check else {})
+    moving = {claim: outcome for claim, outcome in outcomes.items() if claim not in model.statements}
+    seen = simulator_for(model).cross_check(model, moving) if cross_check and moving else {}
+    return Result(model, outcomes, seen)
 
 
 def decide(model: Model[Any], claim: str) -> Outcome:
-    return search_for(model).decide(model, claim)
+    return search_for(model, claim).decide(model, claim)
 
 
 def prove_quickly(model: Model[Any], claim: str) -> Outcome:
     """For scans over many models: any proof will do, and no time goes into explaining a failure."""
-    prove = search_for(model).prove
+    prove = search_for(model, claim).prove
     return prove(model, claim, thorough=False) if prove else decide(model, claim)
 
 
 def prove_thoroughly(model: Model[Any], claim: str) -> Outcome:
     """The proof that `decide` would give, with no time spent on a counterexample."""
-    prove = search_for(model).prove
+    prove = search_for(model, claim).prove
     return prove(model, claim, thorough=True) if prove else decide(model, claim)
 
 
 def decide_quickly(model: Model[Any], claim: str) -> Outcome:
     """The verdict of `decide`, with less care for the envelope."""
-    refute = search_for(model).refute
+    refute = search_for(model, claim).refute
     if model.ranges or refute is None:
         return decide(model, claim)
     outcome = prove_quickly(model, claim)
@@ -50,5 +52,5 @@ def decide_quickly(model: Model[Any], claim: str) -> Outcome:
 
 def refute_throughout(model: Model[Any], claim: str) -> Outcome | None:
     """A refutation that holds at every value of the model's ranges, if its kind can look for one."""
-    refute = search_for(model).refute_throughout
+    refute = search_for(model, claim).refute_throughout
     return refute(model, claim) if refute else None

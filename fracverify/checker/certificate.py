@@ -140,7 +140,7 @@ def _verify(certificate: object) -> Result:
         claim = "locally-stable" if _is_local_proof(written, record) else written
         try:
             demand(claim not in outcomes, "the claim is given twice")
-            demand(claim in model.CLAIMS, "the model has no such claim")
+            demand(claim in model.CLAIMS or claim in model.statements, "the model has no such claim")
             outcomes[claim] = _verify_claim(model, claim, Evidence(record))
         except Rejected as rejection:
             problem = f"the certificate is invalid: {rejection.reason}"

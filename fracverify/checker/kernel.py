@@ -111,7 +111,7 @@ def parts(model: Model[Any], evidence: Evidence) -> list[tuple[Model[Any], Evide
 def require_covered(rule: Rule, model: Model[Any], claim: str) -> None:
     subject, name = model.about(claim), rule.basis.name
     demand(isinstance(subject.form, rule.form), f"the {name} rule is not for {model.kind} models")
-    demand(claim in rule.claims, f"the {name} rule does not decide `{claim}`")
+    demand(claim in rule.claims or claim in model.statements, f"the {name} rule does not decide `{claim}`")
     require_features(subject.derived("features", subject.form.features), rule.covers, f"{name} rule")
 
 
@@ -138,7 +138,8 @@ def _establish(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger
         finding.verdict == "proved" or not model.ranges or rule.refutes_throughout,
         "a refutation must name a value for each range",
     )
-    has_function = isinstance(model.form, Dynamics) and model.form.lyapunov is not None
+    form = model.about(claim).form
+    has_function = isinstance(form, Dynamics) and form.lyapunov is not None
     if has_function and finding.verdict == "proved" and name != "lyapunov":
         return dataclasses.replace(
             finding, statement=f"{finding.statement} The given `lyapunov` was not used."

@@ -16,6 +16,8 @@ ENTRYWISE_RELATIONS = (".<", ".<=", ".>=", ".>")
 CONNECTIVES = ("implies", "or", "and", "not")
 OWN = "@"
 """Starts the name of a caller's own function in the tree, so it is never taken for a built-in one."""
+M_MATRIX = OWN + "m_matrix"
+"""The one function that is a condition by itself."""
 Arities = Mapping[str, Collection[int]]
 
 
@@ -36,7 +38,7 @@ def parse_condition(text: str, names: Mapping[str, Expr], functions: Arities | N
 
 
 def is_condition(expr: Expr) -> bool:
-    return getattr(expr, "function", None) in RELATIONS + ENTRYWISE_RELATIONS + CONNECTIVES
+    return getattr(expr, "function", None) in (*RELATIONS, *ENTRYWISE_RELATIONS, *CONNECTIVES, M_MATRIX)
 
 
 def _real(expr: Expr) -> Expr:

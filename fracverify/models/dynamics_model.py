@@ -32,13 +32,13 @@ class DynamicsModel(Model[Dynamics]):
 
     def claims(self, asked: Iterable[str] | str | None = None) -> tuple[str, ...]:
         is_implied = self.form.finite_time is not None and not self.states_claims
-        return super().claims(asked or ("finite-time-stable" if is_implied else None))
+        return super().claims(asked or (("finite-time-stable", *self.statements) if is_implied else None))
 
     def about(self, claim: str) -> Self:
         """Under a controller: the drive and the response for a claim on their error, else the drive alone."""
         controller = self.form.controller
-        if controller is None:
-            return self
+        if controller is None or claim in self.statements:
+            return super().about(claim)
         if claim in CLAIMS and CLAIMS[claim].error is Error.STATED:
             return self.derived("pair", lambda: self.with_form(drive_and_response(self.form, controller)))
         return self.derived("drive", lambda: self.with_form(drive_alone(self.form)))

@@ -20,6 +20,7 @@ from fracverify.exact.numbers import exact, round_down
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.tree import Name, Number
 from fracverify.models import settings
+from fracverify.models.claims import CLAIMS
 from fracverify.models.form import Form
 from fracverify.models.keys import Section, declared, key
 from fracverify.models.scope import Scope, read_name
@@ -28,7 +29,7 @@ from fracverify.plugins import Displayable
 
 FormT_co = TypeVar("FormT_co", bound=Form, covariant=True)
 Derived = TypeVar("Derived")
-_COMMON_KEYS = ("kind", "title", "claims", "parameters", "narrowed")
+_COMMON_KEYS = ("kind", "title", "claims", "parameters", "narrowed", "conditions", "unknowns")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(key, dataclasses.field))
@@ -51,6 +52,8 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
 
     title: str = key("The heading of reports.", default="")
     parameters: Section | None = key('Names for numbers and ranges, as in {"g": "0.5 +- 0.1"}.', default=None)
+    conditions: Section | None = key('Further claims, as in {"theorem1": "norm(A, 1) < 1"}.', default=None)
+    unknowns: Section | None = key('What conditions leave to be found: {"P": "symmetric 2"}.', default=None)
     stated_claims: Sequence[str] | str | None = key(
         "What `certify` decides; by default, what the model's structure suggests.",
         default=None,
@@ -62,6 +65,8 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
     """The unknown constants in `form`. A claim covers every value of them."""
     whole: frozenset[str] = dataclasses.field(init=False)
     """The ranges that count steps, and so take whole values only."""
+    statements: Mapping[str, Form] = dataclasses.field(init=False)
+    """The mathematics of each entry of `conditions`."""
     _written: dict[str, Any] = dataclasses.field(init=False)
     _narrowed: Mapping[str, Interval] = dataclasses.field(init=False)
     """The ranges that are narrower than `_written` has them."""
@@ -112,10 +117,10 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
 
     def claims(self, asked: Iterable[str] | str | None = None) -> tuple[str, ...]:
         """The claims that are asked for, else those in the file, else the default ones."""
-        asked = asked or self._written.get("claims") or self.default_claims()
+        asked = asked or self._written.get("claims") or (*self.default_claims(), *self.statements)
         try:
             words = [asked] if isinstance(asked, str) or not isinstance(asked, Iterable) else asked
-            return tuple(dict.fromkeys(choose(word, self.CLAIMS) for word in words))
+            return tuple(dict.fromkeys(choose(word, (*self.CLAIMS, *self.statements)) for word in words))
         except InputError as error:
             raise error.at(key="claims") from None
 
@@ -182,6 +187,10 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
         model = copy.copy(self)
         form = self.form.substituted(points) if points else self.form
         model.__dict__.update(form=form, ranges=left, _narrowed={**self._narrowed, **ranges}, _derived={})
+        if points:
+            vars(model)["statements"] = {
+                name: each.substituted(points) for name, each in self.statements.items()
+            }
         return model
 
     def at(self, values: Mapping[str, Fraction] | None = None) -> Self:
@@ -196,7 +205,13 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
 
     def about(self, claim: str) -> Self:
         """The model whose form the claim speaks of. Rules see no other."""
-        return self
+
+        def condition() -> Self:
+            model, used = self.with_form(self.statements[claim]), self.statements[claim].names()
+            vars(model)["ranges"] = {name: span for name, span in self.ranges.items() if name in used}
+            return model
+
+        return self.derived(("condition", claim), condition) if claim in self.statements else self
 
     def preferred_rule(self, claim: str) -> str | None:
         """The rule to try first, as its kind of answer is what users expect here. It changes no verdict."""
@@ -220,10 +235,12 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
         table.choice("kind", (self.kind,), self.kind)
         table.scope = scope = _read_parameters(table)
         form = self.completed(self.read(table), table)
+        statements = self._read_conditions(table)
         self._check_parameters(scope, table)
-        used = form.names()
+        used = form.names().union(*(each.names() for each in statements.values()))
         self.__dict__.update(
             form=form,
+            statements=statements,
             title=table.text("title", ""),
             ranges={name: span for name, span in scope.ranges.items() if name in used},
             whole=frozenset(scope.whole),
@@ -239,6 +256,13 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
             self.__dict__.update(vars(self.narrowed(_read_narrowed(table))))
         if "claims" in table:
             self.claims()
+
+    def _read_conditions(self, table: Table) -> Mapping[str, Form]:
+        if "conditions" not in table and "unknowns" not in table:
+            return {}
+        from fracverify.models.conditions.reading import read_conditions
+
+        return read_conditions(table, (*self.CLAIMS, *CLAIMS))
 
     def _rewritten(self) -> dict[str, Any]:
         """Each range in its place if that reads back the same, as "sin(t) +- 0.1" would not. Else a table."""
@@ -281,6 +305,7 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
             and self.kind == other.kind
             and self.ranges == other.ranges
             and self.form == other.form
+            and self.statements == other.statements
         )
 
     def __repr__(self) -> str:

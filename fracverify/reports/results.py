@@ -22,7 +22,10 @@ def document(result: Result) -> Document:
     """A terminal states the model and then answers. A report begins with the answers."""
     from fracverify.reports import criteria
 
-    equation, decided = _equation(result), [*verdicts(result), *criteria.summary(result.model)]
+    equation, decided = (
+        _equation(result),
+        [*verdicts(result, searching=True), *criteria.summary(result.model)],
+    )
     return _titled(result, [Details(lambda: [*decided, *equation, *evidence(result)], [*equation, *decided])])
 
 
@@ -34,9 +37,10 @@ def checked(result: Result) -> Document:
     )
 
 
-def verdicts(result: Result) -> list[Block]:
+def verdicts(result: Result, *, searching: bool = False) -> list[Block]:
     blocks: list[Block] = [
-        Verdict(outcome.verdict, claim, list(_verdict(result, claim))) for claim, outcome in result.items()
+        Verdict(outcome.verdict, claim, list(_verdict(result, claim, searching)))
+        for claim, outcome in result.items()
     ]
     if any(outcome.envelope for outcome in result.values()):
         with_decay = any(isinstance(outcome.envelope, Envelope) for outcome in result.values())
@@ -56,7 +60,7 @@ def evidence(result: Result) -> list[Block]:
         if outcome.envelope is not None:
             shown = [*comparison.picture(model, outcome), *digits.table(model, outcome.envelope)]
             sections.append(Section(["The bound for ", Code(claim)], shown))
-        elif outcome.verdict != "proved":
+        elif outcome.verdict != "proved" and claim not in model.statements:
             sections.append(Section(["What was seen for ", Code(claim)], comparison.picture(model, outcome)))
     sections.append(Section("The paper's criterion", criteria.tables(model)))
     if bases := [basis for outcome in result.values() for basis in outcome.trusts]:
@@ -86,9 +90,15 @@ def _equation(result: Result) -> list[Block]:
     return blocks
 
 
-def _verdict(result: Result, claim: str) -> Iterator[Block]:
+def _verdict(result: Result, claim: str, searching: bool) -> Iterator[Block]:
     outcome = result[claim]
     yield Paragraph(prose(sentence(outcome.statement)))
+    if claim in result.model.statements:
+        from fracverify.reports import conditions
+
+        yield from conditions.explanation(result.model, outcome)
+        yield from conditions.printed_digits(result.model, outcome) if searching else ()
+        return
     if outcome.envelope is not None:
         yield from envelopes.bound(result.model, claim, outcome.envelope)
     yield from wording_for(result.model).explain(result, claim)

@@ -25,7 +25,11 @@ class Search:
     refute_throughout: Callable[[Model[Any], str], Outcome | None] | None = None
 
 
-def search_for(model: Model[Any]) -> Search:
+def search_for(model: Model[Any], claim: str) -> Search:
+    if claim in model.statements:
+        from fracverify.search.conditions.strategy import SEARCH
+
+        return SEARCH
     if own := plugins.part(model.kind, "search", Search):
         return own
     from fracverify.search import dynamics, refutations

@@ -1,6 +1,8 @@
 """Linear matrix inequalities, solved in floats by Clarabel. An answer is only a hint."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,6 @@ def maximised(objective: Floats, inequalities: Sequence[tuple[Floats, Floats]], 
     Also positive @ x >= 0. If there is no such x, the answer is of no use.
     """
     import clarabel
-    from scipy.sparse import csc_matrix
 
     rows, ends = [-positive], list[Floats]([np.zeros(len(positive))])
     cones = [clarabel.NonnegativeConeT(len(positive))]
@@ -23,8 +24,56 @@ def maximised(objective: Floats, inequalities: Sequence[tuple[Floats, Floats]], 
         rows.append(-(slopes[:, i, j] * factors).T)
         ends.append(constant[i, j] * factors)
         cones.append(clarabel.PSDTriangleConeT(len(constant)))
+    return np.array(_solution(-objective, np.vstack(rows), np.concatenate(ends), cones).x)
+
+
+def widest_margin(
+    blocks: Sequence[tuple[Floats, bool]], tolerance: float
+) -> tuple[float, Floats, list[Floats]]:
+    """The largest t with each B x >= t I and their traces adding up to that of I; x; and the duals minus t I.
+
+    A block B maps x to the entries of a symmetric matrix if it is marked True, and else to separate numbers.
+    """
+    import clarabel
+
+    scales = [np.abs(block).max() or 1.0 for block, _ in blocks]
+    rows, units, cones, unpacking = [], [], [clarabel.ZeroConeT(1)], []
+    for (block, is_symmetric), scale in zip(blocks, scales, strict=True):
+        size = math.isqrt(len(block)) if is_symmetric else len(block)
+        i, j = np.tril_indices(size) if is_symmetric else (np.arange(size),) * 2
+        factors, places = np.where(i == j, 1, np.sqrt(2)), np.zeros(len(block), int)
+        for entries in (j * size + i, i * size + j) if is_symmetric else (i,):
+            places[entries] = np.arange(len(i))
+        rows.append(block[entries] * factors[:, None] / scale)
+        units.append(1.0 * (i == j))
+        cones.append((clarabel.PSDTriangleConeT if is_symmetric else clarabel.NonnegativeConeT)(size))
+        unpacking.append((places, factors * scale))
+    matrix, unit = np.vstack(rows), np.concatenate(units)
+    trace, margin, x, z = unit @ matrix, -1.0, np.zeros(matrix.shape[1]), np.zeros(len(unit))
+    if np.abs(trace).max() > 1e-14:
+        system = np.block([[trace, 0], [-matrix, unit[:, None]]])
+        objective, ends = -np.eye(1, len(x) + 1, len(x))[0], np.append(unit.sum(), z)
+        found = _solution(objective, system, ends, cones, tolerance)
+        margin, x, z = found.x[-1], np.array(found.x[:-1]), np.array(found.z[1:])
+        z = z - found.z[0] * unit
+    else:
+        z = unit
+    parts = np.split(z, np.cumsum([len(each) for each in units])[:-1])
+    return (
+        margin,
+        x,
+        [(part / factors)[places] for part, (places, factors) in zip(parts, unpacking, strict=True)],
+    )
+
+
+def _solution(
+    objective: Floats, matrix: Floats, ends: Floats, cones: list[Any], tolerance: float = 1e-8
+) -> Any:
+    import clarabel
+    from scipy.sparse import csc_matrix
+
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads, settings.max_iter = False, 1, 50
-    nothing, matrix = csc_matrix((len(objective), len(objective))), csc_matrix(np.vstack(rows))
-    solver = clarabel.DefaultSolver(nothing, -objective, matrix, np.concatenate(ends), cones, settings)
-    return np.array(solver.solve().x)
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = tolerance
+    nothing = csc_matrix((len(objective), len(objective)))
+    return clarabel.DefaultSolver(nothing, objective, csc_matrix(matrix), ends, cones, settings).solve()

@@ -57,7 +57,7 @@ class Entry:
     def outcome(self, key: str) -> Outcome:
         """Of the model's claim that stands under `key`."""
         model = self.model()
-        claim = self.table.choice(key, model.CLAIMS)
+        claim = self.table.choice(key, (*model.CLAIMS, *model.statements))
         return model.derived((Entry, claim), lambda: decide(model, claim))
 
     def condition(self, key: str, names: Collection[str], functions: Arities | None = None) -> Expr:

@@ -24,7 +24,7 @@ from fracverify.models.equations.reals import (
 from fracverify.models.matrix import Matrix, Position
 from fracverify.models.terms import Combination
 
-_SIGNS = ((1, 1, 1, 1), (1, -1, 1, -1), (1, -1, -1, 1), (1, 1, -1, -1))
+SIGNS = ((1, 1, 1, 1), (1, -1, 1, -1), (1, -1, -1, 1), (1, 1, -1, -1))
 """With 1, i, j, k numbered from 0, unit p times unit q is this sign times unit p xor q."""
 _HIGHEST_POWER = 32
 
@@ -221,7 +221,7 @@ class Arrays:
                 if (vanishes(first) and not left.is_real) or (vanishes(second) and not right.is_real):
                     continue
                 term = times(first, second)
-                term, shape = term if _SIGNS[p][q] > 0 else negated(term), shape_of(term)
+                term, shape = term if SIGNS[p][q] > 0 else negated(term), shape_of(term)
                 found[p ^ q] = self.reals.sum(found[p ^ q], term, shape) if p ^ q in found else term
         zero = self.reals.normal(Matrix.zeros(*shape))
         return Array.of(*(found.get(unit, zero) for unit in range(max(found) + 1)))

@@ -1,0 +1,1 @@
+"""A paper's own conditions: the tables `[conditions]` and `[unknowns]`."""

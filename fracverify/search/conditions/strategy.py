@@ -1,0 +1,165 @@
+"""Decides a condition: at once, at a value of the ranges where it fails, or part by part."""
+
+import contextlib
+import itertools
+import random
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from fracverify.checker.conditions.truth import Setting
+from fracverify.checker.kernel import Outcome, judge, unknown
+from fracverify.errors import InputError
+from fracverify.exact.intervals import Interval, Unbounded
+from fracverify.expressions.ranges import Undefined
+from fracverify.models.conditions.statement import Statement
+from fracverify.models.model import Model
+from fracverify.search.dispatch import Search
+
+Values = dict[str, Fraction]
+_RULE = {"rule": "condition"}
+_MOST_CORNERS = 32
+_MOST_CUTS = {False: 300, True: 40}
+"""Without unknowns, and with them."""
+_DEEPEST = 40
+
+
+def decide(model: Model[Any], claim: str) -> Outcome:
+    outcome = attempt(model, claim, thorough=True)
+    if not model.about(claim).ranges or outcome.verdict == "proved":
+        return outcome
+    for values in _suspects(model, claim):
+        if found := _refuted_at(model, claim, values):
+            return found
+    cutter = _Cutter(model, claim)
+    if evidence := cutter.proof(model, 0):
+        return judge(model, claim, evidence)
+    return cutter.refutation or outcome
+
+
+def attempt(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:
+    """For the whole of the ranges at once, either way."""
+    statement: Statement = model.about(claim).form
+    outcome = judge(model, claim, _RULE)
+    if outcome.verdict == "unknown" and statement.variables:
+        outcome = _solved(model, claim)
+    elif outcome.verdict == "unknown" and thorough:
+        outcome = judge(model, claim, {**_RULE, "solver": True})
+    return outcome
+
+
+def slack(model: Model[Any], claim: str) -> Fraction | None:
+    """Of the tightest line, for a model with no ranges. None with unknowns, or where it has no value."""
+    statement: Statement = model.about(claim).form
+    with contextlib.suppress(Undefined, Unbounded, InputError):
+        if not statement.variables:
+            setting = Setting(statement, {})
+            return min(setting.slack(line.logic) for line in statement.lines)
+    return None
+
+
+def _solved(model: Model[Any], claim: str) -> Outcome:
+    from fracverify.search.conditions.feasibility import proposals
+
+    subject, reason = model.about(claim), "the solver finds no unknowns, and no dual"
+    corners = [
+        {name: Interval.point(value) for name, value in each.items()} for each in _corners(subject.ranges)
+    ]
+    try:
+        for evidence in proposals(subject.form, corners):
+            outcome = judge(model, claim, {**_RULE, **evidence})
+            if outcome.verdict != "unknown":
+                return outcome
+            reason = f"no exact unknowns and no exact dual were found; at the last try, {outcome.statement}"
+    except (Undefined, InputError) as problem:
+        reason = str(problem)
+    return unknown(claim, reason)
+
+
+def _corners(ranges: Mapping[str, Interval]) -> list[Values]:
+    """All of them if they are few, or else a seeded sample."""
+    ends = [(span.lower, span.upper) for span in ranges.values()]
+    if 2 ** len(ends) <= _MOST_CORNERS:
+        return [dict(zip(ranges, corner, strict=True)) for corner in itertools.product(*ends)]
+    pick = random.Random(0).choice
+    return [dict(zip(ranges, map(pick, ends), strict=True)) for _ in range(_MOST_CORNERS)]
+
+
+def _suspects(model: Model[Any], claim: str) -> Iterator[Values]:
+    """The middle, the corner that descent on the slack reaches, and other corners."""
+    ranges, values = model.about(claim).ranges, Values()
+
+    def score(values: Values) -> Fraction:
+        try:
+            return slack(model.at(values), claim) or Fraction(0)
+        except InputError:
+            return Fraction(0)
+
+    yield values
+    if not model.about(claim).form.variables:
+        for name, span in [*ranges.items()] * 2:
+            values = min(({**values, name: end} for end in (span.lower, span.upper)), key=score)
+        yield values
+    yield from _corners(ranges)
+
+
+def _refuted_at(
+    model: Model[Any], claim: str, values: Values, part: Model[Any] | None = None
+) -> Outcome | None:
+    """The other ranges are at the middle of `part`."""
+    spans = {**model.ranges, **(part or model).ranges}
+    values = {
+        name: Fraction(s.middle // 1) if name in model.whole else s.middle for name, s in spans.items()
+    } | values
+    try:
+        found = attempt(model.at(values), claim, thorough=False)
+    except InputError:
+        return None
+    if found.verdict != "refuted":
+        return None
+    return judge(model, claim, {"rule": "instance", "values": values, "evidence": found.given})
+
+
+class _Cutter:
+    """Halves the ranges that the condition reads, and stops at a middle where it fails."""
+
+    def __init__(self, model: Model[Any], claim: str) -> None:
+        self.model, self.claim = model, claim
+        self.refutation: Outcome | None = None
+        self.cuts_left = _MOST_CUTS[bool(model.about(claim).form.variables)]
+
+    def proof(self, part: Model[Any], depth: int, fixed: Values | None = None) -> dict[str, Any] | None:
+        ranges, fixed = part.about(self.claim).ranges, fixed or {}
+        self.refutation = _refuted_at(self.model, self.claim, fixed, part) if depth else None
+        if self.refutation or not ranges or not self.cuts_left or depth > _DEEPEST:
+            return None
+        self.cuts_left -= 1
+        name = max(ranges, key=lambda name: ranges[name].radius / self.model.ranges[name].radius)
+        span, step = ranges[name], int(name in part.whole)
+        cut = Fraction(span.middle // 1) if step else span.middle
+        evidence: dict[str, Any] = {"rule": "cases", "range": name, "at": cut}
+        for side, half in (("below", Interval(span.lo, cut)), ("above", Interval(cut + step, span.hi))):
+            try:
+                inner = part.narrowed({name: half})
+            except InputError:
+                return None
+            outcome = attempt(inner, self.claim, thorough=False)
+            points = {**fixed, name: half.lower} if half.is_point else fixed
+            evidence[side] = (
+                outcome.given if outcome.verdict == "proved" else self.proof(inner, depth + 1, points)
+            )
+            if self.refutation:
+                return None
+        return evidence if evidence["below"] and evidence["above"] else None
+
+
+def _prove(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:
+    return decide(model, claim) if thorough else attempt(model, claim, thorough=not model.ranges)
+
+
+def _refute_throughout(model: Model[Any], claim: str) -> Outcome | None:
+    outcome = judge(model, claim, _RULE)
+    return outcome if outcome.verdict == "refuted" else None
+
+
+SEARCH = Search(decide, _prove, None, _refute_throughout)
