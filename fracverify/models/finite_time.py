@@ -36,4 +36,7 @@ def read_finite_time(model: Table) -> FiniteTime | None:
     norm = _NORMS.get(str(table.raw("norm", 2)).lower())
     if norm is None:
         table.fail("norm", "is not a norm that is known", 'Write 1, 2 or "inf".')
+    if table.imaginary and norm != "2":
+        remedy = "Write 2, or type the real and imaginary parts as states."
+        table.fail("norm", "may be a norm of the moduli or of the real and imaginary parts", remedy)
     return FiniteTime(sizes["start"], sizes["bound"], sizes["until"], norm)

@@ -91,7 +91,10 @@ STRATEGIES = (
     ),
 )
 """The cheapest first."""
-_MAIN_RULES = ("network", "distributed", "linearisation", "controlled", "settling", "adaptive", "exponential")
+_MAIN_RULES = (
+    *("network", "distributed", "linearisation", "controlled", "settling", "adaptive"),
+    *("exponential", "finite-time"),
+)
 """Those whose failure says most about a model. The others serve special cases."""
 
 

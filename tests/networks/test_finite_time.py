@@ -131,6 +131,29 @@ def test_a_refutation_needs_an_allowed_start_and_time():
     assert {verdict([0.5, -0.5], 0.693), verdict([0.5, -0.501], 1), verdict([1, 0], 1.001)} == {"unknown"}
 
 
+def test_an_implicit_step_may_leave_a_start_at_0():
+    """x = 2 tanh(x) has the root 1.915."""
+    limits = {"start": 0, "bound": 1, "until": 1}
+    model = fv.System(time="discrete", order=0.5, states=["x"], field=["2*tanh(x)"], finite_time=limits)
+    assert decide(model).verdict != "proved"
+
+
+def test_a_refutation_starts_in_the_region():
+    """x' = x + 1 passes 2 by t = 1 just if it starts above 3/e - 1."""
+    keys = {"time": "continuous", "order": 1, "states": ["x"], "field": ["x + 1"]}
+    keys["finite_time"] = {"start": 1, "bound": 2, "until": 1}
+    assert [decide(fv.System(**keys, region=r)).verdict for r in ("x > 0", "x < 0")] == ["refuted", "unknown"]
+
+
+def test_complex_states_take_only_the_euclidean_norm():
+    """z tends to 1 + i, whose parts are within the bound and whose modulus is not."""
+    keys = {"time": "continuous", "order": 1, "numbers": "complex", "states": ["z"], "field": ["1 + i - z"]}
+    limits = {"start": 0.5, "bound": 1.1, "until": 10}
+    assert decide(fv.System(**keys, finite_time=limits)).verdict == "refuted"
+    with pytest.raises(fv.InputError, match="moduli"):
+        fv.System(**keys, finite_time=limits | {"norm": "inf"})
+
+
 @pytest.mark.parametrize("time", ["continuous", "discrete"])
 def test_delayed_networks_stay_under_their_peak(time):
     random, closest = np.random.default_rng(5), 0

@@ -108,13 +108,14 @@ class Growth:
     def _risen(self, start: Fraction, length: Fraction) -> Fraction:
         """B = start + (g start + sigma) h, where D h = g h + 1 from 0."""
         g, timing = self.inequality.b - self.inequality.c, self.timing
+        is_continuous = timing.time == "continuous"
+        demand(is_continuous or g < 1, "V may grow too fast for an implicit step to have one solution")
         if g * start + self.inequality.sigma <= 0:
             return start
         demand(not timing.mixed, "the states have different orders, and a V that may grow needs one order")
-        if timing.time == "continuous":
+        if is_continuous:
             response = response_enclosure(timing.order, -g, length).upper
         else:
-            demand(g < 1, "V may grow too fast for an implicit step to have one solution")
             g = _LEAST_RATE if abs(g) < _LEAST_RATE else g
             decay = decay_enclosure("discrete", timing.order, -g, Fraction(length // 1))
             response = ((decay.upper if g > 0 else decay.lower) - 1) / g

@@ -8,6 +8,7 @@ import dataclasses
 from collections.abc import Sequence
 from fractions import Fraction
 
+from fracverify.checker.equilibria.choice import in_region
 from fracverify.checker.equilibria.points import Point
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
@@ -50,6 +51,7 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
         "<=",
         allowed.lower,
     )
+    demand(in_region(model, start.box) is True, "the start is not proved to lie in the region")
     demand(0 <= time <= until.lower, "the time is not within the horizon")
     state = start.box
     if time and model.form.time == "continuous":
