@@ -64,6 +64,7 @@ class Timing:
 
     def growth(self, rate: Fraction, elapsed: Fraction) -> Fraction:
         """An upper bound on 1/E_rate(elapsed), which bounds E_rate(t - elapsed)/E_rate(t)."""
+        self.require_plain()
         lowest = self.decay(rate, elapsed).lower if elapsed else Fraction(1)
         demand(lowest > 0, "the decay over a lag or a gap is too small to be enclosed")
         return 1 / lowest

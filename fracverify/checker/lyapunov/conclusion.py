@@ -15,6 +15,8 @@ from fracverify.checker.sentences import lower_bound_text, proved_text, scope_te
 from fracverify.exact.numbers import exact_text, round_up, sqrt_up
 from fracverify.expressions.printing import to_text
 
+_NEGLIGIBLE = Fraction(1, 10**6)
+
 
 @dataclass(frozen=True)
 class Bound:
@@ -70,7 +72,8 @@ def statement_of(argument: Argument, claim: str, starts: Fraction | None) -> str
         start = "whose whole history lies" if argument.relaxation.lags else "that starts"
         text = f"The equilibrium is stable, and every solution {start} {where} converges to it."
         text += scope_text(form)
-    point = Point(tuple(span.middle for span in centre), Fraction(0)) if centre[0].is_finite else None
+    is_known = all(span.is_finite and span.radius < _NEGLIGIBLE for span in centre)
+    point = Point(tuple(span.middle for span in centre), Fraction(0)) if is_known else None
     moved = (point is None or any(point.centre)) and argument.of_the_state is None
     origin = point or ("the other solution" if claim == "contracting" else "the equilibrium")
     text += f" The Lyapunov function is V = {argument.text}"

@@ -144,7 +144,8 @@ def _strictly(
 
 def _equilibrium(argument: Argument, evidence: Evidence, ledger: Ledger) -> Point | None:
     if "point" in evidence:
-        return Point(tuple(span.middle for span in argument.centre), argument.centre[0].radius)
+        box = argument.centre
+        return Point(tuple(span.middle for span in box), max(span.radius for span in box))
     return (
         equilibrium(argument.model, evidence.part("equilibrium"), ledger)
         if "equilibrium" in evidence
