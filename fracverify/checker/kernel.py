@@ -181,8 +181,10 @@ def _cases(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger, de
         ledger.trust(*own.trusts)
         demand(findings[-1].verdict == "proved", "each case must be proved")
     envelopes = [finding.envelope for finding in findings if finding.envelope]
-    statement = joined_text(claim, *(finding.statement for finding in findings))
-    whole = Finding("proved", statement, weakest(envelopes) if len(envelopes) == len(findings) else None)
+    below, above = findings
+    figures = _weaker_figures(below.figures, above.figures)
+    statement = joined_text(claim, below.statement, above.statement, figures.get("time"))
+    whole = Finding("proved", statement, weakest(envelopes) if len(envelopes) == 2 else None, figures)
     if not all("equilibrium_within" in finding.figures for finding in findings):
         return whole
     from fracverify.checker.equilibria.points import Point, located
@@ -192,3 +194,10 @@ def _cases(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger, de
     )
     hull = list(map(Interval.hull, *boxes))
     return located(whole, Point(tuple(span.middle for span in hull), max(span.radius for span in hull)))
+
+
+def _weaker_figures(one: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    """The later settling time, and the higher start of each adaptive gain."""
+    figures = {"time": max(one["time"], other["time"])} if "time" in one and "time" in other else {}
+    starts = [*one.get("gains_from", {}).items(), *other.get("gains_from", {}).items()]
+    return figures | ({"gains_from": dict(sorted(starts))} if starts else {})

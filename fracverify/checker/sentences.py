@@ -14,11 +14,14 @@ PROVED = {
     "synchronizes": "The synchronization error tends to 0, from every start.",
     "almost-periodic": "There is exactly one almost periodic solution, and every solution converges to it.",
 }
+GAINS_FROM = "The adaptive gains must start no lower than given"
 _FROM_MINUS_INFINITY = (
     "Every solution converges to one almost periodic function. That function solves the equation with the "
     "derivative's lower limit at minus infinity, and need not solve it with the lower limit at 0."
 )
 _WHEREABOUTS = re.compile("The equilibrium is (at|within) ")
+_GAINS = re.compile(f"(?<={GAINS_FROM}): .*")
+_SETTLED = re.compile(r"(?<=exactly 0 from t = )\S+")
 _OF_ONE_PART = re.compile("[1-9]|Lyapunov function is")
 _ON_SOME = "On some parts, "
 _SHOWN_DIGITS = 7
@@ -47,12 +50,18 @@ def scope_text(form: Dynamics) -> str:
     return "".join(f" {sentence}" for sentence in sentences)
 
 
-def joined_text(claim: str, first: str, second: str) -> str:
-    """For two parts of the ranges: what both say, and each caveat of one that quotes no number of its own."""
-    one, other = (
-        [each for each in re.split(r"(?<=\.) (?=[A-Z])", text) if not _WHEREABOUTS.match(each)]
-        for text in (first, second)
-    )
+def joined_text(claim: str, first: str, second: str, settled: Fraction | None = None) -> str:
+    """For two parts of the ranges: what both say, and each caveat of one that quotes no number of its own.
+
+    `settled` is the later of their settling times.
+    """
+
+    def sentences_of(text: str) -> list[str]:
+        text = text if settled is None else _SETTLED.sub(upper_bound_text(settled), text)
+        found = re.split(r"(?<=\.) (?=[A-Z])", text)
+        return [_GAINS.sub(".", each) for each in found if not _WHEREABOUTS.match(each)]
+
+    one, other = sentences_of(first), sentences_of(second)
     sentences = [] if one[0] == other[0] else [f"`{claim}` holds on every part of the ranges."]
     for each in one + other:
         if each in one and each in other:

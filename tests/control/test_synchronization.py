@@ -10,6 +10,7 @@ from fracverify.checker.error_system import error_system
 from fracverify.checker.kernel import judge
 from fracverify.expressions.printing import to_text
 from fracverify.reports.error_systems import error_equations
+from fracverify.search import bounded_drive
 from tests.control import reference
 from tests.shares import proving
 
@@ -131,6 +132,52 @@ def test_a_box_that_the_drive_leaves_is_refused():
     assert "the box holds the least one" in judge(model, "synchronizes", evidence).statement
 
 
+def scalar_pair(drive, response, **keys):
+    equations = [f"D(x) = {drive}", f"D(y) = {response}", *keys.pop("further", [])]
+    given = {"time": "continuous", "order": 0.9, "states": ["x", "y"], "error": "y - x"} | keys
+    return fv.System(equations=equations, **given)
+
+
+@pytest.mark.parametrize(
+    ("time", "term", "is_proved"),
+    [
+        ("continuous", "x*(y - x)", True),
+        ("continuous", "x*(y - x) - x^2*(y - x)^3", True),
+        ("continuous", "-cos(x)*(y - x)^3", False),  # From x = pi a large error blows up.
+        ("discrete", "x*(y - x)", False),  # The step is (2 - x) e = memory.
+        ("discrete", "x(t - 1)*(y(t - 1) - x(t - 1))", True),
+        ("discrete", "x*tanh(y - x)", True),
+    ],
+)
+def test_the_error_must_last_until_the_drive_enters_its_box(time, term, is_proved):
+    model = scalar_pair("-x + 0.5*tanh(x)", f"-y + 0.5*tanh(x) + {term}", time=time)
+    assert (outcome(model).verdict == "proved") == is_proved
+
+
+def test_cases_keep_the_start_of_a_gain():
+    model = scalar_pair(
+        "-x + a*tanh(x)",
+        "-y + a*tanh(y) - d*(y - x)",
+        further=["D(d) = (y - x)^2"],
+        states=["x", "y", "d"],
+        parameters={"a": "2 .. 5"},
+        initial={"x": 1, "y": 2, "d": "a"},
+    )
+    found = outcome(model)
+    assert found.evidence["rule"] == "cases" and "no lower than given" in found.statement
+    assert found.figures["gains_from"]["d"] >= 4  # Below a - 1 the error grows at first.
+
+
+def test_cases_keep_the_latest_settling_time():
+    def model(a):
+        return scalar_pair("0", "a - (a + 0.2)*sign(y - x)", parameters={"a": a}, initial={"x": 0, "y": -1})
+
+    witness = {"rule": "settling", "witness": {"norm": "sum", "p": [1]}}
+    halves = {"below": witness | {"time": 30}, "above": witness | {"time": 20}}
+    found = judge(model("1 .. 1.2"), "settles", {"rule": "cases", "range": "a", "at": "11/10", **halves})
+    assert found.figures["time"] == 30 and "exactly 0 from t = 30 on" in found.statement
+
+
 def test_a_relay_needs_a_diagonal_matrix():
     smooth = outcome(pair("-9*e")).evidence
     assert "P" in smooth["witness"]
@@ -235,6 +282,15 @@ def test_a_polynomial_drive_uses_its_own_bound():
     assert judge(lorenz(11), "synchronizes", found.evidence).verdict == "unknown"
     escaping = lorenz(150, "(x1^2 - 10^9)*(y1 - x1)^3")
     assert "first powers" in judge(escaping, "synchronizes", found.evidence).statement
+
+
+def test_an_error_that_rests_near_0_does_not_vanish():
+    drive = "-x + 0.1*x^2 - x^3"
+    model = scalar_pair(drive, f"{drive} - (1 - 0.1*x)*(y - x)")
+    evidence = bounded_drive.prove(model, "synchronizes", thorough=False).evidence
+    evidence["error"]["within"] = "0.01"
+    pushed = scalar_pair(drive, f"{drive} - (1 - 0.1*x)*(y - x) + 0.0001")
+    assert "exactly 0" in judge(pushed, "synchronizes", evidence).statement
 
 
 def test_the_error_system_is_the_one_that_sympy_derives():

@@ -6,6 +6,7 @@ The push holds the mismatch, and all that has no finite slopes: relays, fraction
 weights. A norm that weighs each entry by itself feels only `outward`, which a relay can make negative.
 """
 
+import copy
 import dataclasses
 import functools
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from fractions import Fraction
 from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.error_system import ErrorSystem, moving_names, name_at, shown
 from fracverify.checker.network.field import Field
-from fracverify.checker.rule import Rejected
+from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval, at_least
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.functions import expand
@@ -39,6 +40,8 @@ class Split:
         self.pushes: list[list[Expr]] = []
         """The summands of each entry's push."""
         self.is_one_sided = False
+        self._limited: list[tuple[str, Expr, bool]] = []
+        """Each summand that holds a limited drive, with its entry and whether it joined the push."""
         sloped = []
         for own, entry, mismatch in zip(
             system.error_names, rest, smooth.mismatch or [number(0)] * len(rest), strict=True
@@ -75,6 +78,29 @@ class Split:
             span = self.values(push)
             return max(span.hi, -span.lo)
         return max(on_side(1), on_side(-1))
+
+    def require_tame_beyond_limits(self) -> None:
+        """That the error lasts for as long as a drive, which is bounded meanwhile, is outside its limits."""
+        free, form = copy.copy(self), self._parts.form
+        free._limits = {}
+        is_stepped = form.time == "discrete"
+        reads = [None, *(lag for lag in form.lags if self._parts.values(lag).lo < 1)]
+        solved_for = {name_at(name, lag) for name in self.increments.states for lag in reads}
+        for own, summand, is_pushed in self._limited:
+            moving = (part for part in factors(summand) if not part.names.isdisjoint(self.errors))
+            unbounded = [part for part in moving if not free._range(part).is_finite]
+            if not unbounded or (is_stepped and solved_for.isdisjoint(summand.names)):
+                continue
+            if (is_pushed or not is_stepped) and free.outward(own, summand) < INFINITY:
+                continue
+            slopes = free._slopes(summand)
+            is_sloped = _is_sloped(own, summand, slopes)
+            if is_stepped:
+                is_tame, danger = is_sloped and slopes == self._slopes(summand), "leave a step unsolvable"
+            else:
+                is_linear = len(unbounded) == 1 and _are_finite(free._slopes(unbounded[0]))
+                is_tame, danger = is_sloped or is_linear, "blow the error up"
+            demand(is_tame, f"until the drive enters its box, {shown(summand)} may {danger}")
 
     def box(self, formula: Expr) -> dict[str, Interval]:
         sizes = (name for name in formula.names if name.endswith(" in size"))
@@ -127,19 +153,17 @@ class Split:
         ).items():
             summand = scaled(factor, part)
             slopes = self._slopes(summand)
-            others_are_finite = all(span.is_finite for name, span in slopes.items() if name != own)
-            is_finite = others_are_finite and slopes.get(own, ZERO).is_finite
-            if not is_finite and self.outward(own, summand) <= 0:
+            if not _are_finite(slopes) and self.outward(own, summand) <= 0:
                 pushes.append(summand)
-            elif is_finite or (
-                others_are_finite and slopes[own].hi < INFINITY and is_continuous(summand, own)
-            ):
+            elif _is_sloped(own, summand, slopes):
                 sloped += [summand] * bool(slopes)
                 steady.append(substitute(summand, dict.fromkeys(slopes, number(0))))
             elif (varying := self._with_varying_factor(summand)) is not None:
                 sloped.append(varying)
             else:
                 pushes.append(summand)
+            if not summand.names.isdisjoint(self._limits):
+                self._limited.append((own, summand, summand in pushes[-1:]))
         self.is_one_sided = self.is_one_sided or bool(pushes)
         at_zero = total(steady)
         self.pushes.append([normal(at_zero, moving_names(at_zero)), *pushes])
@@ -157,11 +181,23 @@ class Split:
         parts = factors(summand)
         for index, core in enumerate(parts):
             slopes, others = self._slopes(core), product(parts[:index] + parts[index + 1 :])
-            is_sloped = bool(slopes) and all(span.is_finite for span in slopes.values())
+            is_sloped = bool(slopes) and _are_finite(slopes)
             at_zero = substitute(core, dict.fromkeys(slopes, number(0)))
             if is_sloped and self._range(at_zero) == ZERO and self._range(others).is_finite:
                 return substitute(others, {name: Name(f"{name} anywhere") for name in self.errors}) * core
         return None
+
+
+def _are_finite(slopes: Mapping[str, Interval]) -> bool:
+    return all(span.is_finite for span in slopes.values())
+
+
+def _is_sloped(own: str, summand: Expr, slopes: Mapping[str, Interval]) -> bool:
+    """Whether each slope is finite, except that a continuous decay of the entry itself may be steep."""
+    return all(
+        span.is_finite or (name == own and span.hi < INFINITY and is_continuous(summand, own))
+        for name, span in slopes.items()
+    )
 
 
 class ForcedField(Field):

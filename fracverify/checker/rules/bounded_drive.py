@@ -36,7 +36,8 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     reach = reach_of(_proved(drive_model(model), "bounded", evidence.part("drive"), ledger))
     inner = evidence.part("error")
     is_quadratic = inner.text("rule") == "lyapunov" and "matrix" in inner and "local" not in inner
-    demand(is_quadratic and not any(inner.numbers("point")), "the rule needs a quadratic V of the error")
+    demand(is_quadratic, "the rule needs a quadratic V of the error")
+    demand(not any(inner.numbers("point")) and not inner.number("within"), "the error must rest at exactly 0")
     stable = _proved(error_model(model, reach), "stable", inner, ledger)
     demand(isinstance(stable.envelope, Envelope) and stable.constants.get("c", 0) > 0, "V has no linear rate")
     text = (

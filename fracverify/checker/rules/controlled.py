@@ -17,7 +17,7 @@ from fracverify.checker.existence import require_continuous_steps, require_lasti
 from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.rules.network import witness_of
-from fracverify.checker.sentences import PROVED, scope_text, upper_bound_text
+from fracverify.checker.sentences import GAINS_FROM, PROVED, scope_text, upper_bound_text
 from fracverify.exact.numbers import exact_text, round_down, round_up
 from fracverify.expressions.ranges import value_range
 from fracverify.models.claims import CLAIMS, Error
@@ -35,6 +35,8 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     witness = forced_witness(subject, claim, evidence.part("witness"), ledger)
     rate, decay = decay_of(witness.inequality, witness.timing, evidence.part("decay"), ledger, slow=True)
     demand(not subject.box or not witness.timing.mixed, "a bound on the drive needs one order")
+    if subject.box:
+        subject.field.split.require_tame_beyond_limits()
     text = require_solutions(model, subject, witness)
     radius = round_up((witness.floor + decay.radius) / witness.least)
     envelope = decay.envelope(
@@ -95,7 +97,7 @@ def centre_of(model: Model[Dynamics], subject: Subject) -> Point:
 def gains_text(model: Model[Dynamics], subject: Subject) -> str:
     starts = [f"{name}(0) >= {exact_text(value)}" for name, value in _gains(model, subject).items()]
     shown = ", ".join(starts[:6] + ["..."] * (len(starts) > 6))
-    return f" The adaptive gains must start no lower than given: {shown}." if starts else ""
+    return f" {GAINS_FROM}: {shown}." if starts else ""
 
 
 def _gains(model: Model[Dynamics], subject: Subject) -> dict[str, Fraction]:

@@ -26,9 +26,9 @@ _NO_SETTLING = (
     "can hold it at 0; sign(e) |e|^p with p > 0 does not jump."
 )
 _NO_EXPONENTIAL_RATE = (
-    "No solution converges at an exponential rate unless {state} starts at its limit. If one did, the right "
-    "side would be integrable over time, and at an order below 1 that draws {state} back to its start. The "
-    "decay is at best a power of t, as in Mittag-Leffler stability."
+    "No solution converges to an equilibrium at an exponential rate unless {state} starts at its limit. If "
+    "one did, the right side would be integrable over time, and at an order below 1 that draws {state} back "
+    "to its start. The decay is at best a power of t, as in Mittag-Leffler stability."
 )
 
 
