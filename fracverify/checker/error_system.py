@@ -14,10 +14,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fracverify.checker.lyapunov.polynomials import polynomial
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.matrices import from_flint, to_flint
 from fracverify.expressions.normal import normal, normal_parts
+from fracverify.expressions.polynomials import polynomial
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, Number, is_zero, number, substitute, total

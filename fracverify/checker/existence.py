@@ -13,13 +13,13 @@ from fracverify.checker.enclosures import Coupling, Enclosures, may_jump
 from fracverify.checker.equilibria.steady import steady_field, vanishes
 from fracverify.checker.equilibria.zeros import preconditioned
 from fracverify.checker.error_system import error_system
-from fracverify.checker.lyapunov.polynomials import is_square, polynomial
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import precision
 from fracverify.exact.deferred import Deferred
 from fracverify.exact.intervals import INFINITY, ZERO, Interval
 from fracverify.exact.matrices import Bounds, minus_identity, to_flint
 from fracverify.exact.scaled import fractions, upper_product
+from fracverify.expressions.polynomials import is_square, polynomial
 from fracverify.expressions.ranges import require_real, slope_range, value_range
 from fracverify.expressions.summands import factors, summands
 from fracverify.expressions.tree import Expr, Name, is_zero, total

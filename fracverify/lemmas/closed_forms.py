@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Number, call, calls, is_zero, number, rewrite
 from fracverify.lemmas.language import ML, D, E, F, LemmaStatement, T, replaced
-from fracverify.lemmas.polynomials import ONE, same
+from fracverify.lemmas.polynomials import same
 
 
 def in_clocks(expr: Expr, statement: LemmaStatement) -> Expr:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.solver import follows
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, call, number, total
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.language import INITIAL, ML, E, F, LemmaStatement, T, all_of, any_of, is_real, uses
 from fracverify.lemmas.logic import Gap, all_gaps
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import coefficients, multiplied_out
 
 LARGEST_FORM = 4
 _NO_SECOND_DERIVATIVE = ("abs", "min", "max", "sign", "floor", "gamma", ML, E, F)

@@ -10,6 +10,7 @@ from fractions import Fraction
 from fracverify.exact.intervals import Interval, Unbounded
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, number
 from fracverify.lemmas.curves import CurveExample
 from fracverify.lemmas.enclosures import enclosure
@@ -30,7 +31,6 @@ from fracverify.lemmas.language import (
 )
 from fracverify.lemmas.logic import clauses, gaps, relations
 from fracverify.lemmas.paths import Equation, Line, PiecewisePath, ramp
-from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.starting_values import (

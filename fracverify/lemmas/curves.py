@@ -8,6 +8,7 @@ from fractions import Fraction
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.solver import TRUE
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, call, number, total
 from fracverify.lemmas.closed_forms import clock_rate, in_classical
 from fracverify.lemmas.derivatives import slope_of
@@ -28,7 +29,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.paths import PiecewisePath
-from fracverify.lemmas.polynomials import ONE, coefficients
+from fracverify.lemmas.polynomials import coefficients
 from fracverify.lemmas.quadrature import CELLS, at_time, slope_part
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.result import Counterexample

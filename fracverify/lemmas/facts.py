@@ -14,12 +14,13 @@ from fracverify.exact.numbers import round_down, round_up
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.solver import TRUE, Theory, algebraic_exponent
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, is_zero
 from fracverify.expressions.wholeness import is_whole
 from fracverify.lemmas.closed_forms import in_classical
 from fracverify.lemmas.enclosures import enclosure
 from fracverify.lemmas.language import ML, E, F, LemmaStatement, all_of, occurrences, replaced
-from fracverify.lemmas.polynomials import ONE, same
+from fracverify.lemmas.polynomials import same
 
 MOST_PAIRED = 12
 MOST_TRIPLED = 5

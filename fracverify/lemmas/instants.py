@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.solver import EFFORT, Answer, solve
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, is_zero, number, total
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.language import (
@@ -24,7 +25,7 @@ from fracverify.lemmas.language import (
     any_of,
     applied,
 )
-from fracverify.lemmas.polynomials import ONE, coefficients
+from fracverify.lemmas.polynomials import coefficients
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, is_zero, number, total
 from fracverify.lemmas.closed_forms import in_clocks
 from fracverify.lemmas.language import (
@@ -21,7 +22,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, gaps, relations
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import coefficients, multiplied_out
 from fracverify.lemmas.reasoner import Reasoner
 from fracverify.lemmas.slope_terms import slope_bounds
 from fracverify.lemmas.tactics import over_time

@@ -13,6 +13,7 @@ from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.enclosure import apply
 from fracverify.expressions.solver import TRUE
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, number, total
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.invariants import invariant_tactic
@@ -33,7 +34,7 @@ from fracverify.lemmas.language import (
     occurrences,
 )
 from fracverify.lemmas.logic import Gap, all_gaps, gaps, mapped, relations
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out, same
+from fracverify.lemmas.polynomials import coefficients, multiplied_out, same
 from fracverify.lemmas.reasoner import Reasoner
 from fracverify.lemmas.slope_terms import slope_bounds, slope_terms
 from fracverify.lemmas.tactics import at_each_instant, sizes

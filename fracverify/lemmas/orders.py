@@ -7,11 +7,11 @@ from fracverify.errors import InputError
 from fracverify.expressions.parser import RELATIONS
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.solver import FALSE, TRUE, algebraic_exponent, follows
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, calls
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.language import ALPHA, LemmaStatement, all_of, any_of, replaced
 from fracverify.lemmas.logic import clauses, conjuncts, mapped, opposite
-from fracverify.lemmas.polynomials import ONE
 
 _POSITIVE, _FRACTIONAL = call(">", ALPHA, 0), call("<", ALPHA, 1)
 _ALGEBRAIC = ("+", "-", "*", "/", "neg", "abs", "min", "max", "floor")

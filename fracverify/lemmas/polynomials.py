@@ -1,42 +1,29 @@
 """Formulas multiplied out into sums of products. The result equals the formula wherever that is real."""
 
+import contextlib
 import functools
-import operator
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 
-from fracverify.expressions.printing import to_text
-from fracverify.expressions.tree import Call, Expr, Number, number, total
+from fracverify.errors import InputError
+from fracverify.expressions.polynomials import Monomial, Polynomial, combined, is_arithmetic, written
+from fracverify.expressions.summands import ONE
+from fracverify.expressions.tree import Call, Expr, is_zero, total
 
-MOST_TERMS = 500
-LARGEST_POWER = 24
-ONE = number(1)
-
-Monomial = frozenset[tuple[Expr, int]]
-Polynomial = Mapping[Monomial, Fraction]
+_MOST_TERMS = 500
 
 
 @functools.lru_cache(maxsize=4096)
-def polynomial(expr: Expr) -> Polynomial:
+def polynomial(expr: Expr) -> Mapping[Monomial, Fraction]:
     """A factor is whatever cannot be multiplied out, or would give too many terms."""
-    found: Polynomial | None = None
-    match expr:
-        case Number(value):
-            found = _collected([(frozenset(), value)])
-        case Call("+", (left, right)):
-            found = _collected([*polynomial(left).items(), *polynomial(right).items()])
-        case Call("-", (left, right)):
-            found = polynomial(left + -right)
-        case Call("neg", (inner,)):
-            found = {monomial: -value for monomial, value in polynomial(inner).items()}
-        case Call("*", factors):
-            found = _product(map(polynomial, factors))
-        case Call("/", (top, bottom)) if top != ONE and bottom != number(0):
-            found = polynomial(top * (ONE / bottom))
-        case Call("^", (base, Number(power))) if power.denominator == 1 and 0 <= power <= LARGEST_POWER:
-            found = _product([polynomial(base)] * int(power))
-    return {frozenset([(expr, 1)]): Fraction(1)} if found is None else found
+    if isinstance(expr, Call) and expr.function == "/" and expr.args[0] != ONE and not is_zero(expr.args[1]):
+        return polynomial(expr.args[0] * (ONE / expr.args[1]))
+    if isinstance(expr, Call) and is_arithmetic(expr):
+        with contextlib.suppress(InputError):
+            terms = combined(expr, lambda part: Polynomial(polynomial(part).items())).terms
+            if len(terms) <= _MOST_TERMS or expr.function in ("+", "-", "neg"):
+                return terms
+    return Polynomial.of(expr).terms
 
 
 def coefficients(expr: Expr, is_variable: Callable[[Expr], bool]) -> dict[Expr, Expr]:
@@ -44,39 +31,13 @@ def coefficients(expr: Expr, is_variable: Callable[[Expr], bool]) -> dict[Expr, 
     terms: dict[Expr, list[Expr]] = {}
     for monomial, value in polynomial(expr).items():
         variables = frozenset(pair for pair in monomial if is_variable(pair[0]))
-        terms.setdefault(_written(variables), []).append(_written(monomial - variables, value))
+        terms.setdefault(written(variables, Fraction(1)), []).append(written(monomial - variables, value))
     return {product: total(summands) for product, summands in terms.items()}
 
 
 def multiplied_out(expr: Expr) -> Expr:
-    return total([_written(monomial, value) for monomial, value in polynomial(expr).items()])
+    return total([written(monomial, value) for monomial, value in polynomial(expr).items()])
 
 
 def same(one: Expr, other: Expr) -> bool:
     return polynomial(one) == polynomial(other)
-
-
-def _collected(terms: Iterable[tuple[Monomial, Fraction]]) -> Polynomial:
-    sums: dict[Monomial, Fraction] = {}
-    for monomial, value in terms:
-        sums[monomial] = sums.get(monomial, 0) + value
-    return {monomial: value for monomial, value in sums.items() if value}
-
-
-def _product(factors: Iterable[Polynomial]) -> Polynomial | None:
-    result = polynomial(ONE)
-    for factor in factors:
-        if len(result) * len(factor) > MOST_TERMS:
-            return None
-        result = _collected(
-            (frozenset((Counter(dict(left)) + Counter(dict(right))).items()), value * other)
-            for left, value in result.items()
-            for right, other in factor.items()
-        )
-    return result
-
-
-def _written(monomial: Monomial, value: Fraction = Fraction(1)) -> Expr:
-    ordered = sorted(monomial, key=lambda pair: to_text(pair[0]))
-    factors = [factor if power == 1 else factor**power for factor, power in ordered]
-    return functools.reduce(operator.mul, factors if value == 1 and factors else [number(value), *factors])

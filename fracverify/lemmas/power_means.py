@@ -14,10 +14,11 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import bits, round_down, round_up
 from fracverify.expressions import elementary
 from fracverify.expressions.elementary import Undefined
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, is_zero, number, total
 from fracverify.lemmas.language import is_real, occurrences, uses
 from fracverify.lemmas.logic import Gap, clauses, gaps
-from fracverify.lemmas.polynomials import ONE, multiplied_out, same
+from fracverify.lemmas.polynomials import multiplied_out, same
 from fracverify.lemmas.reasoner import Reasoner
 
 MOST_PERMUTED = 4

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Number, call, calls
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.language import (
@@ -21,7 +22,6 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import clauses
-from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.wording import as_typed
 

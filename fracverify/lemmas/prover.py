@@ -8,6 +8,7 @@ from fracverify.checker.rule import Basis
 from fracverify.errors import InputError
 from fracverify.expressions.functions import PRIMITIVE
 from fracverify.expressions.solver import algebraic_exponent
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr
 from fracverify.files import PathLike
 from fracverify.lemmas import catalogue, invariants, refutation
@@ -16,7 +17,6 @@ from fracverify.lemmas.lemma import Lemma
 from fracverify.lemmas.limits import limit_tactic
 from fracverify.lemmas.logic import opposite
 from fracverify.lemmas.lyapunov import decay_bounds
-from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.power_means import power_means
 from fracverify.lemmas.premises import added_premises
 from fracverify.lemmas.reasoner import OutOfTime, Reasoner, Work

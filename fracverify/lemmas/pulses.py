@@ -11,6 +11,7 @@ from fracverify.exact.intervals import ZERO, Interval
 from fracverify.exact.numbers import round_down, round_up
 from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.elementary import Undefined
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, Number, call, number
 from fracverify.lemmas.enclosures import enclosure
 from fracverify.lemmas.language import (
@@ -23,7 +24,7 @@ from fracverify.lemmas.language import (
     occurrences,
     replaced,
 )
-from fracverify.lemmas.polynomials import ONE, coefficients
+from fracverify.lemmas.polynomials import coefficients
 from fracverify.lemmas.slope_terms import SlopeBound, slope_bounds
 
 _STEEPEST = 4

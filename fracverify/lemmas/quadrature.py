@@ -10,12 +10,13 @@ from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
 from fracverify.expressions import elementary
 from fracverify.expressions.elementary import Undefined, meet
 from fracverify.expressions.enclosure import apply
+from fracverify.expressions.polynomials import HIGHEST_POWER
 from fracverify.expressions.tree import Expr, Name, Number
 from fracverify.lemmas.closed_forms import in_classical
 from fracverify.lemmas.derivatives import slope_of
 from fracverify.lemmas.enclosures import enclosure
 from fracverify.lemmas.language import ML, E, F, T, uses
-from fracverify.lemmas.polynomials import LARGEST_POWER, multiplied_out, polynomial
+from fracverify.lemmas.polynomials import multiplied_out, polynomial
 
 CELLS = 8
 _TAYLOR_DEGREE = 2
@@ -63,7 +64,7 @@ def _derivatives(formula: Expr) -> list[Expr]:
     """The formula and its first derivatives: all of a polynomial's, and none if it may have a kink."""
     found = [formula]
     if all(isinstance(factor, Name) for monomial in polynomial(formula) for factor, _ in monomial):
-        while not isinstance(found[-1], Number) and len(found) <= LARGEST_POWER:
+        while not isinstance(found[-1], Number) and len(found) <= HIGHEST_POWER:
             found.append(multiplied_out(slope_of(found[-1], T.name)))
         return found
     with contextlib.suppress(Undefined):

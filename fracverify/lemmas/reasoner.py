@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.functions import PRIMITIVE
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, total
 from fracverify.lemmas.closed_forms import clock_facts
 from fracverify.lemmas.convexity import is_curved, semidefinite
@@ -35,7 +36,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import Gap, all_gaps
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out, same
+from fracverify.lemmas.polynomials import coefficients, multiplied_out, same
 
 SECONDS = 40.0
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, number, total
 from fracverify.lemmas.language import (
     INITIAL,
@@ -16,7 +17,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import all_gaps, gaps
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import coefficients, multiplied_out
 from fracverify.lemmas.sequences import Recurrence
 
 

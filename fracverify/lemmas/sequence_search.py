@@ -7,10 +7,10 @@ from fractions import Fraction
 
 from fracverify.exact.intervals import Unbounded
 from fracverify.expressions.elementary import Undefined
+from fracverify.expressions.summands import ONE
 from fracverify.lemmas.evaluation import BEGINNING, Evaluation, When
 from fracverify.lemmas.language import ALPHA, LemmaStatement, Values
 from fracverify.lemmas.logic import opposite
-from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.recurrences import recurrences
 from fracverify.lemmas.result import Counterexample

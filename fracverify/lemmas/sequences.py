@@ -11,6 +11,7 @@ from flint import arb
 from fracverify.exact.balls import precision, to_ball, to_interval
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.elementary import Undefined, trimmed
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, Number, call, calls, total
 from fracverify.lemmas.enclosures import EXACT_STEPS, enclosure, is_total
 from fracverify.lemmas.evaluation import Evaluation, When, greatest
@@ -26,7 +27,6 @@ from fracverify.lemmas.language import (
     replaced,
     uses,
 )
-from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.tactics import has_real_operands

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Number, number, total
 from fracverify.lemmas.language import D, LemmaStatement, uses
 from fracverify.lemmas.logic import clauses, gaps
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import coefficients, multiplied_out
 
 
 class SlopeTerm(NamedTuple):

@@ -9,12 +9,12 @@ from typing import TypeVar
 
 from fracverify.exact.numbers import bits
 from fracverify.expressions.solver import solve
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, Number, call, calls
 from fracverify.lemmas.evaluation import Evaluation
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.instants import START, Instants
 from fracverify.lemmas.language import ALPHA, LemmaStatement, T, Values, all_of, start_of
-from fracverify.lemmas.polynomials import ONE
 from fracverify.lemmas.reasoner import Work
 
 NUMBERS = tuple(map(Fraction, ("1", "0", "-1", "1/2", "2", "-1/2", "-2", "1/10", "3", "10", "-10", "1/100")))

@@ -8,6 +8,7 @@ from fractions import Fraction
 from fracverify.exact.intervals import REAL_LINE, Interval, at_least
 from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.elementary import Undefined
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Expr, Name, Number, call, number, total
 from fracverify.lemmas.enclosures import enclosure
 from fracverify.lemmas.invariants import invariant_tactic
@@ -26,7 +27,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import all_gaps
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import coefficients, multiplied_out
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.slope_terms import SlopeBound, slope_bounds
 from fracverify.lemmas.tactics import at_each_instant

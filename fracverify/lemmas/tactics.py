@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import Undefined
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, number, total
 from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.language import (
@@ -24,7 +25,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import Gap, all_gaps, clauses, conjuncts, gaps, opposite, relations
-from fracverify.lemmas.polynomials import ONE, coefficients
+from fracverify.lemmas.polynomials import coefficients
 from fracverify.lemmas.reasoner import Reasoner, Work
 
 _EXCESS, _GROWTH, _ANY_TIME = Name("the excess"), Name("the growth"), Name("any time")

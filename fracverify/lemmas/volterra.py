@@ -16,11 +16,12 @@ from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
 from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.elementary import Undefined, meet
 from fracverify.expressions.enclosure import Box
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, number
 from fracverify.lemmas.enclosures import enclosure, special
 from fracverify.lemmas.evaluation import Evaluation, When, greatest
 from fracverify.lemmas.language import DELAYED, WINDOWS, F, LemmaStatement, T, Values, occurrences, replaced
-from fracverify.lemmas.polynomials import ONE, coefficients, multiplied_out
+from fracverify.lemmas.polynomials import coefficients, multiplied_out
 from fracverify.lemmas.systems import EqualityCase
 
 HISTORY_RAMP = Fraction(1, 8)

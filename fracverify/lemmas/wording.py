@@ -1,10 +1,10 @@
 """The trees of a lemma as text that a user could type."""
 
 from fracverify.expressions.printing import to_text
+from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Number, call, is_zero, number, rewrite
 from fracverify.lemmas.closed_forms import in_classical
 from fracverify.lemmas.language import ALPHA, MEM, ML, D, E, F, LemmaStatement, T
-from fracverify.lemmas.polynomials import ONE
 
 
 def as_typed(expr: Expr, statement: LemmaStatement) -> str:

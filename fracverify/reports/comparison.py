@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _MOST_RUNS, _MOST_IMPULSES, _LAST_STEP, _DECADES = 16, 12, 60, 4
-_SEEN = {"bounded": "the state", "synchronizes": "the follower's error"}
+_SEEN = {"bounded": "the state", "synchronizes": "the synchronization error"}
 
 
 def picture(model: Model[Any], outcome: Outcome) -> list[Block]:

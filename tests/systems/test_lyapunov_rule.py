@@ -11,11 +11,11 @@ from fracverify.checker.envelope import Envelope
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import judge
 from fracverify.checker.lyapunov.conclusion import for_the_norm
-from fracverify.checker.lyapunov.polynomials import polynomial
 from fracverify.checker.lyapunov.positivity import sign_statements
 from fracverify.checker.rules.lyapunov import obligations
 from fracverify.exact.intervals import Interval
 from fracverify.expressions.parser import parse
+from fracverify.expressions.polynomials import polynomial
 from fracverify.expressions.tree import Name
 from fracverify.models.kinds.system import System
 

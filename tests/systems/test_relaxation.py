@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from fracverify.checker.lyapunov.polynomials import polynomial
 from fracverify.checker.lyapunov.positivity import require_all, sign_statements
 from fracverify.checker.lyapunov.relaxation import STYLES, Relaxation
 from fracverify.checker.rule import Rejected
 from fracverify.exact.intervals import REAL_LINE, ZERO, Interval, at_least
 from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.parser import parse, parse_condition
+from fracverify.expressions.polynomials import polynomial
 from fracverify.expressions.ranges import enclose
 from fracverify.expressions.tree import Name
 from fracverify.models.kinds.system import System

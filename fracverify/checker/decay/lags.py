@@ -28,7 +28,7 @@ def reach_of(lag: Expr, box: Box, whole: Collection[str]) -> tuple[Fraction, Fra
     if isinstance(growth, Fraction) and growth < 1:
         least = max(growth, _LEAST_SHARE)
         shares += [least.limit_denominator(1000), 1 - decimal_below((1 - least) * Fraction(19, 20), 3)]
-    from fracverify.checker.lyapunov.polynomials import polynomial
+    from fracverify.expressions.polynomials import polynomial
 
     for share in shares:
         excess = value_range(polynomial(smooth - Name("t") * share).to_expr(), box, whole).hi
@@ -54,6 +54,6 @@ def _without_floors(lag: Expr, box: Box) -> tuple[Expr, Box]:
         parts[name := f"the fractional part of {to_text(node.args[0])}"] = Interval(Fraction(0), Fraction(1))
         return node.args[0] - Name(name)
 
-    from fracverify.checker.lyapunov.polynomials import polynomial
+    from fracverify.expressions.polynomials import polynomial
 
     return polynomial(rewrite(expand(lag), unfloored)).to_expr(), parts

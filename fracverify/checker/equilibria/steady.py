@@ -23,6 +23,7 @@ from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
 from fracverify.expressions.pointwise import values_at
 from fracverify.expressions.ranges import Box, Undefined, require_real, slope_range, value_range
+from fracverify.expressions.smoothness import keeps_smoothness
 from fracverify.expressions.summands import factors
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, substitute
 from fracverify.models.dynamics import LAGS, STARTS, Dynamics
@@ -224,31 +225,15 @@ class SteadyField:
             if paired is not None:
                 parts.remove(call("abs", paired))
                 return all(self._is_smooth(part, own) for part in parts)
-        if not self._is_smooth_at(node, {**self.box, **own}):
+        if not keeps_smoothness(node, own, {**self.box, **own}, self.whole, nearby=True):
             return False
         if all(self._is_smooth(arg, own) for arg in node.args):
             return True
         # A switch that is constant around the box hides the kinks in its argument.
         around = {name: span + _AROUND for name, span in own.items()}
-        return node.function in ("sign", "floor") and self._is_smooth_at(node, {**self.box, **around})
-
-    def _is_smooth_at(self, node: Call, box: Box) -> bool:
-        def span(formula: Expr) -> Interval:
-            return value_range(formula, box, self.whole)
-
-        first, last = node.args[0], node.args[-1]
-        match node.function:
-            case "abs" | "sign" | "sqrt":
-                return 0 not in span(first)
-            case "min" | "max":
-                return 0 not in span(first - last)
-            case "floor":
-                return span(first).upper // 1 < span(first).lower
-            case "asin" | "acos":
-                return span(first).magnitude < 1
-            case "^":
-                return (isinstance(last, Number) and last.value.denominator == 1) or span(first).lo > 0
-        return True
+        return node.function in ("sign", "floor") and keeps_smoothness(
+            node, own, {**self.box, **around}, self.whole, nearby=True
+        )
 
     @functools.cached_property
     def _ranges(self) -> list[str]:

@@ -18,7 +18,7 @@ import numpy as np
 from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.entries import require_bounded
 from fracverify.checker.error_system import ErrorSystem, error_system
-from fracverify.checker.loop.reads import Reading, lag_range, reading_of
+from fracverify.checker.loop.reads import BoundedRead, lag_range, reading_of
 from fracverify.checker.rule import demand
 from fracverify.checker.spectra.characteristic import Characteristic, Delay
 from fracverify.exact.balls import to_fraction
@@ -181,7 +181,7 @@ class _Builder:
         )
 
     def _add_activation(
-        self, key: Hashable, function: Expr, row: Row, column: Bounds, reading: Reading
+        self, key: Hashable, function: Expr, row: Row, column: Bounds, reading: BoundedRead
     ) -> None:
         """One function of one argument is one link, at whatever constant lags and kernels it is read."""
         span = self._slopes(function)

@@ -19,7 +19,7 @@ from fracverify.models.terms import Held, Kernel, Lag, Read
 
 
 @dataclass(frozen=True)
-class Reading:
+class BoundedRead:
     read: Read | None
     gain: Fraction
     transform: Interval | KernelTransform | None
@@ -30,17 +30,17 @@ class Reading:
         return self.transform is not None
 
 
-def reading_of(parts: Enclosures, read: Read | None) -> Reading:
+def reading_of(parts: Enclosures, read: Read | None) -> BoundedRead:
     if isinstance(read, Held):
         raise Rejected("a piecewise constant argument is not covered here")
     if isinstance(read, Kernel):
         return _of_kernel(parts, read)
     span = ZERO if read is None else lag_range(parts, read.length)
     if read is None or span == ZERO:
-        return Reading(None, Fraction(1), ZERO)
+        return BoundedRead(None, Fraction(1), ZERO)
     if "t" not in read.length.names:
-        return Reading(read, Fraction(1), span)
-    return Reading(read, sqrt_up(_crowding(parts, read, span)), None)
+        return BoundedRead(read, Fraction(1), span)
+    return BoundedRead(read, sqrt_up(_crowding(parts, read, span)), None)
 
 
 def lag_range(parts: Enclosures, lag: Expr) -> Interval:
@@ -59,7 +59,7 @@ def _crowding(parts: Enclosures, lag: Lag, span: Interval) -> Fraction:
     return 1 / (1 - Fraction(max(pace, 0)))
 
 
-def _of_kernel(parts: Enclosures, kernel: Kernel) -> Reading:
+def _of_kernel(parts: Enclosures, kernel: Kernel) -> BoundedRead:
     """An integral from 0 to t differs from one to infinity by a part of the history that dies out."""
     demand(parts.form.time == "continuous", "a distributed delay needs continuous time")
     start, end = kernel.start, None if is_zero(kernel.start) and kernel.end == Name("t") else kernel.end
@@ -68,6 +68,6 @@ def _of_kernel(parts: Enclosures, kernel: Kernel) -> Reading:
     last = reach.upper if end is not None and reach.is_finite else None
     gain = masses(kernel.density, reach.lower, last, parts.box)[1]
     if "t" in start.names or (end is not None and "t" in end.names):
-        return Reading(kernel, gain, None)
+        return BoundedRead(kernel, gain, None)
     constants = {name: span for name, span in parts.box.items() if name != "t"}
-    return Reading(kernel, gain, kernel_transform(kernel.density, start, end, constants))
+    return BoundedRead(kernel, gain, kernel_transform(kernel.density, start, end, constants))

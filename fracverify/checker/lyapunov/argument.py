@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fracverify.checker.decay.timing import domain
-from fracverify.checker.lyapunov.polynomials import Polynomial, degree, is_arithmetic, polynomial
 from fracverify.checker.lyapunov.positivity import Statement, Steps, sign_statements
 from fracverify.checker.lyapunov.relaxation import Relaxation
 from fracverify.checker.lyapunov.summands import Summands, is_algebraic, summands_of
@@ -15,6 +14,7 @@ from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.numbers import round_down, round_up, sqrt_up
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.conditions import truth
+from fracverify.expressions.polynomials import Polynomial, degree, is_arithmetic, polynomial
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import enclose, value_range
 from fracverify.expressions.structure import is_continuous

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fracverify.checker.definite import is_semidefinite
-from fracverify.checker.lyapunov.polynomials import Polynomial, is_square
 from fracverify.checker.lyapunov.tangents import Tangents
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.intervals import REAL_LINE, Interval
 from fracverify.exact.matrices import Rationals, diagonal, zeros
 from fracverify.expressions.elementary import ONE, rational_power
+from fracverify.expressions.polynomials import Polynomial, is_square
 from fracverify.expressions.ranges import Box
 from fracverify.expressions.solver import Answer, smt_text, solve
 from fracverify.expressions.tree import Expr, Name, call

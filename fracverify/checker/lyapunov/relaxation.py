@@ -8,9 +8,9 @@ from fractions import Fraction
 from typing import Any
 
 from fracverify.checker.decay.timing import domain
-from fracverify.checker.lyapunov.polynomials import Polynomial, combined, is_arithmetic
 from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
 from fracverify.expressions.enclosure import not_real
+from fracverify.expressions.polynomials import Polynomial, combined, is_arithmetic
 from fracverify.expressions.ranges import Box, Undefined, sector_range, slope_range, value_range
 from fracverify.expressions.tree import Call, Expr, Name, Number, number, substitute
 from fracverify.models.dynamics import Dynamics

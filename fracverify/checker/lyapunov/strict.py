@@ -13,7 +13,6 @@ from fractions import Fraction
 from fracverify.checker.decay.power_laws import Power, power_law
 from fracverify.checker.decay.timing import Timing, domain
 from fracverify.checker.lyapunov.argument import Argument
-from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
 from fracverify.checker.lyapunov.positivity import Statement, Steps, is_evident
 from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import demand
@@ -22,6 +21,7 @@ from fracverify.exact.numbers import round_down, round_up
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.elementary import rational_power
 from fracverify.expressions.functions import expand
+from fracverify.expressions.polynomials import Polynomial, polynomial
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, enclose, value_range
 from fracverify.expressions.structure import is_continuous

@@ -7,7 +7,6 @@ from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.equilibria.steady import steady_field, vanishes
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.lyapunov.argument import Argument, Sublevel
-from fracverify.checker.lyapunov.polynomials import Polynomial
 from fracverify.checker.lyapunov.relaxation import STYLES
 from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import Ledger, Rejected, demand
@@ -15,6 +14,7 @@ from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import REAL_LINE, ZERO, Interval
 from fracverify.expressions.conditions import truth
 from fracverify.expressions.parser import parse
+from fracverify.expressions.polynomials import Polynomial
 from fracverify.expressions.ranges import Undefined, enclose
 from fracverify.expressions.structure import is_continuous
 from fracverify.expressions.tree import Expr, Name, number, substitute

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
 from fracverify.checker.rule import demand
 from fracverify.exact.intervals import REAL_LINE
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.functions import expand
+from fracverify.expressions.polynomials import Polynomial, polynomial
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Box, slope_range
 from fracverify.expressions.solver import algebraic_exponent

@@ -15,11 +15,11 @@ from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_real_parts
 from fracverify.checker.kernel import Outcome, judge
-from fracverify.checker.lyapunov.polynomials import degree, polynomial
 from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.rules.controlled import PROOF
 from fracverify.checker.sentences import proved_text, upper_bound_text
 from fracverify.exact.intervals import Interval
+from fracverify.expressions.polynomials import degree, polynomial
 from fracverify.expressions.tree import Expr, Name, number, substitute
 from fracverify.models.dynamics import Dynamics, numbered
 from fracverify.models.matrix import Matrix

@@ -27,12 +27,17 @@ def disc_enclosures(matrix: Bounds) -> Iterator[list[Cluster]]:
     for basis, bits in _bases(matrix):
         try:
             with precision(bits):
-                similar = basis.solve(acb_mat(to_balls(matrix)) * basis).tolist()
+                similar = basis.solve(acb_mat(to_balls(matrix)) * basis)
         except ZeroDivisionError:
             continue
-        boxes = [_box(row[i], sum(map(abs, row[:i] + row[i + 1 :]), arb(0))) for i, row in enumerate(similar)]
+        boxes = [_box(*disc) for disc in discs_of(similar)]
         touching = np.array([[box.overlaps(other) for other in boxes] for box in boxes])
         yield [[boxes[index] for index in group] for group in components(touching)]
+
+
+def discs_of(matrix: acb_mat) -> list[tuple[acb, arb]]:
+    """The centre and the radius of each row's disc."""
+    return [(row[i], sum(map(abs, row[:i] + row[i + 1 :]), arb(0))) for i, row in enumerate(matrix.tolist())]
 
 
 def nudged(matrix: Bounds, nudge: Fraction) -> acb_mat:

@@ -13,7 +13,6 @@ import numpy as np
 from fracverify.checker.equilibria.choice import in_region, requested_point
 from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
 from fracverify.checker.lyapunov.positivity import MOST_CORNERS
 from fracverify.checker.lyapunov.relaxation import Relaxation
 from fracverify.checker.lyapunov.subject import centre_of, placeholders, rests_at_origin
@@ -25,6 +24,7 @@ from fracverify.exact.matrices import Floats, Rationals, identity, zeros
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.conditions import truth
 from fracverify.expressions.numeric import evaluate
+from fracverify.expressions.polynomials import Polynomial, polynomial
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.solver import algebraic_exponent

@@ -12,7 +12,6 @@ from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.decay.timing import Timing
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.conclusion import delayed_cost, for_the_norm
-from fracverify.checker.lyapunov.polynomials import Polynomial
 from fracverify.checker.lyapunov.positivity import Steps, Undecided, require_all
 from fracverify.checker.rule import Rejected, demand
 from fracverify.checker.rules.lyapunov import timing_for
@@ -20,6 +19,7 @@ from fracverify.exact.intervals import REAL_LINE
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import decimal_below
 from fracverify.expressions.numeric import evaluate
+from fracverify.expressions.polynomials import Polynomial
 from fracverify.expressions.tree import Expr, total
 from fracverify.search.lyapunov.extremes import Points, above, below, lowest
 from fracverify.search.lyapunov.quadratics import growth, is_linear, linear_parts, seen_by

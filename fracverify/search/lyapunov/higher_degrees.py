@@ -12,10 +12,10 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq_mat
 
-from fracverify.checker.lyapunov.polynomials import Monomial, Polynomial, is_square, polynomial
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.calculus import derivative
+from fracverify.expressions.polynomials import Monomial, Polynomial, is_square, polynomial
 from fracverify.expressions.tree import Expr, Name
 
 _MOST_STATES = 8

@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq_mat
 
-from fracverify.checker.lyapunov.polynomials import Monomial, Polynomial, degree, is_square
 from fracverify.checker.lyapunov.relaxation import Relaxation
 from fracverify.exact.balls import to_fmpq
 from fracverify.exact.matrices import Floats, Rationals, rationals, to_floats, zeros
+from fracverify.expressions.polynomials import Monomial, Polynomial, degree, is_square
 from fracverify.expressions.tree import Name
 from fracverify.search.usefulness import WORTH_A_SLOWER_RATE, Curve, ranked
 

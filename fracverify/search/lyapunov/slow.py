@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from fracverify.checker.lyapunov.argument import Argument
-from fracverify.checker.lyapunov.polynomials import Polynomial, polynomial
 from fracverify.checker.lyapunov.positivity import Undecided
 from fracverify.checker.lyapunov.strict import Descent, SlowRate
 from fracverify.checker.lyapunov.summands import is_algebraic
@@ -19,6 +18,7 @@ from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import REAL_LINE
 from fracverify.exact.matrices import Floats, diagonal, identity
 from fracverify.expressions.numeric import evaluate
+from fracverify.expressions.polynomials import Polynomial, polynomial
 from fracverify.expressions.tree import Expr, Name, call, number, substitute, total
 from fracverify.search.float_fields import float_field
 from fracverify.search.lyapunov import sublevels

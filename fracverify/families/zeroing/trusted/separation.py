@@ -10,6 +10,7 @@ import numpy as np
 from flint import acb, acb_mat, arb, arb_mat
 
 from fracverify.checker.definite import is_semidefinite
+from fracverify.checker.spectra.discs import discs_of
 from fracverify.exact.balls import precision, to_ball, to_fmpq
 from fracverify.exact.intervals import INFINITY, End, Interval
 from fracverify.exact.matrices import Bounds, Floats, Rationals, diagonal, rationals, to_floats
@@ -66,7 +67,7 @@ def _kronecker(a: arb_mat, b: arb_mat) -> arb_mat:
 def _is_regular(matrix: arb_mat) -> bool:
     """If R M has a strictly dominant diagonal then M is regular, whatever R is."""
     product = arb_mat(np.linalg.inv(_centre(matrix)).tolist()) * matrix
-    return all(abs(row[i]) > _off_diagonal(row, i) for i, row in enumerate(product.tolist()))
+    return all(abs(centre) > radius for centre, radius in discs_of(acb_mat(product)))
 
 
 def _eigenvalue_discs_are_apart(a: arb_mat, b: arb_mat) -> bool:
@@ -76,12 +77,7 @@ def _eigenvalue_discs_are_apart(a: arb_mat, b: arb_mat) -> bool:
 
 def _eigenvalue_discs(matrix: arb_mat) -> list[tuple[acb, arb]]:
     basis = acb_mat(np.linalg.eig(_centre(matrix))[1].tolist())
-    similar = basis.inv() * (acb_mat(matrix) * basis)
-    return [(row[i], _off_diagonal(row, i)) for i, row in enumerate(similar.tolist())]
-
-
-def _off_diagonal(row: Sequence[arb | acb], index: int) -> arb:
-    return sum((entry.abs_upper() for j, entry in enumerate(row) if j != index), arb(0))
+    return discs_of(basis.inv() * (acb_mat(matrix) * basis))
 
 
 def _centre(matrix: arb_mat) -> Floats:

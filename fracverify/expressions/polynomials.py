@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
 
-from fracverify.checker.rule import demand
+from fracverify.errors import InputError
 from fracverify.exact.numbers import within_limit
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Number, call, number, total
@@ -20,7 +20,8 @@ class Polynomial:
         for monomial, factor in terms:
             summed[monomial] = summed[monomial] + factor if monomial in summed else factor
         self.terms = {monomial: factor for monomial, factor in summed.items() if factor}
-        demand(len(self.terms) <= MOST_TERMS, f"a polynomial is past the limit of {MOST_TERMS} terms")
+        if len(self.terms) > MOST_TERMS:
+            raise InputError(f"a polynomial is past the limit of {MOST_TERMS} terms")
 
     @staticmethod
     def of(value: Expr | Fraction | int) -> "Polynomial":
@@ -46,7 +47,8 @@ class Polynomial:
     def __mul__(self, other: "Polynomial | Fraction | int") -> "Polynomial":
         if not isinstance(other, Polynomial):
             return Polynomial((monomial, factor * other) for monomial, factor in self.terms.items())
-        demand(len(self.terms) * len(other.terms) <= 20 * MOST_TERMS, "a product has too many terms")
+        if len(self.terms) * len(other.terms) > 20 * MOST_TERMS:
+            raise InputError("a product has too many terms")
         return Polynomial(
             (_times(left, right), within_limit(first * second))
             for left, first in self.terms.items()
@@ -71,14 +73,14 @@ class Polynomial:
         runs = []
         for start in range(0, len(terms), _RUN):
             (monomial, factor), *rest = terms[start : start + _RUN]
-            run = _term(monomial, factor)
+            run = written(monomial, factor)
             for monomial, factor in rest:
-                run = call("+" if factor > 0 else "-", run, _term(monomial, abs(factor)))
+                run = call("+" if factor > 0 else "-", run, written(monomial, abs(factor)))
             runs.append(run)
         return total(runs)
 
 
-def _term(monomial: Monomial, factor: Fraction) -> Expr:
+def written(monomial: Monomial, factor: Fraction) -> Expr:
     product: Expr = number(factor)
     for variable, power in sorted(monomial, key=lambda item: to_text(item[0])):
         raised = variable if power == 1 else variable**power
@@ -110,7 +112,8 @@ def combined(node: Call, convert: Callable[[Expr], Polynomial]) -> Polynomial:
     if node.function == "neg":
         return first * -1
     if isinstance(last, Number) and node.function == "/":
-        demand(last.value != 0, "a formula divides by zero")
+        if not last.value:
+            raise InputError("a formula divides by zero")
         return first * (1 / last.value)
     if isinstance(last, Number) and node.function == "^":
         result = Polynomial.of(1)
