@@ -12,6 +12,8 @@ main_job() {
     venv/bin/fracverify new hopfield --out net.toml
     venv/bin/fracverify certify net.toml --out proof.json > /dev/null
     venv/bin/fracverify check proof.json --model net.toml > /dev/null
+    venv/bin/fracverify examples --out examples > /dev/null
+    venv/bin/fracverify certify examples/delayed-network.toml > /dev/null
     venv/bin/fracverify prove square > /dev/null
     venv/bin/fracverify report net.toml --out report.html > /dev/null
     venv/bin/python -c "import importlib.resources as r; assert (r.files('fracverify') / 'py.typed').is_file()"
