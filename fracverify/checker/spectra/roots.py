@@ -89,13 +89,22 @@ def _counted(block: Characteristic) -> int | None:
     try:
         return unstable_roots(block, Budget(min(_FIRST_TRY, budget.left)))
     except Uncovered as failure:
-        for logarithm, radius in unstable_guesses(block)[:_MOST_GUESSES]:
+        for logarithm, radius in unstable_guesses(block)[:_MOST_GUESSES] if _roots_are_excited(block) else ():
             with contextlib.suppress(Uncovered):
                 if roots_around(block, logarithm, radius, Budget(_FIRST_TRY)) > 0:
                     return None
         if not isinstance(failure, OutOfWork) or budget.left <= _FIRST_TRY:
             raise
     return unstable_roots(block, budget)
+
+
+def _roots_are_excited(block: Characteristic) -> bool:
+    """In discrete time a lag of 1 reads the start itself. Beside a root at 0, that may cancel a pole."""
+    if block.time == "continuous" or is_invertible(block.at_rest):
+        return True
+    skip_the_start = all(isinstance(delay.read, Interval) and delay.read.lo > 1 for delay in block.delays)
+    is_neutral = any(delay.neutral for delay in block.delays)
+    return not is_neutral and (skip_the_start or not block.present.magnitude.any())
 
 
 def _keeps_side(family: Family, ranges: Ranges, whole: Collection[str], rows: list[int]) -> bool:
