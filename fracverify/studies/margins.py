@@ -24,6 +24,8 @@ REACH = 1000
 """The search ends this many times the starting value, or 1 if that is larger, away from the start."""
 PRECISION = Fraction(1, 10**6)
 """The most that lies between a proved end and a refuted value, where the rules decide both ways."""
+_RESOLUTION = Fraction(1, 10**9)
+"""Roots that are counted in floats may not tell two values apart that are relatively nearer than this."""
 _MOST_STEPS, _MOST_STALLS = 300, 6
 
 
@@ -145,7 +147,7 @@ class _Line:
 
     def frequency(self, end: Fraction, refuted: Fraction | None) -> float | None:
         """Of the roots that cross the axis between a proved value and a refuted one next to it."""
-        if refuted is None or abs(refuted - end) > 100 * self._unit(end):
+        if refuted is None or abs(refuted - end) > 100 * max(self._unit(end), _RESOLUTION * abs(end)):
             return None
         outcome = self.refutation(refuted)
         return None if outcome is None else crossing_frequency(outcome)
@@ -204,7 +206,8 @@ class _Line:
 
     def _refuted_next_to(self, end: Fraction, direction: int) -> Fraction | None:
         unit = self._unit(end)
-        nearest = ((round(end / unit) + direction * count) * unit for count in (1, 2, 8))
+        counts = dict.fromkeys((1, 2, 8, max(8, round(_RESOLUTION * abs(end) / unit))))
+        nearest = ((round(end / unit) + direction * count) * unit for count in counts)
         return next(filter(self._is_refuted, nearest), None)
 
     def _last_proved(self, start: Fraction, direction: int) -> Fraction:

@@ -289,3 +289,34 @@ def test_a_margin_stops_at_the_first_of_several_switches():
 def test_a_margin_encloses_a_period():
     model = linear([[-1]], order=1, impulses={"every": 3, "gain": 10, "memory": "restart"})
     assert encloses(fv.margin(model, "every"), math.log(10), "low")
+
+
+def test_a_root_that_no_start_excites_refutes_no_bound():
+    """The first step reads (1 - 2) (x(1) - x(0)) = 0, and so on: every solution is constant."""
+    keys = {"time": "discrete", "order": 0.5}
+    still = typed("D(x) = 2*x - 2*x(t - 1)", **keys)
+    assert by_roots(still, "bounded") == "unknown"
+    assert "never converge" in judge(still, "stable", {"rule": "spectrum"}).statement
+    bent = typed("D(x) = 2*tanh(x) - 2*tanh(x(t - 1))", **keys)
+    assert (
+        judge(bent, "locally-stable", {"rule": "linearisation", "point": [0], "within": 0}).verdict
+        == "unknown"
+    )
+    assert by_roots(typed("D(x) = 0.9*x - 0.9*x(t - 2)", **keys), "bounded") == "refuted"
+
+
+@pytest.mark.slow
+def test_a_lightly_damped_mode_is_not_taken_for_the_crossing():
+    mode = "D(y) = -1e-9*y + 7*z", "D(z) = -1e-9*z - 7*y"
+    keys = {"order": 1, "states": "xyz", "claims": ["stable"]}
+    found = fv.margin(typed("D(x) = -x + a*x(t - 1)", *mode, parameters={"a": 0.1}, **keys), "a")
+    # At a = 1 a real root crosses. At the other end tan(w) = -w.
+    assert found.frequency_above is None
+    assert math.tan(found.frequency_below) == pytest.approx(-found.frequency_below, rel=1e-5)
+
+
+@pytest.mark.slow
+def test_a_long_hopf_delay_is_enclosed_to_nine_digits():
+    found = fv.margin(linear([[0]], ([[-0.001]], 10**6), order=0.5, claims=["stable"]), "lag")
+    assert found.high < 0.75e6 * math.pi < found.refuted_above < found.high * (1 + 2e-9)
+    assert found.frequency == pytest.approx(1e-6, rel=1e-6)

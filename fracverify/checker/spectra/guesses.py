@@ -13,7 +13,8 @@ from fracverify.exact.matrices import Floats
 
 _RIGHT = math.pi / 2
 _HIGHEST_START, _STEPS = 20.0, 40
-_ON_AXIS = 1e-3
+_ON_AXIS, _ROUNDING = 1e-3, 1e-12
+_MOST_DIPS = 24
 
 
 def unstable_guesses(characteristic: Characteristic) -> list[tuple[complex, float]]:
@@ -24,20 +25,29 @@ def unstable_guesses(characteristic: Characteristic) -> list[tuple[complex, floa
 
 
 def root_on_axis(characteristic: Characteristic) -> float | None:
-    """Im w of a root that all but lies on the axis."""
+    """Im w of a root that has only just crossed the axis. A mode that is lightly damped has not."""
+    blocks = map(characteristic.block, characteristic.blocks())
+    crossings = [each for block in blocks for each in _crossings(block)]
+    return max(crossings)[1] if crossings else None
+
+
+def _crossings(block: Characteristic) -> list[tuple[float, float]]:
+    """How far each such root is past the axis, and its Im w."""
     try:
-        cells, size = Cells.up_to(top_of_axis(characteristic)), characteristic.size
-        cells = cover(invertibility(characteristic), cells, size, Budget.for_size(size))
-        # The cells are narrowest next to it.
-        heights = cells.middles.low[np.argsort(cells.high - cells.low)[:4]]
-        starts = heights + math.log(math.pi) * (characteristic.time == "discrete") + 1j * _RIGHT
+        cells = cover(
+            invertibility(block), Cells.up_to(top_of_axis(block)), block.size, Budget.for_size(block.size)
+        )
+        # The cells are narrowest next to a root.
+        widths = np.pad(cells.high - cells.low, 1, constant_values=np.inf)
+        dips = cells[(widths[1:-1] < widths[:-2]) & (widths[1:-1] <= widths[2:])]
+        heights = dips.middles.low[np.argsort(dips.high - dips.low)[:_MOST_DIPS]]
+        starts = heights + math.log(math.pi) * (block.time == "discrete") + 1j * _RIGHT
     except Uncovered:
-        starts = _starts(characteristic)
-    roots = _polished(characteristic, starts)
-    misses = abs(_RIGHT - roots.imag) / _scales(characteristic, roots.real)
-    if not (misses < _ON_AXIS).any():
-        return None
-    return float(np.exp(roots[misses.argmin()]).imag)
+        starts = _starts(block)
+    roots = _polished(block, starts)
+    past = _RIGHT - roots.imag
+    crossed = (past > -_ROUNDING) & (past < _ON_AXIS * _scales(block, roots.real))
+    return list(zip(past[crossed].tolist(), np.exp(roots[crossed]).imag.tolist(), strict=True))
 
 
 def _starts(characteristic: Characteristic) -> Complexes:
