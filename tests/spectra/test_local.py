@@ -243,3 +243,21 @@ def test_a_lyapunov_function_on_a_ball_comes_with_the_critical_order():
     ]
     low, high = outcome.figures["critical_order"]
     assert outcome.envelope is not None and low <= 1.5 <= high <= low + 2e-6
+
+
+def test_the_frequency_rule_serves_at_a_kink():
+    assert local(system("-2*x(t - 0.1) + relu(x)")).verdict == "proved"
+    assert local(system("-2*x(t - 0.1) + 2.1*relu(x)")).verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "equation",
+    ["D(x, 1.5) = -x - 2*D(x, 1) + 0.5*tanh(x(t - 1) - 1) + 1", "D(x, 2) = -D(x, 1) - x - 3*tanh(x - 1) + 1"],
+)
+def test_the_equilibrium_of_a_chain_leaves_out_its_links(equation):
+    assert fv.certify(typed(equation), "stable")["stable"].figures["equilibrium"] == [pytest.approx(1)]
+
+
+@pytest.mark.parametrize("condition", ["y == 0", "y != 0"])
+def test_a_region_with_an_equality_is_cross_checked(condition):
+    assert fv.certify(system("-x", "-y", region=[condition]), "stable").verdict == "proved"

@@ -51,7 +51,7 @@ def concluded(
     point = _equilibrium(model, loop, evidence, ledger, distance) if claim == "stable" else None
     is_endless = any(isinstance(term.read, Kernel) and term.read.end is None for term in model.form.terms)
     text = (narrower or proved_text(model.form, claim)) + " The history must be bounded." * is_endless
-    return located(Finding("proved", text), point)
+    return located(Finding("proved", text), point and point.typed(model.form))
 
 
 def rests_at_zero(loop: Loop) -> bool:

@@ -14,14 +14,11 @@ from fracverify.models.model import Model
 def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     outcome = judge(model, "stable", evidence.part("stable").data)
     demand(outcome.verdict == "proved", f"`stable` is not proved: {outcome.statement}")
-    # Some proofs show only that all solutions converge. An envelope also keeps near starts near.
+    # Some proofs show only that all solutions converge. An envelope or a small gain shows more.
     envelope = outcome.envelope
-    demand(
-        envelope is not None and not envelope.offset, "the proof of `stable` does not keep near starts near"
-    )
-    ledger.trust(*outcome.trusts)
-    ledger.conditions += outcome.conditions
-    ledger.constants |= outcome.constants
+    keeps_near = outcome.given["rule"] == "frequency" or (envelope is not None and not envelope.offset)
+    demand(keeps_near, "the proof of `stable` does not keep near starts near")
+    ledger.adopt(outcome)
     return Finding("proved", outcome.statement, envelope, outcome.figures)
 
 

@@ -107,7 +107,7 @@ def _finding(
         from fracverify.checker.equilibria.linearisation import critical_order
 
         figures = {**figures, **critical_order(model, point)}
-    return located(Finding("proved", text, envelope, figures), point)
+    return located(Finding("proved", text, envelope, figures), point and point.typed(model.form))
 
 
 def timing_for(model: Model[Dynamics]) -> Timing:

@@ -88,7 +88,7 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     if envelope is None:
         text += f" Its radius is at most {upper_bound_text(radius)}." * (claim == "bounded")
         text += " There is no envelope, as a lag may leave the start behind too slowly for any rate."
-    return located(Finding("proved", text, envelope), point)
+    return located(Finding("proved", text, envelope), point and point.typed(model.form))
 
 
 def _equilibrium(

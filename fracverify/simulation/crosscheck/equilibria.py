@@ -25,12 +25,13 @@ def equilibrium(outcome: Outcome, scenario: Scenario) -> Floats | None:
     """The one that the outcome or the model names; else 0 if that is one; else where long steps settle."""
     figures, problem = outcome.figures, scenario.problem
     guess = _named(outcome.given)
-    if len(figures.get("equilibrium", ())) == problem.own_size:
-        guess = np.array([as_float(exact(entry)) for entry in figures["equilibrium"]])
+    links = [0.0] * scenario.form.auxiliary
+    if len(figures.get("equilibrium", ())) + len(links) == problem.own_size:
+        guess = np.array([*(as_float(exact(entry)) for entry in figures["equilibrium"]), *links])
         if figures.get("equilibrium_within", 1) <= _SHARP * np.abs(guess).max():
             return guess
     elif guess is None and scenario.form.equilibrium:
-        guess = np.append(floats_of(scenario.form.equilibrium), np.zeros(scenario.form.auxiliary))
+        guess = np.append(floats_of(scenario.form.equilibrium), links)
     if (guess is None or not guess.any()) and _is_origin_an_equilibrium(problem):
         return np.zeros(problem.own_size)
     with np.errstate(all="ignore"):

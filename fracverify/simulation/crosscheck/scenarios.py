@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fracverify.checker.envelope import AnyEnvelope
 from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import evaluate, float_of
+from fracverify.expressions.tree import Call, Expr, rewrite
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
@@ -58,7 +59,15 @@ class Scenario:
 
     @functools.cached_property
     def _margins(self) -> Evaluator:
-        return Evaluator(assemble([margin(condition) for condition in self.form.region], self.form.states))
+        margins = [margin(rewrite(condition, _as_inequalities)) for condition in self.form.region]
+        return Evaluator(assemble(margins, self.form.states))
+
+
+def _as_inequalities(node: Call) -> Expr:
+    if node.function not in ("==", "!="):
+        return node
+    equal = Call("and", (Call("<=", node.args), Call(">=", node.args)))
+    return equal if node.function == "==" else Call("not", (equal,))
 
 
 def scenarios(
