@@ -8,9 +8,10 @@ from fracverify.exact.intervals import REAL_LINE
 from fracverify.expressions.enclosure import Box, prepared
 from fracverify.expressions.phases import frequency
 from fracverify.expressions.pieces import JUMPS, Piece, SharedWork, may_jump
+from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, require_real, value_range
 from fracverify.expressions.summands import factors, product
-from fracverify.expressions.tree import Call, Expr, Number, number, rewrite
+from fracverify.expressions.tree import Call, Expr, Name, Number, number, rewrite
 
 
 def is_continuous(expr: Expr, variable: str, box: Box | None = None) -> bool:
@@ -29,7 +30,8 @@ def _without_damped_signs(node: Call) -> Expr:
     parts = factors(node) if node.function == "*" else []
     for sign in (part for part in parts if isinstance(part, Call) and part.function == "sign"):
         if any(_vanishes_with(part, sign.args[0]) for part in parts):
-            return product([part for part in parts if part is not sign])
+            # A name of its own keeps the product apart from the one without the sign.
+            return product([Name(to_text(sign)) if part is sign else part for part in parts])
     return node
 
 

@@ -21,7 +21,7 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import decimal_below
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.summands import ONE, affine_parts
-from fracverify.expressions.tree import Name, Number, calls, number
+from fracverify.expressions.tree import Name, Number, calls, is_zero, number
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
@@ -109,7 +109,9 @@ def _relay_targets(form: Dynamics) -> list[Fraction]:
                 if node.function == "sign" and node.names == {state}
                 else None
             )
-            if parts and isinstance(target := -parts.get(ONE, number(0)) / parts[Name(state)], Number):
+            if not parts or is_zero(slope := parts[Name(state)]):
+                continue
+            if isinstance(target := -parts.get(ONE, number(0)) / slope, Number):
                 targets[i] = target.value
     return targets
 

@@ -123,3 +123,16 @@ RESTARTS = {"every": 1, "gain": 0.5, "memory": "restart"}
 )
 def test_exponential_stability(field, keys, verdict):
     assert outcome(scalar(field, **keys), "exponentially-stable").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "-x - sign(sign(x - 1)*abs(x - 1) + 1)*(abs(x - 1) + 1)",  # The outer sign is sign(x), so it settles.
+        "-x - sign(x) + sqrt(x*x(t - 1)) - sqrt(x(t - 1)*x)",
+        "-x - sign(0*x)",
+    ],
+)
+def test_odd_spellings_of_a_relay_get_no_verdict(field):
+    model = fv.System(time="continuous", order=0.9, states=["x"], field=[field], initial=-0.5)
+    assert outcome(model, "settles").verdict == "unknown"

@@ -8,6 +8,7 @@ from fracverify.checker.control.forcing import ForcedField
 from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.error_system import ErrorSystem, derived_system, error_system, moving_names
 from fracverify.checker.evidence import Evidence
+from fracverify.checker.existence import require_real_parts
 from fracverify.checker.network.field import Field
 from fracverify.checker.network.weighted import max_norm
 from fracverify.checker.rule import Ledger, demand
@@ -49,6 +50,7 @@ def subject_of(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: L
         centre = evidence.numbers("centre", form.size) if "centre" in evidence else []
 
     def built() -> Subject:
+        require_real_parts(Enclosures(model, form))
         shifted = dataclasses.replace(system, centre=tuple(map(Number, centre))) if any(centre) else system
         limits = {name: Interval(-size, size) for name, size in zip(system.drive_names, box, strict=False)}
         names = dict(zip(system.drives, system.drive_names, strict=True))
