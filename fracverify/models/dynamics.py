@@ -12,13 +12,25 @@ from fracverify.exact.shared import distinct, map_shared
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.ranges import Undefined, value_range
-from fracverify.expressions.summands import scaled
-from fracverify.expressions.tree import Call, Expr, Name, calls, is_zero, number, rewrite, substitute, total
+from fracverify.expressions.summands import ONE, affine_parts, scaled
+from fracverify.expressions.tree import (
+    Call,
+    Expr,
+    Name,
+    Number,
+    calls,
+    is_zero,
+    number,
+    rewrite,
+    substitute,
+    total,
+)
 from fracverify.models.finite_time import FiniteTime
 from fracverify.models.form import Form
 from fracverify.models.impulses import Impulses
 from fracverify.models.matrix import Matrix
 from fracverify.models.terms import (
+    MEMBERS,
     Combination,
     DelayedState,
     Distributed,
@@ -207,12 +219,22 @@ class Dynamics(Form):
         return tuple(total(list(row)) for row in zip(*filter(None, columns), strict=True))
 
     def class_of(self, function: Expr) -> FunctionClass | None:
-        """The class, if the formula in x is nothing but a member of one."""
-        return next((each for each in self.classes if function == Call(OWN + each.name, (Name("x"),))), None)
+        """A class that holds the formula in x, if that is a member of one, applied to a*x + c."""
+        found = next(
+            (each for each in self.classes if OWN + each.name == getattr(function, "function", "")), None
+        )
+        if found is None or not isinstance(function, Call) or function.args[0] == Name("x"):
+            return found
+        parts = affine_parts(function.args[0], ("x",)) or {}
+        factor, shift = parts.get(Name("x")), parts.get(ONE, number(0))
+        is_real = all(node.function in ("+", "-", "*", "neg") for node in calls(shift))
+        if not (isinstance(factor, Number) and is_real):
+            return None
+        return found.composed(factor.value, is_shifted=not is_zero(shift))
 
-    def with_members(self) -> "Dynamics":
+    def with_members(self, choice: str = MEMBERS[0]) -> "Dynamics":
         """With one function in the place of each class."""
-        members = {OWN + each.name: each.member for each in self.classes}
+        members = {OWN + each.name: each.member(choice) for each in self.classes}
 
         def choose(node: Call) -> Expr:
             member = members.get(node.function)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Self
 
 from fracverify.errors import InputError
-from fracverify.expressions.summands import scaled
+from fracverify.expressions.summands import scaled, summed
 from fracverify.expressions.tree import Expr, Name, call, is_zero, number, substitute, total
 from fracverify.models.form import Form
 from fracverify.models.matrix import Matrix
@@ -128,6 +128,10 @@ class Neutral(Form):
     lag: Expr
 
 
+MEMBERS = ("curved", "highest", "lowest")
+"""The members of a class that have names. The last two keep to one extreme slope, up to any bound."""
+
+
 @dataclass(frozen=True)
 class FunctionClass(Form):
     """The function of this name is any whose difference quotients lie from `low` to `high`."""
@@ -138,15 +142,21 @@ class FunctionClass(Form):
     bound: Expr | None = None
     at_zero: Expr | None = None
 
-    @property
-    def member(self) -> Expr:
-        """A function of x in the class that takes both extreme slopes, or comes as near as one likes."""
+    def member(self, choice: str = MEMBERS[0]) -> Expr:
+        """A function of x in the class. `curved` takes both extreme slopes, or comes as near as one likes."""
         x, start = Name("x"), self.at_zero or number(0)
-        if self.bound is None:
-            return total([start, self.low * x, (self.high - self.low) * call("tanh", x)])
+        if self.bound is None and choice == "curved":
+            return total([start, summed({x: self.low}), scaled(self.high - self.low, call("tanh", x))])
+        slope = self.low if choice == "lowest" or (choice == "curved" and is_zero(self.high)) else self.high
+        line = total([start, summed({x: slope})])
         # A bounded function has slopes near 0, so 0 lies between `low` and `high`.
-        steepest = self.low if is_zero(self.high) else self.high
-        return call("max", -self.bound, call("min", total([start, steepest * x]), self.bound))
+        return line if self.bound is None else call("max", -self.bound, call("min", line, self.bound))
+
+    def composed(self, factor: Fraction, *, is_shifted: bool) -> "FunctionClass":
+        """A class that holds f(factor x + c) for each member f."""
+        low, high = (self.low, self.high) if factor >= 0 else (self.high, self.low)
+        at_zero = None if is_shifted else self.at_zero
+        return FunctionClass(self.name, low * factor, high * factor, self.bound, at_zero)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from fracverify.exact.matrices import Floats
 from fracverify.expressions.numeric import float_of
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
+from fracverify.models.terms import MEMBERS
 from fracverify.search.declines import FAILED_ATTEMPT
 from fracverify.search.equilibria import evidence_of, guessed, has_one_equilibrium, verified, zeros_of
 from fracverify.search.float_fields import MOMENT, FloatField, Restricted, float_field
@@ -42,6 +43,8 @@ def refute(model: Model[Any], claim: str, *, thorough: bool = True) -> Outcome |
 
     If `thorough`, the result lists the equilibria that were found, each with its critical order.
     """
+    if model.form.classes:
+        return _by_members(model, claim, thorough)
     if not model.ranges:
         return _refute_as_it_is(model, claim, thorough)
     form = model.form
@@ -62,6 +65,16 @@ def refute(model: Model[Any], claim: str, *, thorough: bool = True) -> Outcome |
 def refute_throughout(model: Model[Any], claim: str) -> Outcome | None:
     """One refutation that holds at every value of the ranges."""
     return _refute_as_it_is(model, claim, thorough=False)
+
+
+def _by_members(model: Model[Any], claim: str, thorough: bool) -> Outcome | None:
+    from fracverify.checker.rules import member
+
+    for choice in MEMBERS if covers(member.RULE, model, claim) else ():
+        if found := refute(member.with_members(model.about(claim), choice), claim, thorough=thorough):
+            evidence = {"rule": "member", "member": choice, "evidence": found.given}
+            return _first_refutation(model, claim, [evidence])
+    return None
 
 
 def _refute_as_it_is(model: Model[Any], claim: str, thorough: bool) -> Outcome | None:

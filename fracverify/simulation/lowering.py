@@ -33,7 +33,7 @@ def lower(form: Dynamics, *, assume_unique: bool = False) -> InitialValueProblem
 
 def member_notes(form: Dynamics) -> tuple[str, ...]:
     return tuple(
-        f"Of the class of {each.name}, the simulation takes {each.name}(x) = {to_text(each.member)}."
+        f"Of the class of {each.name}, the simulation takes {each.name}(x) = {to_text(each.member())}."
         for each in form.classes
     )
 

@@ -3,6 +3,8 @@
 import pytest
 
 import fracverify as fv
+from fracverify.checker.kernel import judge
+from fracverify.checker.rules import member
 from fracverify.reports import models
 from fracverify.reports.writers.latex import latex
 from fracverify.starters import starter
@@ -65,3 +67,28 @@ def test_a_report_sets_the_matrix_language_as_mathematics():
     assert all(
         part in text for part in (r"D^{0.5}", r"\odot", r"\otimes", r"\int", r"\infty", "any function")
     )
+
+
+@pytest.mark.parametrize(
+    ("right", "members", "expected"),
+    [
+        ("-x + 1.01*f(x)", {"slopes": [0, 1]}, "refuted"),
+        ("-x + 1.01*f(-x)", {"slopes": [-1, 0], "bound": 1}, "refuted"),
+        ("-x - 1.01*f(x)", {"lipschitz": 1}, "refuted"),
+        ("-x + 0.49*f(2*x + 1)", {"slopes": [0, 1]}, "proved"),
+        ("-x + 0.51*f(2*x + 1)", {"slopes": [0, 1]}, "refuted"),
+        ("-x + 5*f(1 - x)", {"slopes": [0, 1]}, "proved"),
+        ("-x + 0.5*sin(t)*f(x + 1)", {"slopes": [0, 1], "at_zero": 0}, "unknown"),
+    ],
+)
+def test_a_class_is_proved_for_all_members_and_refuted_by_one(right, members, expected):
+    result = fv.certify(scalar(f"D(x) = {right}", define={"f": members}), "stable", cross_check=False)
+    assert result.verdict == fv.check(result.certificate()).verdict == expected
+    assert result["stable"].statement.startswith("For f(x) = ") == (expected == "refuted")
+
+
+def test_one_member_proves_nothing():
+    model = scalar("D(x) = -x + 2*f(x)", define={"f": {"slopes": [0, 1]}})
+    stable = fv.certify(member.with_members(model, "lowest"), "stable", cross_check=False)["stable"]
+    evidence = {"rule": "member", "member": "lowest", "evidence": stable.given}
+    assert (stable.verdict, judge(model, "stable", evidence).verdict) == ("proved", "unknown")
