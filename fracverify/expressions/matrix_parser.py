@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection
 from fracverify.errors import InputError
 from fracverify.expressions.bars import OPEN
 from fracverify.expressions.parser import OWN, Arities, Parser, ambiguous, applied
-from fracverify.expressions.tokens import Token, tokenize
+from fracverify.expressions.tokens import END, Token, tokenize
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls
 
 ROW, ROWS = "[,]", "[;]"
@@ -134,7 +134,15 @@ class _MatrixParser(Parser):
             self.pop()
             order = self.nested(self.order)
             return applied(OWN + word, self.nested(self.atom), order)
+        if word in self.functions and word not in self.names and self.next.text == "[":
+            return self.own_call(word)
         return super().named(word)
+
+    def arguments(self, word: str, counts: Collection[int], rule: Callable[[], Expr]) -> list[Expr]:
+        """One argument may stand in square brackets, as in D[x - N*x(t - 1)]."""
+        if self.next.text == "[" and not self.next.spaced and 1 in counts:
+            return [self.nested(lambda: self.block(END))]
+        return super().arguments(word, counts, rule)
 
     def unknown(self, word: str) -> InputError:
         if word in self.functions and self.next.text != "(":

@@ -254,6 +254,15 @@ def test_a_transposed_literal_transposes_its_blocks_and_conjugates():
     assert times("[1+2i 3; 4i 5]'") == times(matrix.conj().T) != times("[1+2i 3; 4i 5].'") == times(matrix.T)
 
 
+def test_a_python_complex_suits_either_name_of_the_unit():
+    keys = {"numbers": "complex", "parameters": {"M": A + 1j * B, "c": 2j}}
+    assert system("D(x) = M*x + c*x + j", **keys) == system("D(x) = M*x + 2*i*x + i", **keys)
+
+
+def test_an_argument_may_stand_in_square_brackets():
+    assert system("D[x(t) - B*x(t - 1)] = tanh[x(t)]") == system("D(x - B*x(t - 1)) = tanh(x)")
+
+
 def test_the_time_may_follow_a_transpose():
     expected = (history(T - 1) @ history(T)) * J
     assert right_side(system("D(x) = x^T(t - 1)*x(t)*J")) == pytest.approx(expected)
@@ -347,6 +356,9 @@ def test_parameters_may_be_files_literals_formulas_and_ranges(tmp_path):
         ("D(x) = A\\x", {}, "left division"),
         ("D(x) = g(t - 1, x)", {"define": {"g(t, v)": "h*v"}, "parameters": {"h": "sin(t)"}}, "must be t"),
         ("D(x) = x", {"numbers": "complex", "impulses": SURFACE}, "whole state"),
+        ("D(x) = h'(t) - x", {"define": {"h(t)": "sin(t)"}}, "may be a derivative"),
+        ("D(x) = x", {"define": {"u": [[]]}}, "empty"),
+        ("D(x) = ones(400)^32*x", {}, "products"),
         ("D(x) = A + x", {}, "2 by 2 and 2 by 1"),
         ("D(x) = [x; 1]", {}, "2 by 1 and 3 by 1"),
         ("D(x) = x^2", {}, "\\.\\^"),

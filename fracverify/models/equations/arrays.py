@@ -27,6 +27,7 @@ from fracverify.models.terms import Combination
 SIGNS = ((1, 1, 1, 1), (1, -1, 1, -1), (1, -1, -1, 1), (1, 1, -1, -1))
 """With 1, i, j, k numbered from 0, unit p times unit q is this sign times unit p xor q."""
 _HIGHEST_POWER = 32
+_POWER_WORK = 10**9
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,12 @@ class Arrays:
             raise InputError(
                 f"a power of a matrix or of a value that is not real must be 1, 2, ..., {_HIGHEST_POWER}",
                 remedy="Use .^ for a power of each real entry.",
+            )
+        filled = max(part.nonzero_count if isinstance(part, Matrix) else 1 for part in base.parts)
+        if not entrywise and (count.value - 1) * filled * base.shape[0] > _POWER_WORK:
+            raise InputError(
+                f"this power of a {sized(base.shape)} matrix is past the limit of {_POWER_WORK:,} products",
+                remedy="Compute it beforehand.",
             )
         return functools.reduce(self.entrywise if entrywise else self.product, [base] * int(count.value))
 

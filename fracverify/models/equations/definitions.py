@@ -69,7 +69,7 @@ def read_bodies(
     for name, head in heads.items():
         written = table.raw("define")[head.key]
         try:
-            if written == []:
+            if written == [] or [] in _listed(written):
                 raise InputError("is empty", remedy="Give a formula.")
             if head.arguments:
                 bodies[name] = _function(table, name, head, parse)

@@ -116,12 +116,15 @@ class DynamicEvaluator(ArrayEvaluator):
     def _operation(self, tree: Call, frame: Frame) -> Array:
         value = super()._operation(tree, frame)
         is_a_number = tree.function == "'" and value.shape == SCALAR and value.is_real
-        if is_a_number and self.prime_may_be_a_rate and not value.names.isdisjoint(self.moving):
+        if is_a_number and self.prime_may_be_a_rate and self._varies(value):
             raise InputError(
                 f"`{to_text(tree)[:40]}` is ambiguous: it may be a derivative, or a number's transpose",
                 remedy="Write D(x, 1) for the derivative, or leave the `'` out.",
             )
         return value
+
+    def _varies(self, value: Array) -> bool:
+        return T.name in value.names or not value.names.isdisjoint(self.moving)
 
     def _names_an_entry(self, word: str) -> bool:
         entry = entry_of(word, self._columns)
@@ -192,7 +195,7 @@ class DynamicEvaluator(ArrayEvaluator):
         if word in self.heads and self.heads[word].arguments:
             return self._reads_the_present(word) is not None
         if word in self.scope or word in self._columns:
-            return not self.named(word, Frame()).names.isdisjoint((T.name, *self.moving))
+            return self._varies(self.named(word, Frame()))
         return word == T.name or word in self.moving or self._names_an_entry(word)
 
     def _acts_on_entries(self, name: str) -> bool:
@@ -227,7 +230,7 @@ class DynamicEvaluator(ArrayEvaluator):
             return self._function_of_time(name, value, moments)
         fits = moments.shape == SCALAR or (moments.shape == value.shape and moments.shape[1] == 1)
         is_time = fits and moments.is_real and moments.names.isdisjoint(self.moving)
-        if not is_time or value.names.isdisjoint((T.name, *self.moving)):
+        if not is_time or not self._varies(value):
             remedy = f"Write {name}*(...) for a product, or {name}(t - lag) for a delay."
             remedy += f' For a function, define "{name}(s)".' * (name in self.heads and not is_declared)
             raise InputError(f"a form like {name}(...) is ambiguous", remedy=remedy)

@@ -170,7 +170,6 @@ class ArrayEvaluator:
         found = [[_COMPLEX.fullmatch(str(cell)) for cell in row] for row in rows]
         if "i" not in self.units or not all(map(all, found)):
             return None
-        self._meet_units({"i"})
         parts = []
         for group in (1, 2):
             scratch.written[key] = [[cell[group] or "0" for cell in row if cell] for row in found]
@@ -191,7 +190,8 @@ class ArrayEvaluator:
                 # The units commute with real numbers, so a sum of their real multiples is read as scalars.
                 entry = self.scope.entry(written, label, (*variables, *units))
                 if (parts := affine_parts(entry, units)) is not None:
-                    self._meet_units(entry.names & {*units})
+                    # A number from Python or from a file bears i, whatever the user calls the unit.
+                    self._meet_units(() if _COMPLEX.fullmatch(written) else entry.names & {*units})
                     by_unit = {units.get(getattr(part, "name", ""), 0): each for part, each in parts.items()}
                     return Array.of(*(by_unit.get(unit, ZERO) for unit in range(self.dimension)))
             names, functions = ArrayEvaluator.vocabulary(self, "")
