@@ -96,6 +96,9 @@ def require_real_parts(parts: Enclosures) -> None:
     form = parts.form
     matrices = [form.linear, *(term.weights for term in form.terms)]
     formulas = {*form.input, *form.behaviour, *(each for term in form.terms for each in term.activation)}
+    if form.impulses:
+        matrices.append(form.impulses.gain)
+        formulas.update(form.impulses.add)
     for formula in formulas.union(*(matrix.formulas.values() for matrix in matrices)):
         parts.values(formula)
     for entry in form.remainder:
@@ -117,10 +120,27 @@ def _require_linear_growth(model: Model[Dynamics], form: Dynamics) -> None:
             if not _grows_linearly(parts, factor * part, names, state):
                 work.append(Name(state) * factor * part)
     # What is left may turn the state, as in the fields of Lorenz and Chen, but must not lengthen it.
-    shrinks = all(
-        factor < 0 and is_square(monomial) for monomial, factor in polynomial(total(work)).terms.items()
+    demand(tame and _is_never_positive(total(work)) and not (work and form.neutral), _MAY_BLOW_UP)
+    if form.order is None and (turning := [each for each in work if not _is_never_positive(each)]):
+        # With several orders only an integral of |z|^2 is bounded, which can hold a quadratic field.
+        is_quadratic = all(_has_degree_up_to(3, each, names) for each in turning)
+        is_smoothing = all(2 * parts.values(order).lo >= 1 for order in set(form.orders))
+        demand(is_quadratic and is_smoothing and not any("t" in lag.names for lag in form.lags), _MAY_BLOW_UP)
+
+
+def _is_never_positive(formula: Expr) -> bool:
+    return all(factor < 0 and is_square(monomial) for monomial, factor in polynomial(formula).terms.items())
+
+
+def _has_degree_up_to(highest: int, formula: Expr, names: set[str]) -> bool:
+    moving = (
+        [(part, power) for part, power in monomial if not part.names.isdisjoint(names)]
+        for monomial in polynomial(formula).terms
     )
-    demand(tame and shrinks and not (work and form.neutral), _MAY_BLOW_UP)
+    return all(
+        all(isinstance(part, Name) for part, _ in each) and sum(power for _, power in each) <= highest
+        for each in moving
+    )
 
 
 def _grows_linearly(parts: Enclosures, formula: Expr, names: set[str], own: str) -> bool:

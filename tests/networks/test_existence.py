@@ -65,3 +65,19 @@ def test_the_drive_restarts_with_the_response():
     impulses = {"every": 0.001, "gain": 0.5, "memory": "restart"}
     assert outcome(fv.Linear(**keys)).verdict == "proved"
     assert outcome(fv.Linear(**keys, impulses=impulses, controller={"impulses": True})).verdict != "proved"
+
+
+def test_a_jump_that_cancels_from_the_error_must_still_be_real():
+    impulses = {"every": 1, "gain": 1, "add": "1/(k - 2)", "memory": "restart"}
+    keys = {"states": ["x", "y"], "field": ["-x", "-y"], "error": "y - x", "impulses": impulses}
+    assert outcome(fv.System(time="continuous", order=0.5, **keys)).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("order", "power", "verdict"),
+    [(0.9, 3, "proved"), (0.5, 1, "proved"), (0.49, 1, "unknown"), (0.8, 3, "unknown")],
+)
+def test_a_drive_of_several_orders_that_turns_must_be_quadratic(order, power, verdict):
+    field = [f"z^{power + 1}", f"x - y + z^{power + 1}", f"-x*z^{power}"]
+    keys = {"states": ["x", "y", "z"], "order": [0.9, 0.9, order], "field": field, "error": "y - x"}
+    assert outcome(fv.System(time="continuous", **keys)).verdict == verdict
