@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fracverify.expressions.tree import Expr, Name, call, number
+from fracverify.lemmas.integrals import integrals_leave_0_continuously
 from fracverify.lemmas.language import PREV, D, E, LemmaStatement, T, is_real, occurrences
 from fracverify.lemmas.logic import relations
 from fracverify.lemmas.reasoner import Reasoner
@@ -35,7 +36,7 @@ def _step(statement: LemmaStatement, measure: Expr, rate: Expr, *, impulse: bool
 def _decays(reasoner: Reasoner, measure: Expr, rate: Expr) -> bool:
     """The measure meets the assumptions of a lemma about one function, and that lemma is proved."""
     statement = reasoner.statement
-    if not rate.names.isdisjoint(statement.functions):
+    if not rate.names.isdisjoint(statement.functions) or not integrals_leave_0_continuously(reasoner):
         return False
 
     def always(condition: Expr) -> bool:

@@ -10,6 +10,7 @@ from fracverify.expressions.elementary import Undefined
 from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, number, total
 from fracverify.lemmas.enclosures import is_total
+from fracverify.lemmas.integrals import claimed_integrands, integrals_leave_0_continuously
 from fracverify.lemmas.language import (
     LIMSUP,
     PREV,
@@ -53,7 +54,13 @@ def cases(statement: LemmaStatement, work: Work) -> Iterator[LemmaStatement]:
 
 
 def has_real_operands(statement: LemmaStatement, work: Work, goal: Expr) -> bool:
-    """A proof sees few instants, but D and sup in a goal need their operand to be real at all of them."""
+    """A proof sees few instants, but D, sup and integrals in a goal need a real operand at all of them."""
+    statement, integrands = claimed_integrands(statement)
+    if integrands:
+        are_real = all_of(map(is_real, integrands))
+        if not at_each_instant(Reasoner(statement, work), are_real):
+            return False
+        goal = all_of([goal, are_real])
     windows = occurrences([goal], *WINDOWS)
     needs = [is_real(node.args[0]) for node in occurrences([goal], D) if not is_total(node.args[0])]
     needs += [call(">=", node.args[1], 0) for node in windows if len(node.args) == 2]
@@ -104,7 +111,7 @@ def comparison(reasoner: Reasoner, goal: Expr) -> bool:
     if not all(map(gaps, conjuncts(goal))) or not all(statement.is_operand(gap.excess) for gap in sides):
         return False
     strict = any(gap.strict for gap in sides)
-    if strict and not all(gap.strict for gap in sides):
+    if (strict and not all(gap.strict for gap in sides)) or not integrals_leave_0_continuously(reasoner):
         return False
     excesses = [gap.excess for gap in sides]
     if not (reasoner.at_start(goal) and reasoner.shows(all_of(map(is_real, excesses)))):

@@ -435,3 +435,17 @@ def test_the_radius_follows_from_the_constants():
 )
 def test_the_statement_says_no_more_than_is_proved(model, claim, given, words):
     assert words in judge(model, claim, given).statement
+
+
+def test_a_proportional_lag_leaves_no_mittag_leffler_bound():
+    """x' = -2 x + x(t/2) decays as 1/t."""
+    outcome = judge(system("-2*x + x(t/2)", order=1), "stable", evidence(c=3, b=[1], **razumikhin()))
+    assert outcome.verdict == "unknown" and "finite bound" in outcome.statement
+
+
+def test_the_equilibrium_is_within_the_widest_of_its_radii():
+    """y + y^3 = 1 at 0.68233."""
+    given = evidence(size=2, c=1, rate=0.4, point=[0.385, 0.677], within=0.01, radii=[0.001, 0.01])
+    outcome = judge(system("-x + y^2/9 + 1/3", "1 - y - y^3"), "stable", given)
+    assert outcome.figures["equilibrium_within"] >= 0.68233 - 0.677
+    assert "measured from the equilibrium" in outcome.statement
