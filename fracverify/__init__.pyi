@@ -45,6 +45,10 @@ from .studies.controllers import Design as Design
 from .studies.controllers import design_feedback as design_feedback
 from .studies.controllers import design_impulses as design_impulses
 from .studies.criteria import paper_criteria as paper_criteria
+from .studies.derivation import Derivation as Derivation
+from .studies.derivation import derive as derive
+from .studies.falsification import Falsification as Falsification
+from .studies.falsification import falsify as falsify
 from .studies.gains import design_gains as design_gains
 from .studies.margins import Margin as Margin
 from .studies.margins import margin as margin

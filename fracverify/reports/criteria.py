@@ -4,7 +4,7 @@ from typing import Any
 
 from fracverify.exact.intervals import Interval
 from fracverify.models.model import Model
-from fracverify.reports.document import Badge, Block, Bullets, Paragraph, Tabular, Text, Verdict, joined
+from fracverify.reports.document import Badge, Block, Bullets, Paragraph, Tabular, Text, joined
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose
 from fracverify.reports.proofs import equality
@@ -13,23 +13,24 @@ from fracverify.studies.criteria import Criterion, paper_criteria
 
 
 def summary(model: Model[Any]) -> list[Block]:
-    criteria = paper_criteria(model)
+    """A line for each criterion, and one for their source."""
+    criteria = _of_its_form(model)
+    lines: list[Text] = []
+    for each in criteria:
+        failed = ", ".join(one.label for one in each.hypotheses if one.holds is False)
+        lines.append(f"{each.name[:1].upper()}{each.name[1:]}: {each.status}{failed and f', at {failed}'}.")
     if not criteria:
         return []
-    source = f"These criteria decide no verdict. They come from the paper {criteria[0].paper}."
     return [
-        *(
-            Verdict(each.status, "the paper's criterion", [_outline(each), *_failures(each)])
-            for each in criteria
-        ),
-        Paragraph(source),
+        Paragraph(f'The criteria of the paper "{criteria[0].paper}", which decide no verdict:'),
+        Bullets(lines),
     ]
 
 
 def tables(model: Model[Any]) -> list[Block]:
     """Every hypothesis of every criterion."""
     blocks: list[Block] = []
-    for criterion in paper_criteria(model):
+    for criterion in _of_its_form(model):
         rows: list[list[Text]] = [
             [each.label, Badge(each.status), formula(each.formula) if each.formula else prose(each.reason)]
             for each in criterion.hypotheses
@@ -44,20 +45,9 @@ def _outline(criterion: Criterion) -> Paragraph:
     return Paragraph([name, ", with " * bool(figures), joined(figures), "."])
 
 
-def _failures(criterion: Criterion) -> list[Block]:
-    """Why each hypothesis fails, with a shared reason given once, and then the labels of the others."""
-    labels: dict[tuple[str, str], list[str]] = {}
-    for each in criterion.hypotheses:
-        if each.holds is False:
-            labels.setdefault((each.formula, "" if each.formula else each.reason), []).append(each.label)
-    items: list[Text] = [
-        [f"{', '.join(names)} not met: ", ["it needs ", formula(needed)] if needed else prose(reason), "."]
-        for (needed, reason), names in labels.items()
-    ]
-    for status in ("met", "undecided") if items else ():
-        if others := [each.label for each in criterion.hypotheses if each.status == status]:
-            items.append(f"{', '.join(others)} {status}.")
-    return [Bullets(items)] if items else []
+def _of_its_form(model: Model[Any]) -> tuple[Criterion, ...]:
+    criteria = paper_criteria(model)
+    return criteria if criteria and criteria[0].hypotheses[0].holds else ()
 
 
 def _figure(name: Math, span: Interval) -> Math:

@@ -1,6 +1,7 @@
-"""A sweep as tables, and as a map of the verdicts with the paper's criterion marked."""
+"""A sweep as tables, and as a map of the verdicts with each condition, or the paper's criterion, marked."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,8 @@ _DENSE = 30
 """With this many even steps along each axis, cells are no larger than markers."""
 _PRINTED_POINTS = 40
 _CRITERION = "the paper's criterion"
+_RINGS = "osD^v"
+_DASHES = ("--", ":", "-.", "-")
 
 
 def document(sweep: Sweep) -> Document:
@@ -99,7 +102,8 @@ def plot(sweep: Sweep, claim: str, axes: "Axes | None") -> "Axes":
 
 
 def _draw(sweep: Sweep, figure: "matplotlib.figure.Figure") -> None:
-    claims, flat = list(sweep.verdicts), len(sweep.grid.names) == 1
+    claims = [claim for claim in sweep.verdicts if claim not in sweep.model.statements] or [*sweep.verdicts]
+    flat = len(sweep.grid.names) == 1
     figure.set_size_inches(min(3.2 * len(claims) + 2.6, 9.6), 1.9 if flat else 4.0)
     handles: dict[str, Any] = {}
     for axes, claim in zip(
@@ -107,8 +111,8 @@ def _draw(sweep: Sweep, figure: "matplotlib.figure.Figure") -> None:
     ):
         handles |= _draw_map(axes, sweep, claim)
         axes.label_outer()
-    drawn = [handles[name] for name in (*VERDICTS, _CRITERION) if name in handles]
-    figure.legend(handles=drawn, loc="outside lower center", ncols=len(drawn))
+    drawn = [handles[name] for name in sorted(handles, key=lambda name: name not in VERDICTS)]
+    figure.legend(handles=drawn, loc="outside lower center", ncols=min(len(drawn), 4))
 
 
 def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
@@ -116,11 +120,15 @@ def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
     grid = sweep.grid
     given: list[Floats] = [np.array(values, dtype=np.float64) for values in (*grid.values, (0,))[:2]]
     places, rising = [np.sort(values) for values in given], np.ix_(*map(np.argsort, given))
-    verdicts, criterion = _plane(sweep.verdicts[claim])[rising], _plane(sweep.paper_criterion)[rising]
+    verdicts, conditions = _plane(sweep.verdicts[claim])[rising], sweep.model.statements
+    met = {name: own == "proved" for name, own in sweep.verdicts.items() if name in conditions}
+    if not met and claim not in conditions:
+        met = {_CRITERION: sweep.paper_criterion}
+    regions = {name: _plane(where)[rising] for name, where in met.items() if name != claim and where.any()}
     dense = all(
         len(values) > 1 and np.diff(values).max() * (_DENSE - 0.5) < np.ptp(values) for values in places
     )
-    handles = (_draw_cells if dense else _draw_markers)(axes, places, verdicts, criterion)
+    handles = (_draw_cells if dense else _draw_markers)(axes, places, verdicts, regions)
     fixed = [
         f"{name} = {float(values[len(values) // 2]):g}"
         for name, values in zip(grid.names[2:], grid.values[2:], strict=True)
@@ -140,7 +148,7 @@ def _draw_map(axes: "Axes", sweep: Sweep, claim: str) -> dict[str, Any]:
 
 
 def _draw_markers(
-    axes: "Axes", places: list[Floats], verdicts: NDArray[Any], criterion: NDArray[Any]
+    axes: "Axes", places: list[Floats], verdicts: NDArray[Any], regions: dict[str, NDArray[Any]]
 ) -> dict[str, Any]:
     across, upwards = np.meshgrid(*places, indexing="ij")
     size = np.clip(120 / max(verdicts.shape), 2, 7) ** 2
@@ -148,7 +156,8 @@ def _draw_markers(
         name: (verdicts == name, {"s": size, "marker": _MARKERS[name], "color": VERDICT_COLOURS[name]})
         for name in VERDICTS
     }
-    styles[_CRITERION] = criterion, {"s": 2.6 * size, "color": "none"}
+    for count, ((name, where), ring) in enumerate(zip(regions.items(), itertools.cycle(_RINGS))):
+        styles[name] = where, {"s": (2.6 + count) * size, "marker": ring, "color": "none"}
     shared: dict[str, Any] = {
         "edgecolors": INK,
         "linewidths": 0.4,
@@ -164,7 +173,7 @@ def _draw_markers(
 
 
 def _draw_cells(
-    axes: "Axes", places: list[Floats], verdicts: NDArray[Any], criterion: NDArray[Any]
+    axes: "Axes", places: list[Floats], verdicts: NDArray[Any], regions: dict[str, NDArray[Any]]
 ) -> dict[str, Any]:
     from matplotlib.colors import ListedColormap
     from matplotlib.lines import Line2D
@@ -180,13 +189,13 @@ def _draw_cells(
         for name in VERDICTS
         if (verdicts == name).any()
     }
-    if criterion.any():
+    for (name, where), dashes in zip(regions.items(), itertools.cycle(_DASHES)):
         padded = [np.r_[values[0], values, values[-1]] for values in places]
         outline = axes.contour(
-            *padded, np.pad(criterion, 1).T, [0.5], colors=INK, linestyles="--", linewidths=1.2
+            *padded, np.pad(where, 1).T, [0.5], colors=INK, linestyles=dashes, linewidths=1.2
         )
         outline.set_path_effects([withStroke(linewidth=2.8, foreground="white")])
-        handles[_CRITERION] = Line2D([], [], color=INK, linestyle="--", label=_CRITERION)
+        handles[name] = Line2D([], [], color=INK, linestyle=dashes, label=name)
     return handles
 
 

@@ -80,8 +80,9 @@ class Sweep(Displayable):
                 stream.writelines(plugins.load("reports", "sweeps").table_lines(self, ending))
 
     def plot(self, ax: "Axes | None" = None, claim: str | None = None) -> "Axes":
-        """Draw the map of one claim, by default the last, and give the axes."""
-        claim = choose(claim or list(self.verdicts)[-1], self.verdicts)
+        """Draw the map of one claim, by default the last that is no condition, and give the axes."""
+        own = [each for each in self.verdicts if each not in self.model.statements]
+        claim = choose(claim or (own or list(self.verdicts))[-1], self.verdicts)
         axes: Axes = plugins.load("reports", "sweeps").plot(self, claim, ax)
         return axes
 

@@ -37,12 +37,9 @@ def test_a_report_leads_with_the_verdicts_and_ends_with_its_command(cli, network
     assert re.findall("^#+ (.*)", text, re.MULTILINE) == [
         "Two neurons",
         "bounded: proved",
-        "the paper's criterion: not met",
-        "the paper's criterion: not met",
         "Equation",
         "Proof of `bounded`",
         "The bound for `bounded`",
-        "The paper's criterion",
         "What the verdicts trust",
         "To reproduce",
     ]

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from fracverify.errors import InputError
 from fracverify.expressions.matrix_parser import ROW, ROWS
@@ -46,6 +46,7 @@ class ConditionEvaluator(ArrayEvaluator):
         self._expanding: list[str] = []
         defined = table.written.get("define", {})
         self._defined = {name: text for name, text in defined.items() if name.isidentifier()}
+        self._keys = {key: place for key, place in _keys(table) if key not in self.scope}
 
     def declare(self, written: str, shape: object) -> None:
         name, found = read_name(written), _SHAPE.fullmatch(" ".join(str(shape).lower().split()))
@@ -73,7 +74,7 @@ class ConditionEvaluator(ArrayEvaluator):
 
     def vocabulary(self, text: str) -> tuple[set[str], dict[str, Collection[int]]]:
         names, functions = super().vocabulary(text)
-        names |= {*self.unknowns, *self._defined, "inf", "Inf", "fro", _MIRROR}
+        names |= {*self.unknowns, *self._defined, *self._keys, "inf", "Inf", "fro", _MIRROR}
         return names, {name: counts for name, counts in (functions | _FUNCTIONS).items() if name not in names}
 
     def tree_of(self, text: object) -> Expr:
@@ -84,6 +85,12 @@ class ConditionEvaluator(ArrayEvaluator):
             return Array.of(*map(self.arrays.reals.normal, self.unknowns[name].parts))
         if name in self._defined:
             return self._expanded(name, self._defined[name])
+        if name in self._keys:
+            table = self._keys[name]
+            written = table.raw(name)
+            if isinstance(written, list) and not any(isinstance(row, list) for row in written):
+                return self.arrays.blocks([[Array.of(entry)] for entry in table.vector(name, None)])
+            return self.read(table, name)
         if name in ("inf", "Inf", "fro", _MIRROR) and name not in self.scope:
             raise InputError(
                 f"`{'*' if name == _MIRROR else name}` cannot stand here",
@@ -227,6 +234,19 @@ class ConditionEvaluator(ArrayEvaluator):
                 raise InputError(f"{NOT_LINEAR}: one is inverted", remedy="Use a Schur complement.")
             return algebra.inverse(self.arrays, values[0])
         return super()._operator(function, values)
+
+
+def _keys(top: Table) -> Iterator[tuple[str, Table]]:
+    """The keys of the model that a condition may name, each in a table that labels its ranges as before."""
+    delays = top.written.get("delays", [])
+    places = {
+        "": (top.written, ("order", "decay", "weights", "matrix")),
+        "impulses.": (top.written.get("impulses", {}), ("every", "min_gap", "max_gap", "gain")),
+        "controller.": (top.written.get("controller", {}), ("feedback",)),
+        "delays[1].": (delays[0] if isinstance(delays, list) and len(delays) == 1 else {}, ("lag",)),
+    }
+    for prefix, (written, keys) in places.items():
+        yield from ((key, top.holding(key, written[key], prefix)) for key in keys if key in written)
 
 
 def require_no_broadcast(left: Array, right: Array) -> None:
