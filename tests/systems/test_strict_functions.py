@@ -228,8 +228,7 @@ def test_cases_keep_their_caveats_and_enclose_the_equilibrium():
         model, "stable", {"rule": "cases", "range": "a", "at": 0.1, "below": below, "above": above}
     )
     assert (outcome.figures["equilibrium"], outcome.figures["equilibrium_within"]) == ([F(1, 10)], F(11, 100))
-    assert outcome.statement.endswith(
-        "every solution converges to it. The equilibrium is within 0.11 of 0.1."
-    )
+    assert outcome.statement.count("The equilibrium is") == 1
+    assert outcome.statement.endswith("The equilibrium is within 0.11 of 0.1.")
     parts = ("It holds. The radius is 3.", "It holds. Only steps near 0 have solutions.")
     assert joined_text("stable", *parts) == "It holds. On some parts, only steps near 0 have solutions."
