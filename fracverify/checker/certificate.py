@@ -5,7 +5,7 @@ import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fracverify import limits
 from fracverify.checker.envelope import AnyEnvelope, Envelope, PowerLaw
@@ -16,7 +16,10 @@ from fracverify.errors import InputError
 from fracverify.files import PathLike, read_text, write_text
 from fracverify.models.loading import from_keys
 from fracverify.models.model import Model
-from fracverify.plugins import Displayable
+from fracverify.plugins import Displayable, load
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FORMAT = 1
 
@@ -65,6 +68,11 @@ class Result(Displayable, Mapping[str, Outcome]):
         if len(text) > limits.FILE_BYTES:
             raise InputError("would be too large to read back", remedy="Check it in memory.", file=str(path))
         write_text(path, text)
+
+    def plot(self, ax: "Axes | None" = None, claim: str | None = None) -> "Axes":
+        """Draw simulated errors under the proved bound, by default of the first claim that has one."""
+        axes: Axes = load("reports", "comparison").plot(self, ax, claim)
+        return axes
 
     def __getitem__(self, claim: str) -> Outcome:
         return self.outcomes[claim]

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from fracverify.errors import InputError
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats
+from fracverify.exact.numbers import formattable
 from fracverify.expressions.numeric import float_of
 from fracverify.expressions.tree import Number
 
@@ -37,6 +38,9 @@ class _Bound(abc.ABC):
     time: str
     order: Interval
     """The kernel fills in the model's time and orders."""
+
+    def __post_init__(self) -> None:
+        vars(self).update(formattable(self.numbers))
 
     @abc.abstractmethod
     def falling(self, times: Floats, time: str, order: float) -> Floats:

@@ -19,7 +19,7 @@ from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rejected,
 from fracverify.checker.sentences import joined_text
 from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval, Unbounded
-from fracverify.exact.numbers import bits, exact_text
+from fracverify.exact.numbers import bits, exact_text, formattable
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.models.claims import CLAIMS
 from fracverify.models.dynamics import Dynamics
@@ -88,7 +88,7 @@ def judge(model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> Outcome
         finding.verdict,
         finding.statement + _NO_ENVELOPE * _owes_an_envelope(finding, model, claim),
         finding.envelope and _with_clock(finding.envelope, model),
-        finding.figures,
+        formattable(finding.figures),
         tuple(ledger.conditions),
         ledger.constants,
         tuple(ledger.trusts),

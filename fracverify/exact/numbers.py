@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+import sys
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -12,6 +13,32 @@ from fracverify.errors import InputError
 
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]+))?")
 _RATIO = re.compile(r"([+-]?[0-9]+)/(0*[1-9][0-9]*)")
+
+
+class Formattable(Fraction):
+    """A fraction that takes a float's formats, such as .3f, as all do from Python 3.12 on."""
+
+    __slots__ = ()
+
+    def __format__(self, spec: str, /) -> str:
+        if sys.version_info >= (3, 12):
+            return super().__format__(spec)
+        if not spec.endswith(tuple("eEfFgG%")):
+            return format(str(self), spec)
+        is_float = spec[-1] in "eEgG" and 1e-300 < abs(self) < 1e300
+        return format(float(self) if is_float or not self else _decimal(self, 400), spec)
+
+    def __repr__(self) -> str:
+        return repr(Fraction(self))
+
+
+def formattable(value: Any) -> Any:
+    """With each fraction in it, however deep in lists and dicts, as a `Formattable`."""
+    if isinstance(value, dict):
+        return {key: formattable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(formattable, value))
+    return Formattable(value) if isinstance(value, Fraction) else value
 
 
 def literal_ratio(text: str) -> tuple[int, int] | None:

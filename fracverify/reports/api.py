@@ -12,6 +12,7 @@ from typing import Any
 from fracverify.errors import InputError
 from fracverify.files import PathLike, check_writable, protecting_inputs, replacing
 from fracverify.models.model import Model
+from fracverify.reports import numbering
 from fracverify.reports.document import Document, Figure
 from fracverify.reports.inputs import subject_at
 from fracverify.reports.plots import rendered
@@ -23,11 +24,14 @@ FORMATS = ("html", "md", "tex", "pdf")
 
 
 @protecting_inputs()
-def report(subject: object, out: PathLike, values: Mapping[str, object] | None = None) -> list[Path]:
+def report(
+    subject: object, out: PathLike, values: Mapping[str, object] | None = None, *, fragment: bool = False
+) -> list[Path]:
     """Write a full report in the format that `out` ends in, and give the files that were written.
 
     The subject is a model, a lemma, any result, or the path of a model, certificate, lemma or audit.
     `values` sets a model's parameters, as `--set` does. Markdown and LaTeX have their figures beside them.
+    A `fragment` is LaTeX with no preamble, for a paper to input. Its sources are in fracverify.bib.
     """
     out, values = Path(out), values or {}
     source = Path(subject) if isinstance(subject, str | os.PathLike) else None
@@ -35,10 +39,18 @@ def report(subject: object, out: PathLike, values: Mapping[str, object] | None =
         raise InputError(
             "is not a kind of report", file=str(out), remedy="End it in .html, .md, .tex or .pdf."
         )
+    if fragment and out.suffix.lower() != ".tex":
+        raise InputError("a fragment is LaTeX", file=str(out), remedy="End it in .tex.")
     check_writable(out)
     document = document_of(_decided(subject, values) if source is None else subject_at(source, values))
-    ending = reproduction(source, values, out, certified=document.certificate is not None)
-    files = _files(dataclasses.replace(document, blocks=[*document.blocks, ending]), out)
+    if fragment:
+        blocks = numbering.anchored(
+            document.fragment() if document.fragment else document.blocks, _plain_name(out.stem)
+        )
+    else:
+        ending = reproduction(source, values, out, certified=document.certificate is not None)
+        blocks = [*numbering.numbered(document.blocks), ending]
+    files = _files(dataclasses.replace(document, blocks=blocks), out, fragment)
     with contextlib.ExitStack() as all_or_none:
         for path, content in files.items():
             all_or_none.enter_context(replacing(path)).write_bytes(content)
@@ -55,15 +67,18 @@ def _decided(subject: Any, values: Mapping[str, object]) -> object:
     return fracverify.prove(subject) if isinstance(subject, fracverify.Lemma) else subject
 
 
-def _files(document: Document, out: Path) -> dict[Path, bytes]:
+def _files(document: Document, out: Path, fragment: bool) -> dict[Path, bytes]:
     suffix, pictures = out.suffix.lower(), dict[Path, bytes]()
 
     def beside(figure: Figure) -> str:
         image_format = "pdf" if suffix == ".tex" else "png"
         name = f"{_plain_name(out.stem)}-figure-{len(pictures) + 1}.{image_format}"
-        pictures[out.with_name(name)] = rendered(figure, image_format)
+        pictures[out.with_name(name)] = rendered(figure, image_format, column=fragment)
         return name
 
+    if fragment:
+        text = latex.fragment(document, beside)
+        return {out: text.encode(), out.with_name("fracverify.bib"): numbering.bibtex().encode(), **pictures}
     if suffix == ".pdf":
         return {out: pdf.pdf(document)}
     if suffix == ".html":

@@ -6,24 +6,101 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fracverify.checker.certificate import Result
 from fracverify.checker.envelope import AnyEnvelope
 from fracverify.checker.kernel import Outcome
+from fracverify.errors import InputError, suggestion
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.reports.document import Block, Figure, Text
+from fracverify.reports.document import Block, Figure, Paragraph, Text, joined
 from fracverify.reports.notation import words
 from fracverify.reports.plots import BLUE, GREY, VERMILION, mark_impulses, thinned
+from fracverify.reports.values import listed, typeset
 from fracverify.simulation.bounds import Run, bound, hold
 from fracverify.simulation.dispatch import simulator_for
 
 if TYPE_CHECKING:
     import matplotlib.figure
+    from matplotlib.axes import Axes
 
 _MOST_RUNS, _MOST_IMPULSES, _LAST_STEP, _DECADES = 16, 12, 60, 4
 _SEEN = {"bounded": "the state", "synchronizes": "the synchronization error"}
 
 
+def plot(result: Result, axes: "Axes | None", claim: str | None) -> "Axes":
+    claim = claim or next((name for name, outcome in result.items() if outcome.envelope), next(iter(result)))
+    if claim not in result:
+        raise InputError(
+            "is not in this result", key="claim", value=claim, remedy=suggestion(claim, list(result))
+        )
+    if not (runs := _runs(result.model, result[claim])):
+        raise InputError(
+            "has no simulated error to plot", key="claim", value=claim, remedy="Plot `simulate(model)`."
+        )
+    if axes is None:
+        from matplotlib import pyplot
+
+        axes = pyplot.subplots(layout="constrained")[1]
+    _draw(axes, runs, result[claim].envelope)
+    axes.legend()
+    return axes
+
+
 def picture(model: Model[Any], outcome: Outcome) -> list[Block]:
+    """The figure, and how its trajectories were made."""
+    envelope, runs = outcome.envelope, _runs(model, outcome)
+    if not runs:
+        return []
+    if envelope is None:
+        seen = words("Here $e$ is #.", _SEEN.get(outcome.claim, "the difference of two solutions"))
+        caption: Text = ["Simulated trajectories, which are evidence only. ", seen]
+    else:
+        scaling = words(r" with $\|e(0)\| \le #$", runs[0].start)
+        caption = [
+            "The proved bound over simulated trajectories",
+            ", each divided by its start" if _scales(envelope) else scaling,
+            words(r", at $\alpha = #$", runs[0].order)
+            if model.ranges and not envelope.order.is_point
+            else "",
+            ".",
+        ]
+
+    def draw(canvas: "matplotlib.figure.Figure") -> None:
+        _draw(canvas.subplots(), runs, envelope)
+        canvas.legend(loc="outside upper center", ncols=4 if canvas.get_figwidth() > 5 else 2)
+
+    return [Figure(caption, draw), Paragraph(_method(model, runs))]
+
+
+def _method(model: Model[Any], runs: Sequence[Run]) -> Text:
+    origins = [run.origin for run in runs if run.origin]
+    if not origins:
+        return words(
+            r"The simulations are in floating point, from starts with $\|e(0)\| \approx #$.",
+            [listed([run.start for run in runs], "{", "}")],
+        )
+    method = words(
+        "Radau collocation of the integral equation, with a tolerance of $#$",
+        max(each.tolerance for each in origins),
+    )
+    starts = [
+        [typeset(each.point), *([] if each.partner is None else [" against ", typeset(each.partner)])]
+        for each in origins
+    ]
+    return [
+        "The simulations are evidence only. They use ",
+        method if runs[0].clock == "continuous" else "the equation's own steps, solved in double precision",
+        ", and a sum of exponentials for the memory. Their starts are about ",
+        joined(starts),
+        ".",
+        " Each history is constant, or oscillates and is farthest out at its start."
+        * (any(each.swings for each in origins) and getattr(model.form, "has_delays", False)),
+        " The ranges take their middles, their ends, or a corner." * bool(model.ranges),
+    ]
+
+
+def _runs(model: Model[Any], outcome: Outcome) -> list[Run]:
+    """Those that are drawn."""
     envelope = outcome.envelope
     # An almost periodic solution cannot be simulated, so the runs for that claim only stand in for its e.
     if outcome.claim == "almost-periodic":
@@ -34,20 +111,7 @@ def picture(model: Model[Any], outcome: Outcome) -> list[Block]:
     if not runs:
         return []
     runs.sort(key=lambda run: -run.time[-1])
-    if envelope is None:
-        seen = words("Here $e$ is #.", _SEEN.get(outcome.claim, "the difference of two solutions"))
-        caption: Text = ["Simulated trajectories, which are evidence only. ", seen]
-        return [Figure(caption, lambda canvas: _draw(canvas, runs[:_MOST_RUNS], None))]
-    chosen = _under_one_bound(outcome.claim, envelope, runs)
-    caption = [
-        "The proved bound over simulated trajectories",
-        ", each divided by its start"
-        if _scales(envelope)
-        else words(r" with $\|e(0)\| \le #$", chosen[0].start),
-        words(r", at $\alpha = #$", chosen[0].order) if len({run.order for run in runs}) > 1 else "",
-        ".",
-    ]
-    return [Figure(caption, lambda canvas: _draw(canvas, chosen, envelope))]
+    return runs[:_MOST_RUNS] if envelope is None else _under_one_bound(outcome.claim, envelope, runs)
 
 
 def _scales(envelope: AnyEnvelope | None) -> bool:
@@ -68,9 +132,9 @@ def _under_one_bound(claim: str, envelope: AnyEnvelope, runs: Sequence[Run]) -> 
     return [first, *(run for run in fitting if run is not first)][:_MOST_RUNS]
 
 
-def _draw(canvas: "matplotlib.figure.Figure", runs: Sequence[Run], envelope: AnyEnvelope | None) -> None:
+def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None) -> None:
     """The first run stands out, and its impulses are marked."""
-    axes, (first, *others) = canvas.subplots(), runs
+    first, *others = runs
     last, is_discrete = float(first.time[-1]), first.clock == "discrete"
     if envelope is not None:
         second = first.impulse_times[1:2].sum()
@@ -100,4 +164,3 @@ def _draw(canvas: "matplotlib.figure.Figure", runs: Sequence[Run], envelope: Any
         axes.set_ylim(bottom=max(axes.get_ylim()[0], lowest / 10**_DECADES))
     mark_impulses(axes, first.impulse_times[first.impulse_times <= last])
     axes.set_xlim(0, last)
-    canvas.legend(loc="outside upper center", ncols=4)

@@ -22,7 +22,7 @@ _TIMES = (0, 1, 2, 5, 10, 100, 1000)
 
 
 def table(model: Model[Any], envelope: AnyEnvelope) -> list[Block]:
-    middle = model.at()
+    middle, envelope = model.at(), envelopes.printed(envelope, full=True)
     clock, order = envelopes.clock(middle)
     start = down(min(Fraction(1), envelope.starts_within or Fraction(1)))
     where: Text = ""

@@ -22,7 +22,24 @@ class Badge:
     verdict: str
 
 
-Inline = str | Math | Code | Badge
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+@dataclass(eq=False)
+class Label:
+    """Names an equation, a theorem or a source, and within a line refers to it. `numbering` fills it in."""
+
+    kind: str = "equation"
+    source: str = ""
+    """The key of a source."""
+    text: str = ""
+    anchor: str = ""
+    """If present, LaTeX does the numbering, under this name."""
+
+
+Inline = str | Math | Code | Badge | Strong | Label
 Text = Inline | Sequence["Text"]
 
 
@@ -36,6 +53,7 @@ class Equations:
     """Displayed mathematics: side by side where there is room, otherwise one below the other."""
 
     parts: Sequence[Math]
+    label: Label | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Theorem:
+    """Also a lemma or a proof, by the kind of its label. Its blocks begin with a paragraph."""
+
+    label: Label
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
 class Section:
     title: Text
     blocks: Sequence["Block"]
@@ -85,7 +111,7 @@ class Details:
     brief: Sequence["Block"] = ()
 
 
-Block = Paragraph | Equations | Bullets | Listing | Tabular | Figure | Verdict | Section | Details
+Block = Paragraph | Equations | Bullets | Listing | Tabular | Figure | Verdict | Theorem | Section | Details
 
 
 @dataclass(frozen=True)
@@ -95,6 +121,8 @@ class Document:
     subtitle: Text = ""
     certificate: Callable[[], Mapping[str, Any]] | None = None
     """Makes the JSON object that an HTML report carries."""
+    fragment: Callable[[], Sequence[Block]] | None = None
+    """Makes what goes into a paper, if that is not all of `blocks`."""
 
 
 def inlines(text: Text) -> Iterator[Inline]:

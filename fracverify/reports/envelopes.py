@@ -1,5 +1,6 @@
 """A proved bound, in symbols and in words. Each printed number is rounded so that the bound stays true."""
 
+import dataclasses
 from fractions import Fraction
 from typing import Any
 
@@ -13,29 +14,31 @@ from fracverify.reports.document import Block, Equations, Paragraph, Text, joine
 from fracverify.reports.dynamics import derivative
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math, words
-from fracverify.reports.values import down, up
+from fracverify.reports.values import down, own, up
 
 _ERRORS: dict[str, Text] = {name: claim.error.value for name, claim in CLAIMS.items()} | {
     "almost-periodic": "the state minus the almost periodic solution"
 }
 
 
-def bound(model: Model[Any], claim: str, envelope: AnyEnvelope) -> list[Block]:
+def bound(model: Model[Any], claim: str, envelope: AnyEnvelope, *, full: bool = False) -> list[Block]:
+    """To four digits, or in `full` with the certificate's own numbers."""
+    envelope = printed(envelope, full=full)
     right = math(r"\|e(0)\|")
     if envelope.offset:
-        right = math("(# + #)", right, up(envelope.offset))
+        right = math("(# + #)", right, envelope.offset)
     if envelope.gain != 1:
-        right = math(r"# \, #", up(envelope.gain), right)
+        right = math(r"# \, #", envelope.gain, right)
     if isinstance(envelope, PowerLaw):
-        falling = power_law(up(envelope.scale), down(envelope.exponent))
+        falling = power_law(envelope.scale, envelope.exponent)
     else:
-        falling = decay(model, down(envelope.rate))
-        falling = falling if envelope.power == 1 else math("#^#", falling, down(envelope.power))
+        falling = decay(model, envelope.rate)
+        falling = falling if envelope.power == 1 else math("#^#", falling, envelope.power)
     right = math(r"# \, #", right, falling)
     if envelope.radius:
-        right = math("# + #", right, up(envelope.radius))
+        right = math("# + #", right, envelope.radius)
     sentences = [
-        ["Here ", math("e"), " is ", _error(model, claim), ". "],
+        ["Here ", math("e"), " is ", error_of(model, claim), ". "],
         *_limits(
             envelope,
             _has_history(model),
@@ -45,7 +48,15 @@ def bound(model: Model[Any], claim: str, envelope: AnyEnvelope) -> list[Block]:
     return [Equations([math(r"\|e(t)\| \le #", right)]), Paragraph(sentences)]
 
 
-def _error(model: Model[Any], claim: str) -> Text:
+def printed(envelope: AnyEnvelope, *, full: bool) -> AnyEnvelope:
+    ends: dict[str, Any] = {}
+    for name, value in envelope.numbers.items():
+        rounded = up if name in ("gain", "scale", "radius", "offset") else down
+        ends[name] = own(value, rounded) if full else rounded(value)
+    return dataclasses.replace(envelope, **ends)
+
+
+def error_of(model: Model[Any], claim: str) -> Text:
     """What the bound is about."""
     if claim == "synchronizes" and "error" in model.written:
         return "the error"
@@ -97,11 +108,11 @@ def _limits(envelope: AnyEnvelope, has_history: bool, anchor: str) -> list[Text]
     sentences = []
     if envelope.starts_within is not None:
         local = r"The bound is local: it holds only for starts with $\|e(0)\| \le #$. "
-        sentences.append(words(local, down(envelope.starts_within)))
+        sentences.append(words(local, envelope.starts_within))
     if envelope.one_start_within is not None:
         start = "has its whole history" if has_history else "starts"
         anchored = f"The bound holds only if {anchor} {start} within $#$ of 0. "
-        sentences.append(words(anchored, down(envelope.one_start_within)))
+        sentences.append(words(anchored, envelope.one_start_within))
     if envelope.offset:
-        sentences.append(words("The offset $#$ is added to the size of every start.", up(envelope.offset)))
+        sentences.append(words("The offset $#$ is added to the size of every start.", envelope.offset))
     return sentences

@@ -18,7 +18,7 @@ from fracverify.reports.notation import math
 _MOST_STATES = 12
 
 
-def sections(model: Model[Dynamics]) -> list[Block]:
+def sections(model: Model[Dynamics]) -> list[Section]:
     """For a small model. A large one is too long to read entry by entry."""
     model = model.about("synchronizes")
     form = model.form

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fracverify.reports import models, results
-from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Section, Verdict, joined
+from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Verdict, joined
 from fracverify.reports.notation import words
 from fracverify.studies.margins import Margin
 
@@ -13,8 +13,7 @@ def document(margin: Margin) -> Document:
     summary = Verdict(result.verdict, joined(result), list(_summary(margin)))
     behind = Details(
         lambda: [
-            *results.verdicts(result),
-            Section("Equation", models.statement(result.model)),
+            *results.verdicts(result, full=True),
             *results.evidence(result),
         ],
         brief=results.verdicts(result) if margin.low is None else (),

@@ -49,6 +49,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "fracverify",
     "pdf.fonttype": 42,
 }
+_COLUMN = {"figure.figsize": (3.5, 2.6), "font.size": 8, "legend.fontsize": 7}
 _NO_DATES: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
@@ -71,13 +72,13 @@ def save_plot(subject: object, path: PathLike) -> None:
         scratch.write_bytes(picture)
 
 
-def rendered(figure: Figure, image_format: str) -> bytes:
+def rendered(figure: Figure, image_format: str, *, column: bool = False) -> bytes:
     import matplotlib.figure
     import matplotlib.style
     from matplotlib.rcsetup import cycler
 
     stream = io.BytesIO()
-    style = _STYLE | {"axes.prop_cycle": cycler(**_CURVES)}
+    style = _STYLE | {"axes.prop_cycle": cycler(**_CURVES)} | (_COLUMN if column else {})
     with matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         canvas = matplotlib.figure.Figure()

@@ -1,101 +1,125 @@
-"""What the checker accepted: the conditions, the witness or counterexample, and what it trusts."""
+"""A proof as it is written down: sentences, displays, and the conditions that the checker tested."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import islice
+from typing import Any
 
 from fracverify import plugins
-from fracverify.checker.evidence import to_json
-from fracverify.checker.kernel import Outcome
+from fracverify.checker.kernel import Outcome, judge
 from fracverify.checker.rule import Basis, Condition
-from fracverify.errors import InputError
-from fracverify.exact.numbers import exact
-from fracverify.reports.document import Block, Bullets, Code, Equations, Paragraph, Tabular, Text
-from fracverify.reports.mathtree import Atom, Math, MathMatrix
+from fracverify.exact.balls import to_fraction
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Bounds
+from fracverify.models.model import Model
+from fracverify.reports.document import Block, Bullets, Equations, Label, Paragraph, Text
+from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose, words
-from fracverify.reports.values import grid, listed, near, symbol, typeset
+from fracverify.reports.numbering import SOURCES
+from fracverify.reports.outlines import OUTLINES
+from fracverify.reports.values import down, grid, near, own, symbol, typeset, up
 
 MOST_ROWS = 30
 _RELATIONS = {"<": "<", "<=": r"\le", "==": "=", ">=": r"\ge", ">": ">"}
 
 
-def method(outcome: Outcome) -> list[Block]:
-    rule = outcome.evidence["rule"]
-    return (
-        plugins.load("reports.rules", rule).method(outcome) if rule in plugins.names("reports.rules") else []
-    )
+@dataclass
+class Proof:
+    lemmas: dict[str, Label]
+    """Those that any proof in the report has used."""
+    blocks: list[Block] = field(default_factory=list)
+    is_outline: bool = False
+    """Whether a step is stated and not proved."""
+    lacks_data: bool = False
+    """Whether some of the certificate's numbers are not in the text."""
+    labels: dict[str, Label] = field(default_factory=dict)
+    printed: set[object] = field(default_factory=set)
 
+    def of(self, outcome: Outcome) -> None:
+        """The rule's own text, then whatever that has left out of what the checker tested."""
+        rule = outcome.evidence["rule"]
+        if rule in plugins.names("reports.rules") and outcome.model is not None:
+            plugins.load("reports.rules", rule).prove(self, outcome.model, outcome)
+        else:
+            self.is_outline = self.lacks_data = True
+            self.say(OUTLINES.get(rule, "The checker decides the claim from the certificate's numbers."))
+        self.constants(outcome.constants)
+        self.conditions(outcome.conditions, "The checker also verifies:")
 
-def conditions(outcome: Outcome) -> list[Block]:
-    tested = list(dict.fromkeys(outcome.conditions))
-    rows = [[prose(each.meaning), formula(each.formula), _in_numbers(each)] for each in tested[:MOST_ROWS]]
-    blocks: list[Block] = [Tabular(["Condition", "In symbols", "In numbers"], rows)] if rows else []
-    if len(tested) > MOST_ROWS:
-        blocks.append(Paragraph(f"The checker tested {len(tested) - MOST_ROWS} more."))
-    if outcome.constants:
-        blocks.append(Equations([equality(symbol(name), value) for name, value in outcome.constants.items()]))
-    return blocks
+    def within(self, model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> None:
+        """The proof of a verdict that this one rests on."""
+        self.printed.clear()
+        self.of(judge(model, claim, evidence))
 
+    def say(self, template: str, *values: object) -> None:
+        """As `words`. @name is a source, or an equation that has been shown, and @@name a lemma."""
+        given = iter(values)
+        filled = [
+            next(given) if mark == "#" else [self._label(mark)] for mark in re.findall(r"#|@+\w+", template)
+        ]
+        self.blocks.append(Paragraph(words(re.sub(r"@+\w+", "#", template), *filled)))
 
-def evidence(outcome: Outcome) -> list[Block]:
-    """The numbers that the checker was given, under their keys in the certificate."""
-    entries = list(islice(_entries("", outcome.evidence | to_json(outcome.figures)), MOST_ROWS + 1))
-    rows = [[Code(key), value] for key, value in entries[:MOST_ROWS] if not isinstance(value, MathMatrix)]
-    matrices = [
-        math("# = #", Atom(key, "function"), value)
-        for key, value in entries[:MOST_ROWS]
-        if isinstance(value, MathMatrix)
-    ]
-    cut = " the rest, and" if len(entries) > MOST_ROWS else ""
-    name = "witness" if outcome.verdict == "proved" else "counterexample"
-    note = f"The {name}, to four digits. The certificate holds{cut} the exact numbers."
-    return [Paragraph(note), Tabular(["Key", "Value"], rows), *([Equations(matrices)] if matrices else [])]
+    def show(self, *parts: Math | str, label: str = "") -> None:
+        if label:
+            self.labels[label] = Label()
+        shown = [math(part) if isinstance(part, str) else part for part in parts]
+        self.blocks += [Equations(shown, self.labels.get(label))] if shown else []
+
+    def constants(self, values: Mapping[str, Fraction]) -> None:
+        self.show(
+            *(self.value(name, value) for name, value in values.items() if (name, value) not in self.printed)
+        )
+
+    def value(self, name: str, value: Fraction, definition: str = "") -> Math:
+        self.printed.add((name, value))
+        return equality(math(f"# = {definition}", symbol(name)) if definition else symbol(name), value)
+
+    def conditions(self, conditions: Iterable[Condition], opening: str) -> None:
+        tested = [each for each in dict.fromkeys(conditions) if each not in self.printed]
+        self.printed.update(tested)
+        items: list[Text] = [*map(_condition, tested[:MOST_ROWS])]
+        items += [f"{len(tested) - MOST_ROWS} more conditions."] * (len(tested) > MOST_ROWS)
+        self.blocks += [Paragraph(opening), Bullets(items)] if items else []
+
+    def _label(self, mark: str) -> Label:
+        name = mark.lstrip("@")
+        if mark.startswith("@@"):
+            return self.lemmas.setdefault(name, Label("lemma"))
+        return Label("source", name) if name in SOURCES else self.labels[name]
 
 
 def trusts(bases: Iterable[Basis]) -> Bullets:
     """Grouped by what they rest on."""
     groups: dict[str, list[str]] = {}
     for basis in dict.fromkeys(bases):
-        groups.setdefault(basis.rests_on, []).append(f"{basis.name} (version {basis.version})")
+        ground = re.sub(r"docs/[\w/-]+\.md", "fracverify's manual", basis.rests_on)
+        groups.setdefault(ground, []).append(f"{basis.name} (version {basis.version})")
     return Bullets([words("#: #.", ", ".join(names), prose(ground)) for ground, names in groups.items()])
 
 
 def equality(left: Math, value: Fraction) -> Math:
-    return math("# = #" if near(value) == value else r"# \approx #", left, near(value))
+    return math("# = #" if own(value) == value else r"# \approx #", left, own(value))
 
 
-def _in_numbers(condition: Condition) -> Text:
+def enclosed(name: str, bounds: Bounds) -> Math:
+    """A matrix or vector. An entry that is not one short number is an interval, rounded outwards."""
+
+    def entry(*at: int) -> Interval:
+        return Interval(own(to_fraction(bounds.lo[at]), down), own(to_fraction(bounds.hi[at]), up))
+
+    shape = bounds.shape
+    if len(shape) == 1:
+        return math(f"{name} #", [entry(i) for i in range(shape[0])])
+    return math(f"{name} #", typeset(entry(0, 0)) if shape == (1, 1) else grid((shape[0], shape[1]), entry))
+
+
+def _condition(condition: Condition) -> Text:
     """With enough digits to keep two different numbers apart."""
     left, right = condition.left, condition.right
+    text = [prose(condition.meaning), *([": ", formula(condition.formula)] if condition.formula else [])]
     if left is None or right is None:
-        return "tested exactly"
-    digits = next((n for n in range(6, 31) if left == right or near(left, n) != near(right, n)), 30)
-    return math(f"# {_RELATIONS[condition.relation]} #", near(left, digits), near(right, digits))
-
-
-def _entries(key: str, value: object) -> Iterator[tuple[str, Math]]:
-    if isinstance(value, Mapping):
-        for name, item in value.items():
-            yield from _entries(f"{key}.{name}".lstrip("."), item)
-    elif not isinstance(value, list):
-        if value is not None and value is not False:
-            yield key, _scalar(value)
-    elif _is_flat(value):
-        if value:
-            yield key, listed([_scalar(item) for item in value]) if value[1:] else _scalar(value[0])
-    elif all(_is_flat(item) and len(item) == len(value[0]) > 0 for item in value):
-        yield key, grid((len(value), len(value[0])), lambda i, j: _scalar(value[i][j]))
-    else:
-        for place, item in enumerate(value, 1):
-            yield from _entries(f"{key}[{place}]", item)
-
-
-def _is_flat(value: object) -> bool:
-    return isinstance(value, list) and not any(isinstance(item, list | Mapping) for item in value)
-
-
-def _scalar(value: object) -> Math:
-    try:
-        return typeset(near(exact(value), 4))
-    except InputError:
-        return typeset("yes" if value is True else str(value)[:200])
+        return [text, "."]
+    roundings = ((own(left), own(right)), *((near(left, n), near(right, n)) for n in range(10, 31)))
+    sides = next((pair for pair in roundings if left == right or pair[0] != pair[1]), (left, right))
+    return [text, ", that is ", math(f"# {_RELATIONS[condition.relation]} #", *sides), "."]

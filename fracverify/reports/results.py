@@ -1,17 +1,27 @@
 """The verdicts on a model's claims, and all that stands behind them."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 from fracverify.checker.certificate import Result
 from fracverify.checker.envelope import Envelope
+from fracverify.checker.kernel import Outcome
+from fracverify.checker.sentences import lower_bound_text, upper_bound_text
+from fracverify.exact.numbers import exact_text
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.dynamics import Dynamics
-from fracverify.reports import envelopes, models, proofs
+from fracverify.reports import envelopes, models
 from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Section, Verdict
 from fracverify.reports.notation import prose
+from fracverify.reports.values import down, own, up
 
 _PARTS = {"proved": "Proof of ", "refuted": "Counterexample to "}
+_QUOTED = (
+    ("radius", "ball of radius {}.", upper_bound_text, up),
+    ("time", "from t = {} on", upper_bound_text, up),
+    ("starts_within", "within {} of it", lower_bound_text, down),
+)
 _TRUSTED = (
     "The search and the simulations decide nothing. The checker tested every condition in exact or "
     "ball arithmetic (FLINT), so a verdict trusts the checker's code and these rules:"
@@ -22,24 +32,27 @@ def document(result: Result) -> Document:
     """A terminal states the model and then answers. A report begins with the answers."""
     from fracverify.reports import criteria
 
-    equation, decided = (
-        _equation(result),
-        [*verdicts(result, searching=True), *criteria.summary(result.model)],
+    def decided(*, full: bool) -> list[Block]:
+        return [*verdicts(result, searching=True, full=full), *criteria.summary(result.model)]
+
+    body = Details(
+        lambda: [*decided(full=True), *evidence(result)], [*equation(result), *decided(full=False)]
     )
-    return _titled(result, [Details(lambda: [*decided, *equation, *evidence(result)], [*equation, *decided])])
+    title, subtitle = models.title(result.model), models.subtitle(result.model)
+    return Document(title, [body], subtitle, result.certificate, lambda: _fragment(result))
 
 
 def checked(result: Result) -> Document:
     """What `check` prints: only what the certificate establishes, so not its title."""
-    blocks = [*_equation(result), *verdicts(result), Paragraph("The certificate is valid.")]
+    blocks = [*equation(result), *verdicts(result), Paragraph("The certificate is valid.")]
     return Document(
         result.model.NAME, blocks, models.subtitle(result.model, titled=False), result.certificate
     )
 
 
-def verdicts(result: Result, *, searching: bool = False) -> list[Block]:
+def verdicts(result: Result, *, searching: bool = False, full: bool = False) -> list[Block]:
     blocks: list[Block] = [
-        Verdict(outcome.verdict, claim, list(_verdict(result, claim, searching)))
+        Verdict(outcome.verdict, claim, list(_verdict(result, claim, searching, full)))
         for claim, outcome in result.items()
     ]
     if any(outcome.envelope for outcome in result.values()):
@@ -49,23 +62,58 @@ def verdicts(result: Result, *, searching: bool = False) -> list[Block]:
 
 
 def evidence(result: Result) -> list[Block]:
-    """The sections of a full report that follow the equation."""
-    from fracverify.reports import comparison, criteria, digits
+    """The sections of a full report that follow the verdicts."""
+    from fracverify.reports import comparison, criteria, digits, proofs, theorems
 
-    model, sections = result.model, list[Block]()
+    model, paper = result.model, theorems.Paper(result)
+    sections: list[Block] = [*paper.equations, paper.preliminaries()]
+    appendix: list[Block] = []
     for claim, outcome in result.items():
         if outcome.verdict != "unknown":
-            checked = [*proofs.method(outcome), *proofs.conditions(outcome), *proofs.evidence(outcome)]
-            sections.append(Section([_PARTS[outcome.verdict], Code(claim)], checked))
+            sections.append(Section([_PARTS[outcome.verdict], Code(claim)], paper.theorems[claim]))
+            appendix.append(
+                Section(["The certificate's numbers for ", Code(claim)], paper.data.get(claim, []))
+            )
         if outcome.envelope is not None:
-            shown = [*comparison.picture(model, outcome), *digits.table(model, outcome.envelope)]
-            sections.append(Section(["The bound for ", Code(claim)], shown))
+            sections.append(Section(["The bound for ", Code(claim)], comparison.picture(model, outcome)))
+            appendix.append(
+                Section(["Values of the bound for ", Code(claim)], digits.table(model, outcome.envelope))
+            )
         elif outcome.verdict != "proved" and claim not in model.statements:
             sections.append(Section(["What was seen for ", Code(claim)], comparison.picture(model, outcome)))
     sections.append(Section("The paper's criterion", criteria.tables(model)))
     if bases := [basis for outcome in result.values() for basis in outcome.trusts]:
         sections.append(Section("What the verdicts trust", [Paragraph(_TRUSTED), proofs.trusts(bases)]))
-    return sections
+    return [*sections, Section("Appendix", appendix)]
+
+
+def _fragment(result: Result) -> list[Block]:
+    from fracverify.reports import comparison, conditions, theorems
+
+    model, paper = result.model, theorems.Paper(result)
+    blocks = [block for section in (*paper.equations, paper.preliminaries()) for block in section.blocks]
+    for claim, outcome in result.items():
+        if outcome.verdict == "unknown":
+            blocks.append(Paragraph([f"The claim “{claim}” is undecided. ", prose(statement(outcome))]))
+            continue
+        blocks += paper.theorems[claim]
+        if claim in model.statements:
+            blocks += conditions.explanation(model, outcome)
+        elif data := paper.data.get(claim):
+            blocks += [Paragraph("The certificate of this proof holds these numbers:"), *data]
+        if outcome.envelope is not None:
+            blocks += comparison.picture(model, outcome)
+    return blocks
+
+
+def statement(outcome: Outcome, *, full: bool = False) -> str:
+    """In `full`, a radius or a time has the digits that it has in the proof."""
+    text = sentence(outcome.statement)
+    numbers = {**outcome.figures, **(outcome.envelope.numbers if outcome.envelope else {})} if full else {}
+    for name, phrase, short, rounded in _QUOTED:
+        if isinstance(value := numbers.get(name), Fraction):
+            text = text.replace(phrase.format(short(value)), phrase.format(exact_text(own(value, rounded))))
+    return text
 
 
 def sentence(text: str) -> str:
@@ -75,12 +123,8 @@ def sentence(text: str) -> str:
     return (text[0].upper() + text[1:] if is_word else text) + ("" if text.endswith(".") else ".")
 
 
-def _titled(result: Result, blocks: list[Block]) -> Document:
-    return Document(models.title(result.model), blocks, models.subtitle(result.model), result.certificate)
-
-
-def _equation(result: Result) -> list[Block]:
-    blocks: list[Block] = [Section("Equation", models.statement(result.model))]
+def equation(result: Result) -> list[Section]:
+    blocks = [Section("Equation", models.statement(result.model))]
     if isinstance(result.model.form, Dynamics) and any(
         claim in CLAIMS and CLAIMS[claim].error is Error.STATED for claim in result
     ):
@@ -90,9 +134,9 @@ def _equation(result: Result) -> list[Block]:
     return blocks
 
 
-def _verdict(result: Result, claim: str, searching: bool) -> Iterator[Block]:
+def _verdict(result: Result, claim: str, searching: bool, full: bool) -> Iterator[Block]:
     outcome = result[claim]
-    yield Paragraph(prose(sentence(outcome.statement)))
+    yield Paragraph(prose(statement(outcome, full=full)))
     if claim in result.model.statements:
         from fracverify.reports import conditions
 
@@ -100,7 +144,7 @@ def _verdict(result: Result, claim: str, searching: bool) -> Iterator[Block]:
         yield from conditions.printed_digits(result.model, outcome) if searching else ()
         return
     if outcome.envelope is not None:
-        yield from envelopes.bound(result.model, claim, outcome.envelope)
+        yield from envelopes.bound(result.model, claim, outcome.envelope, full=full)
     yield from wording_for(result.model).explain(result, claim)
     if (seen := result.observations.get(claim)) is not None:
         closest = f" The closest reaches {seen.tightness:.0%} of the bound." if seen.tightness else ""

@@ -39,6 +39,7 @@ LARGEST_SHOWN = 8
 COMMA, MINUS, THIN = Atom(",", "sign"), Atom("-", "sign"), Atom("\u2009", "space")
 _SHORT_NAMES = {"inf": "∞", "lam": "λ", "eps": "ε", **GREEK}
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))")
+_DELAYED = re.compile(r"(\w+)\((t - .+)\)")
 _INTERVAL = re.compile(r"\[(-?[0-9][-+0-9./e]*), (-?[0-9][-+0-9./e]*)\]")
 _OPERATORS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠", "implies": "⇒"}
 _BINDING = {"implies": 0, "or": 1, "and": 2, "not": 3, **dict.fromkeys(RELATIONS, 4)}
@@ -57,6 +58,12 @@ def down(value: Fraction, digits: int = 4) -> Fraction:
 
 def near(value: Fraction, digits: int = 6) -> Fraction:
     return _rounded(value, digits, decimal.ROUND_HALF_EVEN)
+
+
+def own(value: Fraction, rounded: Callable[[Fraction, int], Fraction] = near) -> Fraction:
+    """As a full report prints it: the number itself, unless that is long."""
+    is_short = max(abs(value.numerator), value.denominator) < 10**6 or near(value, 9) == value
+    return value if is_short else rounded(value, 9)
 
 
 def _rounded(value: Fraction, digits: int, rounding: str) -> Fraction:
@@ -104,6 +111,11 @@ def symbol(name: str) -> Math:
         return Typed(Marked("hat", symbol(name.removesuffix("_hat"))), printable(name))
     if name.endswith("_T") and len(name) > 2:
         return Script(symbol(name.removesuffix("_T")), above=Atom("⊤", "sign"))
+    if past := _DELAYED.fullmatch(name):
+        from fracverify.reports.notation import formula
+
+        if isinstance(time := formula(past[2]), Math):
+            return Typed(row(symbol(past[1]), Fenced("(", time, ")")), printable(name))
     if ends := _INTERVAL.fullmatch(name):
         return listed([numeral(end) for end in ends.groups()], "[", "]")
     if parts := _SUBSCRIPTED.fullmatch(name):

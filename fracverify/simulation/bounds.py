@@ -30,6 +30,19 @@ class Run:
     error: Floats | float = 0.0
     """A generous bound on what rounding and integration may have added to `size`."""
     impulse_times: Floats = field(default_factory=lambda: np.empty(0))
+    origin: "Origin | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """How a run was made, for a report to state."""
+
+    point: Floats
+    partner: Floats | None
+    """The start of the solution that is subtracted, if one is."""
+    swings: bool
+    """Whether the history oscillates. Otherwise it is constant."""
+    tolerance: float
 
 
 def as_float(value: Fraction) -> float:

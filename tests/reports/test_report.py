@@ -38,9 +38,13 @@ def test_a_report_leads_with_the_verdicts_and_ends_with_its_command(cli, network
         "Two neurons",
         "bounded: proved",
         "Equation",
+        "Preliminaries",
         "Proof of `bounded`",
         "The bound for `bounded`",
         "What the verdicts trust",
+        "Appendix",
+        "Values of the bound for `bounded`",
+        "References",
         "To reproduce",
     ]
     assert "0.25 & 0.6" in text
@@ -130,7 +134,7 @@ def test_the_table_of_the_bound_agrees_with_closed_forms(time, decays):
 
 @pytest.mark.parametrize("claim", ["bounded", "contracting"])
 def test_the_drawn_bound_lies_over_every_drawn_trajectory(claim, result):
-    (figure,) = comparison.picture(result.model, fv.certify(result.model, claim, cross_check=False)[claim])
+    figure, _ = comparison.picture(result.model, fv.certify(result.model, claim, cross_check=False)[claim])
     figure.draw(canvas := Figure())
     limit, *runs, marks = canvas.axes[0].lines
     assert len(runs) > 1

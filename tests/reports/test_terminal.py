@@ -75,7 +75,7 @@ def test_the_printed_bound_is_weaker_than_the_proved_one(shown):
                 "controller": {"feedback": 4, "impulses": True},
                 "impulses": {"every": 1, "gain": 0, "memory": "keep"},
             },
-            ["-K e(t)", "K = 4", "e(t_k^+) = G e(t_k)", "leave x alone"],
+            ["-K e(t)", "K = 4", "e(t_k^+) = G e(t_k)", "does not jump"],
         ),
     ],
 )

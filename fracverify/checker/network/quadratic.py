@@ -88,13 +88,13 @@ def _dissipates(field: Field, p: Bounds, evidence: Evidence) -> bool:
     written = json.dumps(to_json(evidence.data))
     if written not in field.dissipative:
         field.dissipative[written] = all(
-            holds(p, functools.partial(_dissipation, base, Coupling(weights, field.main.slopes), evidence))
+            holds(p, functools.partial(dissipation, base, Coupling(weights, field.main.slopes), evidence))
             for base, weights in corners(field, evidence.flag("vertices"))
         )
     return field.dissipative[written]
 
 
-def _dissipation(base: Bounds, main: Coupling, evidence: Evidence, on: Arithmetic, p: Square) -> Square:
+def dissipation(base: Bounds, main: Coupling, evidence: Evidence, on: Arithmetic, p: Square) -> Square:
     """Minus the matrix of the test. Each uncertain product 2 y z is bounded by m y^2 + z^2/m."""
     size = base.shape[0]
     multipliers = evidence.positive("multipliers", size)

@@ -23,6 +23,9 @@ def command(
             "--format", metavar="F", help="For a folder of reports: html (the default), md, tex or pdf."
         ),
     ] = None,
+    fragment: Annotated[
+        bool, typer.Option("--fragment", help="LaTeX for a paper to input: no preamble, and a .bib file.")
+    ] = False,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> int:
@@ -32,9 +35,16 @@ def command(
     from fracverify.reports.inputs import expanded
 
     values = pairs("--set", settings)
+    if fragment and extension not in (None, "tex"):
+        raise InputError("a fragment is LaTeX", key="--format", value=extension, remedy="Leave it out.")
+    if fragment and (out.is_dir() or not out.suffix):
+        extension = "tex"
     targets = _targets([source for given in inputs for source in expanded(given)], out, extension)
     check_writable(*(target for _, target in targets))
-    files = [str(file) for source, target in targets for file in report(source, target, values)]
+    written = (
+        file for source, target in targets for file in report(source, target, values, fragment=fragment)
+    )
+    files = list(dict.fromkeys(map(str, written)))
     present(Document("Written", [Bullets(files)]), lambda: {"files": files}, as_json)
     return 0
 

@@ -1,1 +1,1 @@
-"""Optional, one module per rule: `method(outcome)` says how its proof goes and what its symbols mean."""
+"""One module for each rule with a text of its own: `prove(proof, model, outcome)` writes it down."""

@@ -1,16 +1,40 @@
 """A proof on each part of the ranges."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from fracverify.checker.kernel import Outcome
-from fracverify.reports.document import Block, Paragraph
+from fracverify.checker.evidence import Evidence
+from fracverify.checker.kernel import Outcome, parts
+from fracverify.models.model import Model
+from fracverify.reports.document import joined
+from fracverify.reports.notation import math
+from fracverify.reports.proofs import Proof
+from fracverify.reports.values import symbol
+
+_MOST_PARTS = 4
 
 
-def method(outcome: Outcome) -> list[Block]:
-    parts = f"The ranges are cut into {_parts(outcome.evidence)} parts, each with a proof of its own."
-    return [Paragraph(parts + " The bound is the weakest of theirs." * (outcome.envelope is not None))]
+def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
+    cases = list(_leaves(model, Evidence(outcome.evidence)))
+    proof.say(
+        f"The ranges are cut into {len(cases)} parts, each with a proof of its own."
+        + " The bound in the statement is the weakest of theirs." * (outcome.envelope is not None)
+        + " The first follows, and the certificate holds the others." * (len(cases) > _MOST_PARTS)
+    )
+    proof.is_outline |= len(cases) > _MOST_PARTS
+    for place, (part, evidence) in enumerate(cases if len(cases) <= _MOST_PARTS else cases[:1], 1):
+        cut = [
+            math(r"# \in #", symbol(name), span)
+            for name, span in part.ranges.items()
+            if span != model.ranges[name]
+        ]
+        proof.say(f"Case {place}: #.", [joined(cut)])
+        proof.within(part, outcome.claim, evidence.data)
 
 
-def _parts(evidence: Mapping[str, Any]) -> int:
-    return _parts(evidence["below"]) + _parts(evidence["above"]) if evidence["rule"] == "cases" else 1
+def _leaves(model: Model[Any], evidence: Evidence) -> Iterator[tuple[Model[Any], Evidence]]:
+    if evidence.text("rule") != "cases":
+        yield model, evidence
+    else:
+        for half in parts(model, evidence):
+            yield from _leaves(*half)

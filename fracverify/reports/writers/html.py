@@ -70,9 +70,10 @@ def _block(block: doc.Block, level: int) -> str:
     match block:
         case doc.Paragraph(text):
             return f"<p>{_text(text)}</p>"
-        case doc.Equations(parts):
+        case doc.Equations(parts, label):
             shown = "".join(f"<div>{mathml(part, display=True)}</div>" for part in parts)
-            return f'<div class="equations">{shown}</div>'
+            shown = f'<div class="equations">{shown}</div>'
+            return f'<div class="numbered">{shown}<span>{label.text}</span></div>' if label else shown
         case doc.Bullets(items):
             return f"<ul>{_each('li', items)}</ul>"
         case doc.Listing(code):
@@ -118,6 +119,10 @@ def _inline(inline: doc.Inline) -> str:
     match inline:
         case str():
             return escape(doc.printable(inline))
+        case doc.Label(text=text):
+            return text
+        case doc.Strong(text):
+            return f"<strong>{_inline(text)}</strong>"
         case doc.Code(text):
             return f"<code>{_inline(text)}</code>"
         case doc.Badge(verdict):

@@ -25,10 +25,11 @@ def _block(block: doc.Block, level: int, pictures: Pictures) -> str:
     match block:
         case doc.Paragraph(text):
             return _line(text)
-        case doc.Equations(parts):
-            return "\n\n".join(
-                "$$\n" + r" \qquad ".join(map(_math, shelf)) + "\n$$" for shelf in _shelves(parts)
-            )
+        case doc.Equations(parts, label):
+            lines = [r" \qquad ".join(map(_math, shelf)) for shelf in _shelves(parts)]
+            if label:
+                lines[-1] += rf" \tag*{{{label.text}}}"
+            return "\n\n".join(f"$$\n{line}\n$$" for line in lines)
         case doc.Bullets(items):
             return "\n".join(f"- {_line(item)}" for item in items)
         case doc.Listing(code):
@@ -82,7 +83,9 @@ def _inline(inline: doc.Inline) -> str:
         case doc.Code(text):
             pad = " " * ("`" in text)
             return _fence(text, 1) + pad + doc.printable(text) + pad + _fence(text, 1) if text else ""
-        case doc.Badge(verdict):
-            return f"**{_inline(verdict)}**"
+        case doc.Badge(text) | doc.Strong(text):
+            return f"**{_inline(text)}**"
+        case doc.Label(text=text):
+            return _inline(text)
         case _:
             return f"${_math(inline)}$"

@@ -73,8 +73,9 @@ def _block(block: doc.Block, level: int) -> str:
     match block:
         case doc.Paragraph(text):
             return f"par({_text(text)})"
-        case doc.Equations(parts):
-            return f"equations({', '.join(map(_displayed, parts))})"
+        case doc.Equations(parts, label):
+            shown = f"equations({', '.join(map(_displayed, parts))})"
+            return f"numbered({shown}, {_string(label.text)})" if label else shown
         case doc.Bullets(items):
             return f"list({', '.join(map(_text, items))})"
         case doc.Listing(code):
@@ -112,6 +113,10 @@ def _inline(inline: doc.Inline) -> str:
     match inline:
         case str():
             return _string(doc.printable(inline))
+        case doc.Label(text=text):
+            return _string(text)
+        case doc.Strong(text):
+            return f"strong({_inline(text)})"
         case doc.Code(text):
             return f"raw({_inline(text)})"
         case doc.Badge(verdict):

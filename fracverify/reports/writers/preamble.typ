@@ -14,7 +14,7 @@
   width: 100%, above: 1.2em, inset: (left: 10pt, y: 6pt), stroke: (left: 2.5pt + tones.at(tone)),
 )[#block(sticky: true)[#verdict #h(.3em) #strong(label)] #body]
 #let fit(formula) = context {
-  let room = 162mm
+  let room = 150mm
   let ratio = calc.min(1, room / calc.max(1pt, measure(formula).width))
   if ratio < 1 { box(scale(ratio * 100%, reflow: true, formula)) } else { formula }
 }
@@ -23,6 +23,7 @@
   show math.equation: set text(top-edge: "bounds", bottom-edge: "bounds")
   parts.pos().map(box).join([ #h(2em, weak: true) ])
 })
+#let numbered(body, number) = grid(columns: (1fr, auto), gutter: 1em, align: horizon, body, number)
 #let picture(svg, caption) = block(breakable: false, below: 1.6em, width: 100%, {
   align(center, image(bytes(svg), format: "svg", width: 84%))
   text(.92em, caption)

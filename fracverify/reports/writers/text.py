@@ -107,7 +107,7 @@ def plain(text: doc.Text) -> str:
 
 def _inline(inline: doc.Inline) -> str:
     match inline:
-        case str(text) | doc.Code(text) | doc.Badge(text):
+        case str(text) | doc.Code(text) | doc.Badge(text) | doc.Strong(text) | doc.Label(text=text):
             return doc.printable(text)
         case _:
             return line(inline).strip()

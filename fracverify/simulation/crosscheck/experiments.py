@@ -10,7 +10,7 @@ from fracverify.checker.kernel import Outcome
 from fracverify.errors import InputError, SimulationError
 from fracverify.exact.matrices import Floats
 from fracverify.models.claims import CLAIMS, Error
-from fracverify.simulation.bounds import Run
+from fracverify.simulation.bounds import Origin, Run
 from fracverify.simulation.bytecode import Evaluator
 from fracverify.simulation.crosscheck.scenarios import LARGE, Scenario
 from fracverify.simulation.crosscheck.starts import Start, centre_for, start_for
@@ -89,7 +89,13 @@ class Laboratory:
             reach = 2 * float(np.linalg.norm(others, axis=1).max())
             size, distance = size / 2, distance / 2 + reach
         order = float(problem.orders[problem.orders > 0][0])
-        return Run(solution.time, size, distance, problem.time, order, error, solution.impulse_times), failure
+        partner_start = start.centre if experiment.paired else None
+        origin = Origin(
+            start.point, partner_start, bool(start.wave), _ROUGH_TOL if until is None else _FINE_TOL
+        )
+        return Run(
+            solution.time, size, distance, problem.time, order, error, solution.impulse_times, origin
+        ), failure
 
     def _solve(self, scenario: Scenario, start: Start, until: float | None) -> Solution:
         key = (scenario, start.point.tobytes(), start.wave and start.centre.tobytes(), until)

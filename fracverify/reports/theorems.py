@@ -1,0 +1,90 @@
+"""A result as a journal prints it: the numbered model, lemmas, and a theorem and proof for each verdict."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from fracverify.checker.certificate import Result
+from fracverify.checker.envelope import Envelope
+from fracverify.checker.kernel import Outcome
+from fracverify.expressions.tree import Name
+from fracverify.models.dynamics import Dynamics
+from fracverify.reports import envelopes, preliminaries, results, witnesses
+from fracverify.reports.document import Block, Equations, Label, Paragraph, Section, Text, Theorem
+from fracverify.reports.notation import prose, words
+from fracverify.reports.proofs import Proof
+from fracverify.reports.writers.text import line
+
+_NUMBERS = (
+    r"Each proof has its own symbols. A number after $=$ is exact. One after $\approx$, or on a side of a "
+    r"tested inequality, is rounded; the program fracverify decides each test in exact or ball arithmetic."
+)
+
+
+class Paper:
+    def __init__(self, result: Result) -> None:
+        self._result, self._lemmas, self._rows = result, dict[str, Label](), list[Label]()
+        model, *errors = results.equation(result)
+        self.equations = [
+            Section(model.title, [*_with_labels(model.blocks, self._rows)]),
+            *(Section(each.title, [*_with_labels(each.blocks, [])]) for each in errors),
+        ]
+        self.theorems: dict[str, list[Block]] = {}
+        self.data: dict[str, list[Block]] = {}
+        """The certificate's numbers, for each proof that does not print them."""
+        for claim, outcome in result.items():
+            if outcome.verdict != "unknown":
+                self.theorems[claim] = [
+                    Theorem(Label("theorem"), [*self._statement(outcome)]),
+                    self._proof(outcome),
+                ]
+
+    def preliminaries(self) -> Section:
+        form = self._result.model.form
+        is_needed = isinstance(form, Dynamics) and set(self.theorems) - set(self._result.model.statements)
+        shared = preliminaries.blocks(form.time, self._lemmas) if is_needed else []
+        if shared and self._result.model.written.get("time") == "delta":
+            shared.insert(
+                0, Paragraph(words("An explicit step is a nabla step whose right side is read at $t - 1$."))
+            )
+        return Section("Preliminaries", [Paragraph(words(_NUMBERS)), *shared] if self.theorems else [])
+
+    def _statement(self, outcome: Outcome) -> Iterator[Block]:
+        model, rows = self._result.model, self._rows
+        named: Text = [rows[0], ["–", rows[-1]] if rows[1:] else ""] if rows else "above"
+        ranges = ", at every value of its ranges" * bool(model.ranges and outcome.verdict == "proved")
+        opening: Text = ["Consider the model ", named, ranges, ". "]
+        if outcome.claim in model.statements:
+            opening = words("On the condition #: ", outcome.claim)
+        elif outcome.verdict == "refuted":
+            opening = [opening, f"The claim “{outcome.claim}” is false. "]
+        yield Paragraph(
+            [opening, prose(results.statement(outcome, full=True)), " Moreover," * bool(outcome.envelope)]
+        )
+        if "`initial`" in outcome.statement and isinstance(form := model.about(outcome.claim).form, Dynamics):
+            yield Paragraph(
+                words("That start, or history, is $# = #$.", [*map(Name, form.states)], form.initial)
+            )
+        if outcome.envelope is not None:
+            yield from envelopes.bound(model, outcome.claim, outcome.envelope, full=True)
+            yield envelopes.legend(model, with_decay=isinstance(outcome.envelope, Envelope))
+
+    def _proof(self, outcome: Outcome) -> Theorem:
+        (proof := Proof(self._lemmas)).of(outcome)
+        if proof.lacks_data:
+            self.data[outcome.claim] = witnesses.data(outcome)
+        warning = [Paragraph("This is an outline: it states some steps without proof.")] * proof.is_outline
+        return Theorem(Label("proof"), [*warning, *proof.blocks])
+
+
+def _with_labels(blocks: Sequence[Block], labels: list[Label]) -> Iterator[Block]:
+    """The displays that hold a derivative get a number. Where none does, the first gets it."""
+    displays = [block for block in blocks if isinstance(block, Equations) and block.parts]
+    chosen = [
+        each for each in displays if line(each.parts[0]).lstrip().startswith(("D^", "D(", "∇"))
+    ] or displays[:1]
+    for block in blocks:
+        if isinstance(block, Equations) and any(block is each for each in chosen):
+            labels.append(Label())
+            yield dataclasses.replace(block, label=labels[-1])
+        else:
+            yield block
