@@ -106,7 +106,7 @@ def _chosen_point(model: Model[Dynamics]) -> Point:
         raise Rejected(
             f"there are several equilibria, such as {named}; choose one with the key `equilibrium`"
         )
-    point = verified(states[0], functools.partial(equilibrium, model)) or followed(states[0], model)
+    point = _enclosed(states[0], model)
     if point is None:
         raise Rejected(
             f"the equilibrium near {nearest_point(states[0])} could not be enclosed: it is degenerate, "
@@ -114,6 +114,16 @@ def _chosen_point(model: Model[Dynamics]) -> Point:
         )
     _require_chosen_at_ends(model, point)
     return point
+
+
+def _enclosed(state: Floats, model: Model[Dynamics]) -> Point | None:
+    """Next to a bifurcation, the round number that is close to the state may be another equilibrium."""
+    point = verified(state, functools.partial(equilibrium, model))
+    if point and not point.radius and point != nearest_point(state):
+        with contextlib.suppress(*FAILED_ATTEMPT):
+            own = followed(state, model)
+            return own if own and own.is_apart_from(point) else point
+    return point or followed(state, model)
 
 
 def _require_chosen_at_ends(model: Model[Dynamics], point: Point) -> None:

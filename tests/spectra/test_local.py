@@ -261,3 +261,33 @@ def test_the_equilibrium_of_a_chain_leaves_out_its_links(equation):
 @pytest.mark.parametrize("condition", ["y == 0", "y != 0"])
 def test_a_region_with_an_equality_is_cross_checked(condition):
     assert fv.certify(system("-x", "-y", region=[condition]), "stable").verdict == "proved"
+
+
+def test_a_loose_box_cannot_stand_for_another_equilibrium():
+    """The origin is unstable, and is the one that is meant."""
+    evidence = {"rule": "linearisation", "point": [1, 1], "within": 100, "radii": ["0.01", 100]}
+    field = "x - x^3", "x - y"
+    assert judge(system(*field, equilibrium=[1, 1]), LOCAL, evidence).verdict == "proved"
+    assert judge(system(*field, equilibrium=[0, 0]), LOCAL, evidence).verdict == "unknown"
+    assert (
+        judge(system(*field, equilibrium=[1, 1], region=["y <= 0.5"]), LOCAL, evidence).verdict == "unknown"
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "near", "found"), [("x*(1e-8 - x)", 0.9e-8, 1e-8), ("(x - 1)*(1.00005 - x)", 1.0001, 1.00005)]
+)
+def test_a_round_equilibrium_does_not_displace_a_nearer_one(field, near, found):
+    outcome = local(system(field, equilibrium=near))
+    assert outcome.verdict == "proved"
+    assert outcome.figures["equilibrium"] == [pytest.approx(found, rel=1e-6)]
+
+
+def test_an_eigenvalue_0_gives_no_critical_order():
+    outcome = local(system("-x^3"))
+    assert outcome.verdict == "proved" and "critical_order" not in outcome.figures
+
+
+def test_a_tiny_equilibrium_is_not_printed_with_digits_that_are_not_proved():
+    evidence = {"rule": "linearisation", "point": ["1.4e-10"], "within": "1e-11"}
+    assert "within 1e-11 of 1.4e-10" in judge(system("2e-20 - x^2"), LOCAL, evidence).statement

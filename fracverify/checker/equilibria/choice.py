@@ -4,6 +4,8 @@ import contextlib
 from fractions import Fraction
 
 from fracverify.checker.equilibria.points import Point, equilibrium
+from fracverify.checker.equilibria.steady import steady_field
+from fracverify.checker.equilibria.zeros import tightened
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger, Rejected, demand
 from fracverify.errors import InputError
@@ -22,8 +24,13 @@ def require_chosen(model: Model[Dynamics], point: Point) -> str:
 
     That no other is nearer to the key `equilibrium` is not proved. Only a plainly nearer one is refused.
     """
-    demand(in_region(model, point.box) is not False, f"the equilibrium {point} is outside the region")
     wanted, origin = requested_point(model), Point.origin(model.form.size)
+    held, is_inside = point.box, in_region(model, point.box)
+    if is_inside is None and point.radius:
+        # A wide box may reach into the region though its equilibrium does not.
+        held = tightened(steady_field(model), held)
+        is_inside = in_region(model, held)
+    demand(is_inside is not False, f"the equilibrium {point} is outside the region")
     if wanted is None:
         is_elsewhere = any(0 not in span for span in point.box) and in_region(model, origin.box) is not False
         demand(
@@ -31,7 +38,7 @@ def require_chosen(model: Model[Dynamics], point: Point) -> str:
             "without the key `equilibrium`, the claim is about the origin",
         )
         return ""
-    gap = max(abs(own - its) for own, its in zip(point.centre, wanted.centre, strict=True)) - point.radius
+    gap = max(abs(span.middle - its) - span.radius for span, its in zip(held, wanted.centre, strict=True))
     if gap <= 0:
         return ""
     inner = round_down(gap / sqrt_up(Fraction(model.form.size)) * Fraction(9, 10))

@@ -61,9 +61,11 @@ def critical_order(model: Model[Dynamics], point: Point) -> dict[str, Any]:
     if model.ranges or form.has_delays or form.impulses or form.order is None:
         return {}
     try:
-        return figures_of(linearisation(model, "locally-stable", point).spectrum)
+        spectrum = linearisation(model, "locally-stable", point).spectrum
     except (Rejected, Undefined, Unbounded, InputError):
         return {}
+    # With an eigenvalue 0 the higher terms decide at every order.
+    return figures_of(spectrum) if spectrum.critical_order and spectrum.critical_order.lower else {}
 
 
 class Linearisation:

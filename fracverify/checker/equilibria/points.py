@@ -116,8 +116,9 @@ def located(finding: Finding, point: Point | None) -> Finding:
     """The finding, with where its equilibrium is."""
     if point is None:
         return finding
-    size = Fraction(max(1, max(abs(entry.numerator) // entry.denominator for entry in point.centre)))
-    near = f"within {upper_bound_text(point.radius)} of" if point.radius > size / 10**6 else "at"
+    least = point.radius * 10**6
+    is_sharp = any(abs(entry) >= least for entry in point.centre)
+    near = "at" if is_sharp else f"within {upper_bound_text(point.radius)} of"
     where = f" The equilibrium is {near} {point}."
     figures = {"equilibrium": list(point.centre), "equilibrium_within": point.radius}
     return dataclasses.replace(
