@@ -235,7 +235,7 @@ def moving_names(*formulas: Expr) -> frozenset[str]:
 
 def shown(formula: Expr) -> str:
     """A formula in the error and the drives, for a message."""
-    text = re.sub(r"\+ \(?-([\d./]+)\)?", r"- \1", to_text(formula).replace("#", ""))
+    text = re.sub(r"\+ (?:\(-([\d./]+)\)|-([\d./]+))", r"- \1\2", to_text(formula).replace("#", ""))
     return text if len(text) < 120 else f"{text[:110]} ..."
 
 

@@ -11,7 +11,7 @@ from fracverify.errors import InputError
 from fracverify.expressions.bars import OPEN
 from fracverify.expressions.parser import OWN, Arities, Parser, ambiguous, applied
 from fracverify.expressions.tokens import END, Token, tokenize
-from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls
+from fracverify.expressions.tree import Call, Expr, Name, Number, call
 
 ROW, ROWS = "[,]", "[;]"
 _TRANSPOSES = {"T": ".'", "⊤": ".'", "H": "'"}
@@ -28,11 +28,6 @@ def parse_matrices(text: str, names: Collection[str], functions: Arities) -> Exp
     """A formula or a condition. An argument of one of `functions` may be a condition too."""
     parser = _MatrixParser(tokenize(text, matrices=True), {name: Name(name) for name in names}, functions)
     return parser.finish(parser.condition())
-
-
-def used(tree: Expr) -> set[str]:
-    """The names and the functions, other than the built-in ones."""
-    return {*tree.names, *(node.function[1:] for node in calls(tree) if node.function.startswith(OWN))}
 
 
 def _is_a_row(tree: Expr) -> bool:
@@ -64,10 +59,6 @@ class _MatrixParser(Parser):
     def factor_follows(self) -> bool:
         return super().factor_follows() and not (self.in_block and self.next.spaced)
 
-    def moment_follows(self) -> bool:
-        """Whether a bracket that starts with t follows with no sign."""
-        return self.factor_follows() and [token.text for token in self.pending[:-3:-1]] == ["(", "t"]
-
     def product(self) -> Expr:
         left = super().product()
         if not self.take("⊗"):
@@ -79,17 +70,25 @@ class _MatrixParser(Parser):
 
     def power(self) -> Expr:
         value = self.transposed(self.atom())
-        if self.moment_follows() and not used(value).isdisjoint(self.functions):
-            raise ambiguous("f(x)(t - 1)", "f(x(t - 1)) for a delay, or f(x)*(t - 1) for a product")
+        self.refuse_moment_after(value)
         if sign := self.take("^", "**", ".^"):
-            bracketed = self.next.text == "("
+            bracketed, ahead = self.next.text == "(", [token.text for token in self.pending[:-6:-1]]
+            if self.next.braced and ahead[1:2] + ahead[3:] == ["(", ")", ")"] and self.has_times(value):
+                raise ambiguous("x^{(q)}", "D(x, q) for a derivative, or x^q")
             exponent = self.nested(self.bare_exponent)
+            value = self.at_its_moment(value)
+            self.refuse_moment_after(value)
             if self.next.text in ("^", "**", ".^", "'", ".'"):
                 raise ambiguous("a^b^c", "a^(b^c) or (a^b)^c")
             if not bracketed and self.factor_follows() and not self.function_follows():
                 raise ambiguous("a^2t", "a^(2*t) or a^2*t")
             return self.raised("^" if sign == "**" else sign, value, exponent)
         return value
+
+    def at_its_moment(self, value: Expr) -> Expr:
+        """Papers put the time last, as in x^T(t - 1) and x^2(t)."""
+        is_read = isinstance(value, Name) and value.name in self.functions and self.moment_follows()
+        return self.own_call(*value.names) if is_read else value
 
     def bare_exponent(self) -> Expr:
         if sign := self.take("+", "-"):
@@ -99,10 +98,7 @@ class _MatrixParser(Parser):
 
     def transposed(self, value: Expr) -> Expr:
         while sign := self.take("'", ".'") or self.raised_transpose():
-            if isinstance(value, Name) and value.name in self.functions and self.moment_follows():
-                # Papers put the time after the transpose, as in x^T(t - 1).
-                value = self.own_call(value.name)
-            value = applied(sign, value)
+            value = applied(sign, self.at_its_moment(value))
         return value
 
     def raised_transpose(self) -> str | None:

@@ -9,7 +9,7 @@ from fracverify.exact.numbers import exact
 from fracverify.expressions.bars import CLOSE, OPEN, paired
 from fracverify.expressions.functions import ARITY, known_function
 from fracverify.expressions.tokens import END, EULER, Token, check_exponent, tokenize
-from fracverify.expressions.tree import Expr, Name, Number, call
+from fracverify.expressions.tree import Expr, Name, Number, call, calls
 
 RELATIONS = ("<", "<=", "==", "!=", ">=", ">")
 ENTRYWISE_RELATIONS = (".<", ".<=", ".>=", ".>")
@@ -39,6 +39,11 @@ def parse_condition(text: str, names: Mapping[str, Expr], functions: Arities | N
 
 def is_condition(expr: Expr) -> bool:
     return getattr(expr, "function", None) in (*RELATIONS, *ENTRYWISE_RELATIONS, *CONNECTIVES, M_MATRIX)
+
+
+def used(tree: Expr) -> set[str]:
+    """The names and the functions, other than the built-in ones."""
+    return {*tree.names, *(node.function[1:] for node in calls(tree) if node.function.startswith(OWN))}
 
 
 def _real(expr: Expr) -> Expr:
@@ -164,7 +169,29 @@ class Parser:
 
     def power(self) -> Expr:
         base = self.atom()
-        return self.raised("^", base, self.exponent()) if self.take("^", "**") else base
+        self.refuse_moment_after(base)
+        if not self.take("^", "**"):
+            return base
+        exponent = self.exponent()
+        self.refuse_moment_after(base)
+        return self.raised("^", base, exponent)
+
+    def moment_follows(self) -> bool:
+        """Whether a bracket that starts with t follows with no sign."""
+        return self.factor_follows() and [token.text for token in self.pending[:-3:-1]] == ["(", "t"]
+
+    def has_times(self, value: Expr) -> bool:
+        """Whether it holds a name that may take a time, as a state does."""
+        return not used(value).isdisjoint(self.functions)
+
+    def refuse_moment_after(self, value: Expr) -> None:
+        """As no delay looks ahead, (1 - x)(t + 1) is a product."""
+        if not (self.moment_follows() and self.has_times(value)):
+            return
+        if getattr(value, "function", "") not in ("+", "-") or self.pending[-3].text != "+":
+            raise ambiguous(
+                "x²(t - 1) or f(x)(t - 1)", "x(t - 1)^2 or f(x(t - 1)) for a delay, or * for a product"
+            )
 
     def raised(self, sign: str, base: Expr, exponent: Expr) -> Expr:
         varies = "t" in exponent.names or not exponent.names.isdisjoint(self.functions)

@@ -9,7 +9,7 @@ from typing import Any
 
 from fracverify.errors import InputError
 from fracverify.expressions.functions import expand
-from fracverify.expressions.parser import OWN, RELATIONS, parse_condition
+from fracverify.expressions.parser import OWN, RELATIONS, ambiguous, parse_condition
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, rewrite
 from fracverify.expressions.wholeness import is_whole
@@ -196,6 +196,16 @@ def _is_built_in(text: object, key: str, time: str | None) -> bool:
     return text == ALPHA.name and key == "reals"
 
 
+def _without_time(node: Call) -> Expr:
+    """x(t) is x."""
+    name = node.function.removeprefix(OWN)
+    if not node.function.startswith(OWN) or name in _ARITIES:
+        return node
+    if node.args != (T,):
+        raise ambiguous(f"{name}(...)", f"{name}*(...) for a product: only {name}(t) is a value")
+    return Name(name)
+
+
 class _Reader:
     """Reads conditions. Each integral becomes a function of `blank`, which assumes its start and D."""
 
@@ -203,6 +213,7 @@ class _Reader:
         self.blank, self.has_jumps = blank, has_impulses and blank.continuous
         declared = (*blank.functions, *blank.constants, *([T.name] if blank.time else []))
         self.names: dict[str, Expr] = {name: Name(name) for name in declared}
+        self.arities = {**dict.fromkeys(blank.functions, (1,)), **_ARITIES}
 
     def conditions(self, table: Table, key: str) -> tuple[Expr, ...]:
         texts = _listed(table.raw(key, []))
@@ -214,7 +225,7 @@ class _Reader:
             try:
                 if not isinstance(text, str):
                     raise InputError("must be a formula in quotes", remedy='Write, say, "V >= 0".')
-                tree = expand(parse_condition(text, self.names, _ARITIES))
+                tree = expand(rewrite(parse_condition(text, self.names, self.arities), _without_time))
                 room -= getattr(tree, "size", 0)
                 if room < 0:
                     raise InputError(

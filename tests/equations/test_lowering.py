@@ -263,6 +263,13 @@ def test_an_argument_may_stand_in_square_brackets():
     assert system("D[x(t) - B*x(t - 1)] = tanh[x(t)]") == system("D(x - B*x(t - 1)) = tanh(x)")
 
 
+@pytest.mark.parametrize("power", ["x^{2}(t - 1)", "x²(t - 1)", "x^2(t - 1)"])
+def test_the_time_after_a_power_is_no_factor(power):
+    assert system(f"D(x) = {power}", ["x"]) == system("D(x) = x(t - 1)^2", ["x"])
+    with pytest.raises(fv.InputError, match="ambiguous"):
+        fv.System(time="continuous", order=0.9, states=["x"], field=[power])
+
+
 def test_the_time_may_follow_a_transpose():
     expected = (history(T - 1) @ history(T)) * J
     assert right_side(system("D(x) = x^T(t - 1)*x(t)*J")) == pytest.approx(expected)
@@ -359,6 +366,8 @@ def test_parameters_may_be_files_literals_formulas_and_ranges(tmp_path):
         ("D(x) = h'(t) - x", {"define": {"h(t)": "sin(t)"}}, "may be a derivative"),
         ("D(x) = x", {"define": {"u": [[]]}}, "empty"),
         ("D(x) = ones(400)^32*x", {}, "products"),
+        ("D(x) = |x|^{2}(t - 1)", {}, "ambiguous"),
+        ("D(x) = x_1^{(2)}", {}, "for a derivative"),
         ("D(x) = A + x", {}, "2 by 2 and 2 by 1"),
         ("D(x) = [x; 1]", {}, "2 by 1 and 3 by 1"),
         ("D(x) = x^2", {}, "\\.\\^"),

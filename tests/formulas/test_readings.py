@@ -195,3 +195,13 @@ def test_latex_in_a_model_file(tmp_path):
         path.write_text(head + eaten)
         with pytest.raises(InputError, match="single quotes"):
             fv.load(path)
+
+
+@pytest.mark.parametrize("left", ["D(x²(t))", "D(x^2)(t)", "D(x(t - 1)^2)", "D(x(2)^2)"])
+def test_the_time_in_a_lemma_is_no_factor(left):
+    def lemma(left):
+        return fv.Lemma(time="continuous", functions=["x"], claim=f"{left} <= 2*x(t)*D(x)")
+
+    assert fv.prove(lemma("D(x(t)^2)")).verdict == "proved"
+    with pytest.raises(fv.InputError, match="ambiguous"):
+        lemma(left)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.functions import ARITY, known_function
-from fracverify.expressions.matrix_parser import ROW, ROWS, used
-from fracverify.expressions.parser import OWN
+from fracverify.expressions.matrix_parser import ROW, ROWS
+from fracverify.expressions.parser import OWN, used
 from fracverify.expressions.tree import Call, Expr
 from fracverify.models.function_classes import read_class
 from fracverify.models.scope import read_name

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from fracverify import limits
 from fracverify.errors import InputError
 from fracverify.expressions.functions import ARITY, known_function
-from fracverify.expressions.matrix_parser import ROWS, used
-from fracverify.expressions.parser import OWN
+from fracverify.expressions.matrix_parser import ROWS
+from fracverify.expressions.parser import OWN, used
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, substitute
 from fracverify.models.dynamics import Time
