@@ -1,7 +1,8 @@
 """Decides a claim about any dynamics, by the strategies whose rules cover its features."""
 
+import functools
 import importlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from fracverify import plugins
@@ -13,6 +14,7 @@ from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search import norms
 from fracverify.search.cases import MOST_PARTS, Prover, by_cases
+from fracverify.search.corners import has_unstable_slopes, is_network
 from fracverify.search.declines import DECLINED
 from fracverify.search.refutations import refute
 from fracverify.search.roots import by_linearisation, by_spectrum, is_linear
@@ -96,54 +98,87 @@ _MAIN_RULES = (
     *("exponential", "finite-time"),
 )
 """Those whose failure says most about a model. The others serve special cases."""
+_BY_SLOPES = ("network", "postnikov", "frequency")
+_LOOP_FIRST_FROM = 17
+_UNTUNED = Strategy("network", functools.partial(norms.prove, tuned=False))
 
 
 def decide(model: Model[Dynamics], claim: str) -> Outcome:
-    strategies, gap = _strategies(model, claim)
     preferred, tried = model.preferred_rule(claim), dict[Strategy, Outcome]()
-    early = [each for each in strategies if not each.is_costly or each.rule == preferred]
+    ordered = sorted(STRATEGIES, key=lambda each: each.rule != preferred)
+    early = _covering(
+        model, claim, (each for each in ordered if not each.is_costly or each.rule == preferred)
+    )
     outcome = _first_verdict(model, claim, early, tried, thorough=True)
     if outcome and outcome.verdict == "refuted":
         # A named value, or a list of the equilibria, tells a reader more.
         return refute(model, claim) or outcome
-    outcome = outcome or refute(model, claim)
-    outcome = outcome or _first_verdict(
+    if outcome := outcome or refute(model, claim):
+        return outcome
+    strategies = list(_covering(model, claim, ordered))
+    outcome = _first_verdict(
         model, claim, [each for each in strategies if each not in tried], tried, thorough=True
     )
     for each in () if outcome else strategies:
         if outcome := by_cases(model, claim, each.on_parts or each.attempt, each.most_parts(model.form.size)):
             break
-    return outcome or _explanation(model, claim, tried, gap)
+    return outcome or _explanation(model, claim, tried, _gap(model, claim))
 
 
 def prove(
     model: Model[Dynamics], claim: str, *, thorough: bool = True, only: Collection[str] = ()
 ) -> Outcome:
     """If not `thorough`, any proof will do, and a plain network is spared the costly strategies."""
-    strategies, gap = _strategies(model, claim)
-    strategies = [each for each in strategies if each.rule in only or not only]
-    tried: dict[Strategy, Outcome] = {}
-    if not thorough:
-        strategies.sort(key=STRATEGIES.index)
-    outcome = _first_verdict(model, claim, strategies, tried, thorough=thorough)
+    preferred, tried = model.preferred_rule(claim), dict[Strategy, Outcome]()
+    ordered = [each for each in STRATEGIES if each.rule in only or not only]
+    strategies: Iterable[Strategy] = (
+        sorted(ordered, key=lambda each: each.rule != preferred)
+        if thorough
+        else _promising(model, claim, ordered)
+    )
+    outcome = _first_verdict(model, claim, _covering(model, claim, strategies), tried, thorough=thorough)
     if outcome and outcome.verdict == "proved":
         return outcome
     closest = outcome or _closest(model, claim, tried)
-    return unknown(claim, closest.statement, closest.miss) if closest else unknown(claim, gap)
+    return unknown(claim, closest.statement, closest.miss) if closest else unknown(claim, _gap(model, claim))
 
 
-def _strategies(model: Model[Dynamics], claim: str) -> tuple[list[Strategy], str]:
-    """Those that cover the model, with the preferred one first, and what the main rules do not cover."""
-    found, gaps = [], list[frozenset[str]]()
-    subject, preferred = model.about(claim), model.preferred_rule(claim)
-    present = subject.derived("features", subject.form.features)
-    for strategy in sorted(STRATEGIES, key=lambda each: each.rule != preferred):
+def _promising(model: Model[Dynamics], claim: str, strategies: list[Strategy]) -> Iterator[Strategy]:
+    """Without those that floats rule out. In a large network, the loop rules come before tuned norms."""
+    subject, late = model.about(claim), list[Strategy]()
+    is_large = subject.form.size >= _LOOP_FIRST_FROM and is_network(subject.form) and claim != "bounded"
+    by_loop = is_large and any(_covering(model, claim, (s for s in strategies if s.rule == "frequency")))
+    is_hopeless = functools.cache(lambda: has_unstable_slopes(subject, claim))
+    for each in strategies:
+        if each.rule in _BY_SLOPES and is_hopeless():
+            continue
+        if by_loop and each.rule in ("network", "controlled"):
+            late.append(each)
+            yield from [_UNTUNED] * (each.rule == "network")
+            continue
+        yield each
+        if by_loop and each.rule == "frequency":
+            from fracverify.search.frequency import misses_clearly
+
+            is_exact = subject.form.is_steady and not model.ranges
+            yield from () if is_exact and misses_clearly(model, claim) else late
+
+
+def _covering(model: Model[Dynamics], claim: str, strategies: Iterable[Strategy]) -> Iterator[Strategy]:
+    """One at a time, so that a proof loads no later rule."""
+    for strategy in strategies:
         rule = plugins.load("checker.rules", strategy.rule).RULE
-        if claim in rule.claims:
-            found += [strategy] * covers(rule, model, claim)
-            gaps += [present - rule.covers] * (strategy.rule in _MAIN_RULES)
-    gap = min(gaps, key=len, default=frozenset())
-    return found, f"no general rule for `{claim}` covers {in_words(gap)}" if gap else ""
+        if claim in rule.claims and covers(rule, model, claim):
+            yield strategy
+
+
+def _gap(model: Model[Dynamics], claim: str) -> str:
+    """What the main rules do not cover."""
+    subject = model.about(claim)
+    present = subject.derived("features", subject.form.features)
+    rules = (plugins.load("checker.rules", each.rule).RULE for each in STRATEGIES if each.rule in _MAIN_RULES)
+    gap = min((present - rule.covers for rule in rules if claim in rule.claims), key=len, default=frozenset())
+    return f"no general rule for `{claim}` covers {in_words(gap)}" if gap else ""
 
 
 def _first_verdict(

@@ -15,7 +15,6 @@ from fracverify.checker.equilibria.points import Point, equilibrium
 from fracverify.checker.equilibria.steady import steady_field
 from fracverify.checker.equilibria.zeros import krawczyk
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.network.field import field_of
 from fracverify.checker.rule import Ledger
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats, to_floats
@@ -29,7 +28,8 @@ _TINY_RADII = (Fraction(1, 10**10), Fraction(1, 10**7))
 _WIDENING, _FARTHEST_MOVE = 1.5, 0.25
 _MOST_WIDENINGS = 8
 _NEWTON_WORK = 10**6
-_CORNERS_UP_TO = 7
+_PATIENCE = 5
+"""In a scan, a start is dropped if so many steps do not halve its residual."""
 _SECANTS_FROM = 300
 _SECANT_STEPS, _SECANTS_KEPT = 300, 20
 _FLOW_STEPS = 600
@@ -61,28 +61,6 @@ def zeros_near(field: FloatField, centre: Floats, known: list[Floats]) -> list[F
     shares = np.resize([1, 0.5, 0.1, 0.75, 0.25], len(offsets))[:, None]
     more = _newton(field, centre + reach * shares * offsets / lengths, math.inf)
     return known + [state for state in more if not any(np.allclose(state, old, 1e-6, 1e-11) for old in known)]
-
-
-def has_one_equilibrium(model: Model[Any]) -> bool:
-    """In floats, for small networks: whether the Jacobian's determinant has one sign at all slopes."""
-    form = model.form
-    if (
-        form.remainder
-        or len(form.terms) > 1
-        or form.size > _CORNERS_UP_TO
-        or form.has_delays
-        or form.behaviour
-        or any(term.argument for term in form.terms)
-    ):
-        return False
-    try:
-        field = field_of(model)
-        base, weights = (sum(bounds.floats) / 2 for bounds in (field.base, field.main.weights))
-        slopes = np.array(list(itertools.product(*zip(*field.main.slopes.floats, strict=True))))
-    except DECLINED:
-        return False
-    determinants = np.linalg.det(base + weights * slopes[:, None, :])
-    return bool((determinants * determinants[0] > 0).all())
 
 
 def verified(state: Floats, verify: Callable[[Evidence, Ledger], Point]) -> Point | None:
@@ -215,7 +193,8 @@ def _newton(field: FloatField, states: Floats, enough: float) -> list[Floats]:
     found: list[Floats] = []
     identity, residuals = np.eye(field.size), np.full(len(states), np.inf)
     steps, steepest = np.zeros_like(states), None
-    for _ in range(40 if field.size <= 100 else 12):
+    earlier = residuals.copy()
+    for count in range(1, 41 if field.size <= 100 else 13):
         values, jacobians = field.expansion(states - steps)
         sizes, slopes = abs(values).max(axis=1), abs(jacobians).max(axis=(1, 2))
         better = (sizes < residuals) & np.isfinite(slopes)
@@ -234,7 +213,9 @@ def _newton(field: FloatField, states: Floats, enough: float) -> list[Floats]:
             if np.isfinite(nearness) and all(abs(state - other).max() > nearness for other in found):
                 found.append(state)
         going = ~settled & ~resting & (lengths > 1e-9 * reach) & np.isfinite(lengths)
-        states, steps, residuals = states[going], steps[going], residuals[going]
+        if 1 < enough < math.inf and count % _PATIENCE == 1:
+            going, earlier = going & (2 * residuals < earlier), residuals
+        states, steps, residuals, earlier = states[going], steps[going], residuals[going], earlier[going]
         if not len(states) or len(found) >= enough:
             break
     return found

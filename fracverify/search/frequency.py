@@ -20,18 +20,14 @@ from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, so
 from fracverify.search.scalings import Peak, Response, first_grid
 
 _ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM = 6, 50, 12
-_LARGEST_GAIN = 0.9995
+_LARGEST_GAIN, _CLEAR_MISS = 0.9995, 0.0005
 
 
 @np.errstate(all="ignore")
 def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
     subject, outcome = model.about(claim), None
     for saturated in (True, False) if claim == "bounded" else (False,):
-        try:
-            loop = loop_for(subject, claim, saturated=saturated)
-            found = subject.derived((_scalings, loop), functools.partial(_scalings, subject, loop))
-        except DECLINED as problem:
-            found = Rejected(why_declined(problem))
+        found = _found(subject, claim, saturated)
         if isinstance(found, Rejected):
             # With one order and no delays, the miss of a norm tells a reader more.
             is_plain = subject.form.order is not None and not (
@@ -40,11 +36,26 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
             outcome = unknown(claim, found.reason, None if is_plain else found.miss)
             continue
         evidence = {"rule": "frequency", "scalings": found, **({"saturated": True} if saturated else {})}
+        loop = loop_for(subject, claim, saturated=saturated)
         outcome = judge(model, claim, evidence | whereabouts(subject, claim, loop, thorough))
         if outcome.verdict == "proved":
             break
     assert outcome is not None
     return outcome
+
+
+def misses_clearly(model: Model[Dynamics], claim: str) -> bool:
+    """Then no quadratic norm decays either, as one would bound the loop gain (the KYP lemma)."""
+    found = _found(model.about(claim), claim, saturated=False)
+    return isinstance(found, Rejected) and (found.miss or 0) > _CLEAR_MISS
+
+
+def _found(model: Model[Dynamics], claim: str, saturated: bool) -> list[Fraction] | Rejected:
+    try:
+        loop = loop_for(model, claim, saturated=saturated)
+        return model.derived((_scalings, loop), functools.partial(_scalings, model, loop))
+    except DECLINED as problem:
+        return Rejected(why_declined(problem))
 
 
 def whereabouts(model: Model[Dynamics], claim: str, loop: Loop, thorough: bool) -> dict[str, Any]:
@@ -78,6 +89,7 @@ def _exchange(model: Model[Dynamics], loop: Loop) -> list[Fraction]:
     else:
         response.add(np.array([-np.inf]))
         _require_room(loop, response.floor(), "at least")
+        _require_room(loop, response.lower(), "about")
     for attempt in range(_ROUNDS):
         response.add(places)
         _require_room(loop, response.floor(), "at least")

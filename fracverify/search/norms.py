@@ -51,13 +51,16 @@ class _Failure:
 
 
 @np.errstate(all="ignore")
-def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outcome:
-    """The most useful envelope from one witness or, if not `thorough`, the first that holds."""
+def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True, tuned: bool = True) -> Outcome:
+    """The most useful envelope from one witness or, if not `thorough`, the first that holds.
+
+    If not `tuned`, the only quadratic norm is the Euclidean one.
+    """
     failures = [_Failure("no norm was found that decays")]
     routes = []
     for saturated in (False, True) if claim == "bounded" else (False,):
         candidates = []
-        for candidate in _candidates(model.about(claim), claim, saturated, thorough, failures):
+        for candidate in _candidates(model.about(claim), claim, saturated, thorough, tuned, failures):
             if not thorough and (outcome := judge(model, claim, candidate.evidence)).verdict == "proved":
                 return outcome
             candidates.append(candidate)
@@ -75,11 +78,11 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
 
 
 def _candidates(
-    model: Model[Dynamics], claim: str, saturated: bool, thorough: bool, failures: list[_Failure]
+    model: Model[Dynamics], claim: str, saturated: bool, thorough: bool, tuned: bool, failures: list[_Failure]
 ) -> Iterator[_Candidate]:
     try:
         field = field_for(model, claim, saturated=saturated)
-        for proposal in norm_proposals(model, field, claim == "bounded", thorough):
+        for proposal in norm_proposals(model, field, claim == "bounded", thorough, tuned):
             tried = _tried(model, claim, field, proposal, thorough)
             if isinstance(tried, _Failure):
                 failures.append(tried)
@@ -92,7 +95,7 @@ def _candidates(
 
 
 def norm_proposals(
-    model: Model[Dynamics], field: Field, for_radius: bool, thorough: bool
+    model: Model[Dynamics], field: Field, for_radius: bool, thorough: bool, tuned: bool = True
 ) -> Iterator[Proposal]:
     needs_decay = not thorough and field.timing.schedule is None
     weighted = [
@@ -107,7 +110,7 @@ def norm_proposals(
     # At this size a matrix inequality costs many times what a weighted norm does.
     suffices = field.size > limits.NEURONS and any(one.margin > 0 for one in weighted)
     if not suffices and _may_gain_from_a_quadratic_norm(field):
-        if field.size > _TUNED_UP_TO:
+        if field.size > _TUNED_UP_TO or not tuned:
             from fracverify.search.witnesses.level import quadratic_norms
         else:
             from fracverify.search.witnesses.quadratic import quadratic_norms

@@ -20,12 +20,11 @@ from fracverify.checker.rule import demand
 from fracverify.checker.rules import linearisation, spectrum, two_rest_points, unstable_rest_point
 from fracverify.checker.spectra.discs import LARGEST_DISCS
 from fracverify.exact.matrices import Floats
-from fracverify.expressions.numeric import float_of
-from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.models.terms import MEMBERS
+from fracverify.search.corners import danger, has_one_equilibrium
 from fracverify.search.declines import FAILED_ATTEMPT
-from fracverify.search.equilibria import evidence_of, guessed, has_one_equilibrium, verified, zeros_of
+from fracverify.search.equilibria import evidence_of, guessed, verified, zeros_of
 from fracverify.search.float_fields import MOMENT, FloatField, Restricted, float_field
 from fracverify.search.roots import chosen_point, is_linear
 from fracverify.search.sampling import Sampler
@@ -222,18 +221,6 @@ class _Attempt:
             jacobian = error @ self.whole_field.jacobian(across @ rest) @ along
         if not np.isfinite(jacobian).all():
             return False
-        danger = _danger(np.linalg.eigvals(jacobian).astype(complex), self.form)
-        self.danger = max(self.danger, danger)
-        return self.form.order is None or danger > _NEAR_EDGE * abs(jacobian).max() - 1e-300
-
-
-def _danger(eigenvalues: Any, form: Dynamics) -> float:
-    """About how far the worst eigenvalue lies inside the unstable set of the largest order."""
-    order = max(float_of(order) for order in set(form.orders))
-    angles, moduli = abs(np.angle(eigenvalues)), abs(eigenvalues)
-    depths = moduli * np.sin(np.maximum(order * np.pi / 2 - angles, -np.pi / 2))
-    if form.time == "discrete":
-        depths = np.minimum(
-            depths, np.maximum(2 * np.cos(np.minimum(angles / order, np.pi)), 0) ** order - moduli
-        )
-    return float(depths.max())
+        depth = danger(np.linalg.eigvals(jacobian).astype(complex), self.form)
+        self.danger = max(self.danger, depth)
+        return self.form.order is None or depth > _NEAR_EDGE * abs(jacobian).max() - 1e-300

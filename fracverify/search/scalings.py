@@ -14,11 +14,13 @@ from fracverify.checker.spectra.float_balls import Complexes
 from fracverify.checker.spectra.invertible import inverses
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats
+from fracverify.search.neighbours import hints
 
 COMFORTABLE = 0.9
 _STAGES = ((3, 1.3), (5, 1.04), (8, 1.01), (10, 1.0))
 """Squarings, and the gain from which a sharper stage is not worth trying."""
 _LOG_POINTS, _MOST_EVEN_POINTS, _ACTIVE_ENTRIES, _WIDEST_LOG = 32, 48, 2000, 30.0
+_SINGLE_PRECISION_FROM = 32
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,9 @@ class Response:
     def __init__(self, transfer: Transfer) -> None:
         self._transfer, self.places = transfer, np.zeros(0)
         self._matrices: Complexes = np.zeros((0, len(transfer.sources), transfer.ends.max() + 1), complex)
-        self.logs: Floats = np.log(transfer.gains) / 2
+        self._level, self._key = np.log(transfer.gains) / 2, (Response, *transfer.starts, *transfer.ends)
+        self.logs: Floats = self._level + hints().get(self._key, 0)
+        self._last: tuple[Floats, Floats] = self.logs, np.zeros(0)
 
     def add(self, places: Floats) -> None:
         sets, right = self._transfer.equations(Cells(places, places))
@@ -67,6 +71,8 @@ class Response:
                 rows = np.union1d(rows, self._active(found, 6))
             if gains.max() > hopeless or (squarings > 3 and gains.max() < 2 - hopeless):
                 break
+        if gains.max() < 2:
+            hints()[self._key] = self.logs - self._level
         return Peak(float(gains.max()), float(self.places[gains.argmax()]))
 
     def _active(self, gains: Floats, least: int) -> Any:
@@ -77,7 +83,9 @@ class Response:
 
     def _gains(self, logs: Floats) -> Floats:
         q, p = self._weights(logs)
-        return np.exp(_schatten(q[:, None] * self._matrices * p, 9)[0])
+        if self._last[0] is not logs or len(self._last[1]) < len(self.places):
+            self._last = logs, np.exp(_schatten(q[:, None] * self._matrices * p, 9)[0])
+        return self._last[1]
 
     def _descend(self, matrices: Complexes, squarings: int) -> Floats:
         from scipy.optimize import minimize
@@ -99,7 +107,7 @@ class Response:
                 raise StopIteration
 
         options: Any = {"maxfun": 60, "ftol": 0.002 / power, "gtol": 1e-4}
-        bounds = [(each - _WIDEST_LOG, each + _WIDEST_LOG) for each in np.log(transfer.gains) / 2]
+        bounds = [(each - _WIDEST_LOG, each + _WIDEST_LOG) for each in self._level]
         start: Any = self.logs
         found = minimize(
             objective,
@@ -132,12 +140,15 @@ def first_grid(transfer: Transfer) -> Floats:
 def _schatten(matrices: Complexes, squarings: int) -> tuple[Floats, Floats]:
     """The logarithm of each norm of order 2^(squarings + 1) + 2, and its slope in those of the moduli."""
     sizes = np.linalg.norm(matrices, axis=(1, 2)) + 1e-150
-    units = matrices / sizes[:, None, None]
+    units: Any = matrices / sizes[:, None, None]
+    units = units if units.imag.any() else units.real
+    if units.shape[-1] >= _SINGLE_PRECISION_FROM:
+        units = units.astype(np.complex64 if np.iscomplexobj(units) else np.float32)
     power, logs = units @ units.conj().swapaxes(1, 2), np.zeros(len(matrices))
     for _ in range(squarings):
-        traces = np.einsum("kii->k", power).real + 1e-300
+        traces = np.einsum("kii->k", power).real + 1e-30
         power = power * (1 / traces)[:, None, None]
-        power, logs = power @ power, 2 * (logs + np.log(traces))
-    shares = (units.conj() * (power @ units)).real
+        power, logs = power @ power, 2 * (logs + np.log(traces, dtype=float))
+    shares = (units.conj() * (power @ units)).real.astype(float)
     totals = shares.sum(axis=(1, 2)) + 1e-300
     return np.log(sizes) + (logs + np.log(totals)) / (2 * (2**squarings + 1)), shares / totals[:, None, None]

@@ -17,6 +17,7 @@ from fracverify.exact.numbers import exact_text
 from fracverify.models.dynamics import LAGS
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
+from fracverify.search.neighbours import warm_starts
 from fracverify.search.roots import crossing_frequency
 from fracverify.studies.bisection import TOLERANCE, edge, shortest_between
 
@@ -66,6 +67,7 @@ class _Piece:
     outcomes: Mapping[str, Outcome]
 
 
+@warm_starts()
 def margin(model: Model[Any], name: str, claims: Iterable[str] | str | None = None) -> Margin:
     """The widest proved interval of a parameter or a scalar key, around its present value."""
     line = _Line(model, name, model.claims(claims))

@@ -89,10 +89,10 @@ def _one_order(matrix: Bounds, order: Interval, time: Time) -> Spectrum:
 
 
 def _attempts(matrix: Bounds, order: Interval, time: Time) -> Iterator[Spectrum]:
-    if len(matrix.lo) == 1 and not matrix.is_exact:
+    if matrix.shape[0] == 1 and not matrix.is_exact:
         yield _placed([[acb(matrix.lo[0, 0]).union(acb(matrix.hi[0, 0]))]], order, time)
         return
-    if not (matrix.is_exact and len(matrix.lo) <= 40 and _is_short(matrix)):
+    if not (matrix.shape[0] <= 40 and matrix.is_exact and _is_short(matrix)):
         for clusters in disc_enclosures(matrix):
             yield _placed(clusters, order, time)
     if matrix.is_exact and _is_short(matrix):

@@ -8,9 +8,13 @@ import numpy as np
 from flint import acb, acb_mat, arb, ctx
 
 from fracverify.checker.graphs import components
+from fracverify.checker.spectra.float_balls import FloatBalls, above
 from fracverify.checker.spectra.squares import to_balls
 from fracverify.exact.balls import precision, to_ball, to_fraction
+from fracverify.exact.deferred import scaled
+from fracverify.exact.intervals import Unbounded
 from fracverify.exact.matrices import Bounds, Floats, to_flint, to_floats
+from fracverify.exact.scaled import dense
 
 Cluster = list[acb]
 """Boxes that hold at least one eigenvalue between them."""
@@ -18,13 +22,18 @@ Cluster = list[acb]
 LARGEST_DISCS = 500
 _LARGEST_PRECISE_HINT = 40
 _LARGEST_WITHOUT_FLOATS = 12
+_SHARP = 1e-6
+"""At most 1/2. With a larger E, the basis is worth more than double precision."""
 
 
 def disc_enclosures(matrix: Bounds) -> Iterator[list[Cluster]]:
     """Attempts, each of which holds every eigenvalue of every matrix within the bounds."""
-    if len(matrix.lo) > LARGEST_DISCS:
+    if matrix.shape[0] > LARGEST_DISCS:
         return
-    for basis, bits in _bases(matrix):
+    in_floats = _float_discs(matrix) if matrix.shape[0] > _LARGEST_WITHOUT_FLOATS else None
+    if in_floats:
+        yield in_floats
+    for basis, bits in _bases(matrix, from_floats=not in_floats or matrix.is_exact):
         try:
             with precision(bits):
                 similar = basis.solve(acb_mat(to_balls(matrix)) * basis)
@@ -52,6 +61,31 @@ def nudged_eigenvectors(matrix: Bounds, nudge: Fraction) -> acb_mat:
     return basis.mid()
 
 
+@np.errstate(all="ignore")
+def _float_discs(matrix: Bounds) -> list[Cluster] | None:
+    """With hints V, L and Y, and E = I - Y V: V^-1 A V = L + G, where G = Y (A V - V L) + E G.
+
+    So the row sums g of |G| obey g <= s + e max(g), with s and e those of the first term and of E.
+    """
+    try:
+        ends = scaled(matrix)
+        balls = FloatBalls.between(dense(ends.lo), dense(ends.hi))
+        values, vectors = np.linalg.eig(balls.middle.real)
+        basis, inverse = FloatBalls.exact(vectors), FloatBalls.exact(np.linalg.inv(vectors))
+    except (np.linalg.LinAlgError, OverflowError, Unbounded):
+        return None
+    size, centres = len(values), FloatBalls.exact(values[None])
+    parts = inverse @ (balls @ basis - basis * centres), inverse @ basis - FloatBalls.exact(np.eye(size))
+    sums, errors = (above(part.magnitude.sum(axis=1), size) for part in parts)
+    radii = above(sums + 2 * errors * sums.max())
+    if not (errors.max() < _SHARP and np.isfinite(radii).all()):
+        return None
+    boxes = [_box(acb(centre), arb(radius)) for centre, radius in zip(centres.middle[0], radii, strict=True)]
+    # Discs that meet are never kept apart: the factor is far above the rounding.
+    touching = abs(values[:, None] - values) <= 1.001 * (radii[:, None] + radii)
+    return [[boxes[index] for index in group] for group in components(touching)]
+
+
 def _pattern(size: int) -> Floats:
     return np.array([pow(7, 1 + place, 10007) / 10007 - 0.5 for place in range(size**2)]).reshape(size, size)
 
@@ -61,10 +95,10 @@ def _box(centre: acb, radius: arb) -> acb:
     return centre + acb(spread, spread)
 
 
-def _bases(matrix: Bounds) -> Iterator[tuple[acb_mat, int]]:
+def _bases(matrix: Bounds, *, from_floats: bool) -> Iterator[tuple[acb_mat, int]]:
     """Eigenvectors of nearby matrices, and the bits to use them with."""
     size = len(matrix.lo)
-    if size > _LARGEST_WITHOUT_FLOATS:
+    if from_floats and size > _LARGEST_WITHOUT_FLOATS:
         with contextlib.suppress(np.linalg.LinAlgError, OverflowError):
             middle = to_floats(matrix.middle)
             yield acb_mat(np.linalg.eig(middle + 1e-15 * abs(middle).max() * _pattern(size))[1].tolist()), 64

@@ -1,9 +1,12 @@
 """Square matrices that are known through bounds on their entries."""
 
+import contextlib
+
 import numpy as np
 from flint import arb, arb_mat
 
 from fracverify.checker.graphs import components
+from fracverify.exact.deferred import Deferred
 from fracverify.exact.matrices import Bounds, to_flint
 
 
@@ -26,6 +29,11 @@ def is_invertible(matrix: Bounds) -> bool:
 
 def diagonal_blocks(matrix: Bounds) -> list[tuple[list[int], Bounds]]:
     """The blocks of the finest block triangular form, each with its rows. They hold all eigenvalues."""
+    if isinstance(matrix, Deferred):
+        with contextlib.suppress(OverflowError):
+            # One block holds all eigenvalues whatever its entries, so floats may decide this.
+            if len(groups := components(abs(matrix.floats[0]) + abs(matrix.floats[1]) > 1e-100)) == 1:
+                return [(groups[0], matrix)]
     linked = matrix.lo.astype(bool) | matrix.hi.astype(bool)
     return [
         (rows, Bounds(matrix.lo[np.ix_(rows, rows)], matrix.hi[np.ix_(rows, rows)]))

@@ -19,12 +19,13 @@ _FIRST_WORK = 30_000_000
 _REFINING_WORK = 12_000_000
 
 
-def decide(model: Model[FuzzyNetwork], claim: str) -> Outcome:
+def decide(model: Model[FuzzyNetwork], claim: str, *, thorough: bool = True) -> Outcome:
+    """Subdivision tightens the bounds and changes no verdict, so it is only done if `thorough`."""
     posed = model.derived("well-posed", lambda: judge(model, "well-posed", {"rule": "fuzzy"}))
     if claim == "well-posed":
         return posed
     parts: list[dict[str, Any]] = [{} for _ in model.form.cuts]
-    if posed.verdict == "proved" and posed.figures["horizon"] == model.form.horizon:
+    if thorough and posed.verdict == "proved" and posed.figures["horizon"] == model.form.horizon:
         exact = posed.figures["exact"]
         # An exact recursion still counts each occurrence of a range by itself.
         grids = [] if exact and not model.ranges else _grids(model, 0 if exact else _REFINING_WORK)
@@ -62,4 +63,4 @@ def _influences(numeric: Numeric, cut: int) -> Floats:
     return np.asarray(np.nan_to_num(changes).max(axis=(0, 2)))
 
 
-SEARCH = Search(decide)
+SEARCH = Search(decide, decide, lambda model, claim, *, thorough: None)
