@@ -104,6 +104,8 @@ class Deferred(Bounds, abc.ABC):
 
     def __matmul__(self, other: Bounds) -> Bounds:
         """Exact, as far as dense fractions reach."""
+        if len(other.shape) == 1 and other.shape == self.shape[1:] and not other.magnitude.any():
+            return Bounds(*[zeros(self.shape[0])] * 2)
         if len(other.shape) == 1 and max(self.shape) > limits.NEURONS:
             return rounded_product(self, other)
         return super().__matmul__(other)

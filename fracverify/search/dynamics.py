@@ -16,6 +16,7 @@ from fracverify.search import norms
 from fracverify.search.cases import MOST_PARTS, Prover, by_cases
 from fracverify.search.corners import has_unstable_slopes, is_network
 from fracverify.search.declines import DECLINED
+from fracverify.search.neighbours import will_split
 from fracverify.search.refutations import refute
 from fracverify.search.roots import by_linearisation, by_spectrum, is_linear
 
@@ -160,8 +161,8 @@ def _promising(model: Model[Dynamics], claim: str, strategies: list[Strategy]) -
         if by_loop and each.rule == "frequency":
             from fracverify.search.frequency import misses_clearly
 
-            is_exact = subject.form.is_steady and not model.ranges
-            yield from () if is_exact and misses_clearly(model, claim) else late
+            is_futile = will_split() if model.ranges else misses_clearly(model, claim)
+            yield from () if is_futile and subject.form.is_steady else late
 
 
 def _covering(model: Model[Dynamics], claim: str, strategies: Iterable[Strategy]) -> Iterator[Strategy]:

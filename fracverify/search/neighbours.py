@@ -9,12 +9,17 @@ _hints: ContextVar[dict[Hashable, Any]] = ContextVar("hints")
 
 
 @contextlib.contextmanager
-def warm_starts() -> Iterator[None]:
-    token = _hints.set({})
+def warm_starts(*, splits: bool = False) -> Iterator[None]:
+    """With `splits`, the scan answers a failure on a range by trying a narrower one."""
+    token = _hints.set({will_split: splits})
     try:
         yield
     finally:
         _hints.reset(token)
+
+
+def will_split() -> bool:
+    return bool(hints().get(will_split))
 
 
 def hints() -> dict[Hashable, Any]:

@@ -27,6 +27,7 @@ from fracverify.search.equilibria import (
     zeros_of,
 )
 from fracverify.search.float_fields import float_field
+from fracverify.search.neighbours import hints
 
 _MOST_NAMED = 5
 _OWN_FUNCTION = "the given Lyapunov function is to be tested"
@@ -99,7 +100,8 @@ def _chosen_point(model: Model[Dynamics]) -> Point:
     if first is origin and in_region(middle, origin.box) is not False and holds_equilibrium(middle, origin):
         states: list[Floats] = [np.zeros(field.size)]
     else:
-        states = _candidates(middle, wanted)
+        key = (_candidates, middle.form, wanted)
+        states = hints()[key] = hints().get(key) or _candidates(middle, wanted)
     demand(bool(states), f"no equilibrium was found{' in the region' if model.form.region else ''}")
     if wanted is None and len(states) > 1:
         named = ", ".join(str(nearest_point(state)) for state in states[:_MOST_NAMED])

@@ -67,10 +67,14 @@ class _Piece:
     outcomes: Mapping[str, Outcome]
 
 
-@warm_starts()
 def margin(model: Model[Any], name: str, claims: Iterable[str] | str | None = None) -> Margin:
     """The widest proved interval of a parameter or a scalar key, around its present value."""
-    line = _Line(model, name, model.claims(claims))
+    with warm_starts(splits=model.ranges.keys() <= {model.range_name(name)}):
+        return _margin(_Line(model, name, model.claims(claims)))
+
+
+def _margin(line: "_Line") -> Margin:
+    model, name = line.model, line.name
     start = next(filter(line.is_proved, (line.start, *line.outwards(line.start, (1, -1), 64, 2))), None)
     if start is None:
         return Margin(name, None, None, Result(model, {claim: decide(model, claim) for claim in line.claims}))
