@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Number, call, calls, is_zero, number, rewrite
-from fracverify.lemmas.language import ML, D, E, F, LemmaStatement, T, replaced
+from fracverify.lemmas.language import ALPHA, ML, D, E, F, LemmaStatement, T, replaced
 from fracverify.lemmas.polynomials import same
 
 
@@ -16,6 +16,9 @@ def in_clocks(expr: Expr, statement: LemmaStatement) -> Expr:
 
 
 def _in_clocks_of(order: Expr, expr: Expr, statement: LemmaStatement) -> Expr:
+    # At order 1 a negative base has a real power, but is no time for E.
+    may_be_one = order != ALPHA and not (isinstance(order, Number) and order.value < 1)
+
     def arguments(node: Expr, beta: Expr) -> tuple[Expr, ...] | None:
         if (
             isinstance(node, Call)
@@ -24,7 +27,11 @@ def _in_clocks_of(order: Expr, expr: Expr, statement: LemmaStatement) -> Expr:
             and same(node.args[1], beta)
         ):
             for power in calls(node.args[2]):
-                if power.function == "^" and power.args[1] == order:
+                if (
+                    power.function == "^"
+                    and power.args[1] == order
+                    and (power.args[0] == T or not may_be_one)
+                ):
                     z = replaced(node.args[2], {power: ONE})
                     if not statement.varies(z) and same(z * power, node.args[2]):
                         return z, power.args[0], order

@@ -93,3 +93,9 @@ def test_a_vacuous_part_is_named():
     result = fv.prove(fv.Lemma(reals=["x"], assume="x > 0", claim=["x^3 > 0", "x < 0 implies x == 7"]))
     assert result.verdict == "proved"
     assert "`x < 0` cannot all hold. So a part of the claim is vacuous." in result.statement
+
+
+def test_at_order_one_a_mittag_leffler_function_takes_a_negative_base(lemma_of):
+    assert (
+        fv.prove(lemma_of("c | | c | alpha == 1; ML(alpha, c^alpha) < 3 | | | c >= 0")).verdict == "refuted"
+    )
