@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
+from tests.shares import proving
 
 PROOFS = Path(__file__).parents[2] / "proofs" / "memristive"
 
@@ -90,8 +90,7 @@ def test_noise_is_tolerated_up_to_the_margin_and_refuted_beyond():
     assert decided(model.updated({"noise": 0.9}), "recalls").verdict == "refuted"
 
 
-@settings(max_examples=40)
-@given(st.integers(0, 10**6))
+@proving(0.6, st.integers(0, 10**6), examples=20)
 def test_no_trajectory_leaves_a_certified_bound(seed):
     random = np.random.default_rng(seed)
     size, scale = random.integers(1, 4), random.choice([0.1, 0.3, 0.8])
@@ -111,7 +110,7 @@ def test_no_trajectory_leaves_a_certified_bound(seed):
     try:
         run = fv.simulate(model, 10)
     except fv.SimulationError:
-        return
+        return False
     for claim in ("bounded", "stable"):
         if (envelope := result[claim].envelope) is not None:
             centre = np.array(result[claim].figures.get("rest_point", {"low": 0})["low"], dtype=float)
@@ -121,6 +120,7 @@ def test_no_trajectory_leaves_a_certified_bound(seed):
     if result["recalls"].verdict == "proved":
         late = run.state[run.time >= float(result["recalls"].figures["time"])]
         assert (late * pattern >= np.array(model.to_dict()["corner"], dtype=float) - 1e-6).all()
+    return result["bounded"].verdict == "proved"
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,13 @@ def test_every_starter_certifies_checks_and_simulates(cli, write, tmp_path, kind
 
 
 @pytest.mark.parametrize(
-    ("options", "status"), [([], 0), (["--set", "g=2"], 1), (["--set", "g=1"], 3), (["--set", "g=0 .. 2"], 1)]
+    ("options", "status"),
+    [
+        ([], 0),
+        (["--set", "g=2"], 1),
+        (["--set", "g=1", "--set", "order=1", "--claim", "exponentially-stable"], 3),
+        (["--set", "g=0 .. 2"], 1),
+    ],
 )
 def test_the_exit_status_follows_the_verdict(cli, write, tmp_path, options, status):
     ran = cli("certify", write(SCALAR), *options, "--json", "--out", tmp_path / "out.json")

@@ -77,7 +77,19 @@ def test_new_writes_only_a_new_file(cli):
 
 
 def test_no_obligations_give_no_script(cli):
-    ran = cli("certify", "model.toml", "--set", "d=0.5", "--smt", "out.smt2", "--no-cross-check")
+    ran = cli(
+        "certify",
+        "model.toml",
+        "--set",
+        "d=0.5",
+        "--set",
+        "order=1",
+        "--claim",
+        "exponentially-stable",
+        "--smt",
+        "out.smt2",
+        "--no-cross-check",
+    )
     assert ran.status == 3
     assert "no obligations" in ran.err
     assert not Path("out.smt2").exists()

@@ -88,7 +88,7 @@ class Laboratory:
             # and twice the reach of the one that starts near 0 stands in for its own start.
             reach = 2 * float(np.linalg.norm(others, axis=1).max())
             size, distance = size / 2, distance / 2 + reach
-        order = float(problem.orders[problem.orders > 0][0])
+        order = float(next(iter(problem.orders[problem.orders > 0]), 0))
         partner_start = start.centre if experiment.paired else None
         origin = Origin(
             start.point, partner_start, bool(start.wave), _ROUGH_TOL if until is None else _FINE_TOL
