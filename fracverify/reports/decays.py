@@ -7,6 +7,7 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, equality
+from fracverify.reports.values import LARGEST_SHOWN
 
 _PROFILE = (
     r"We show $V \le u_r (V_0 E + \sigma/(\lambda u_{\max}))$ by induction, where $r$ counts the steps "
@@ -122,7 +123,9 @@ def bound(proof: Proof, given: Inequality, timing: Timing, evidence: Evidence) -
         )
         proof.is_outline = True
     proof.is_outline |= rule == "long-gaps" or timing.keeps
-    proof.say(text, *([evidence.numbers("profile")] if "profile" in evidence else []))
+    profile = evidence.numbers("profile") if "profile" in evidence else []
+    proof.is_outline |= len(profile) > LARGEST_SHOWN
+    proof.say(text, profile)
     proof.say("The numbers are")
     new = {name: value for name, value in ledger.constants.items() if (name, value) not in proof.printed}
     proof.show(*(proof.value(name, value) for name, value in new.items()), *facts)

@@ -13,7 +13,7 @@ from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
 from fracverify.models.model import Model
-from fracverify.reports.document import Block, Bullets, Equations, Label, Paragraph, Text
+from fracverify.reports.document import Block, Bullets, Code, Equations, Label, Paragraph, Text
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose, words
 from fracverify.reports.numbering import SOURCES
@@ -21,6 +21,10 @@ from fracverify.reports.outlines import OUTLINES
 from fracverify.reports.values import down, grid, near, own, symbol, typeset, up
 
 MOST_ROWS = 30
+_ENCLOSED = (
+    "An equilibrium that is not exact lies within $r$ of its stated point. There Newton's map has the "
+    r"Lipschitz constant $\kappa$, and moves that point by at most `step`."
+)
 _RELATIONS = {"<": "<", "<=": r"\le", "==": "=", ">=": r"\ge", ">": ">"}
 
 
@@ -43,8 +47,15 @@ class Proof:
             plugins.load("reports.rules", rule).prove(self, outcome.model, outcome)
         else:
             self.is_outline = self.lacks_data = True
-            self.say(OUTLINES.get(rule, "The checker decides the claim from the certificate's numbers."))
+            self.say(
+                OUTLINES.get(rule, "The argument is that of the rule # in fracverify's manual."), Code(rule)
+            )
         self.constants(outcome.constants)
+        is_enclosed = any(
+            each.formula == "kappa < 1" and each not in self.printed for each in outcome.conditions
+        )
+        if is_enclosed:
+            self.say(_ENCLOSED)
         self.conditions(outcome.conditions, "The checker also verifies:")
 
     def within(self, model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> None:

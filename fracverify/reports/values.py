@@ -62,7 +62,7 @@ def near(value: Fraction, digits: int = 6) -> Fraction:
 
 def own(value: Fraction, rounded: Callable[[Fraction, int], Fraction] = near) -> Fraction:
     """As a full report prints it: the number itself, unless that is long."""
-    is_short = max(abs(value.numerator), value.denominator) < 10**6 or near(value, 9) == value
+    is_short = max(abs(value.numerator), value.denominator) < 10**6 or near(value, 10) == value
     return value if is_short else rounded(value, 9)
 
 
@@ -229,6 +229,9 @@ def _matrix_form(expr: Call) -> tuple[Math, int] | None:
             ), _ATOM
         case "D", (operand, order):
             return row(Script(symbol("D"), above=_formula(order)[0]), _operand(operand, _ATOM)), _PRODUCT
+        case "frac_integral", (operand, *orders):
+            power = _formula(orders[0])[0] if orders else symbol("alpha")
+            return row(Script(symbol("I"), above=power), _operand(operand, _ATOM)), _PRODUCT
         case "integral", (integrand, variable, low, high):
             sign = Script(Atom("∫", "function"), _formula(low)[0], _formula(high)[0])
             return row(sign, _after_sign(integrand), THIN, Atom("d", "text"), _formula(variable)[0]), _PRODUCT

@@ -9,7 +9,6 @@ from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Ledger
 from fracverify.models.model import Model
 from fracverify.reports.proofs import Proof
-from fracverify.reports.rules.network import enclosed_equilibrium
 from fracverify.reports.rules.spectrum import roots
 
 _SPLIT = (
@@ -36,8 +35,6 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, stated = model.about(outcome.claim), outcome.claim == "synchronizes"
     point = (drive_equilibrium if stated else equilibrium)(model, Evidence(outcome.evidence), Ledger())
     linear = linearisation(model, outcome.claim, point)
-    if point.radius:
-        enclosed_equilibrium(proof)
     error = "the error while the drive rests at" if stated else "the distance from"
     proof.say("Let $e$ be # the equilibrium, and linearise its equation at 0.", error)
     roots(proof, linear)

@@ -39,16 +39,16 @@ _RAZUMIKHIN = (
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
     argument = argument_of(model, outcome.claim, evidence, Ledger())
-    error = "the state minus the centre in the statement, if any" if outcome.claim == "bounded" else ""
+    error = "the state minus the centre named above, if any" if outcome.claim == "bounded" else ""
     if is_by_pairs := outcome.claim == "stable" and "point" not in evidence:
         error = "the difference of two solutions"
     function = formula(argument.text)
     proof.say(
-        "Let $e$ be #. The function $V$ of the statement is convex where it is finite, and positive "
-        "except at $e = 0$.",
+        "Let $e$ be #. The following function is convex where it is finite, and positive except at $e = 0$."
+        + " In it each state stands for its entry of $e$." * (argument.of_the_state is None),
         error or CLAIMS[outcome.claim].error.value,
     )
-    proof.show(*([math("V = #", function)] if isinstance(function, Math) else []))
+    proof.show(math("V = #", function if isinstance(function, Math) else argument.text))
     if "strict" not in evidence:
         _proportionally(proof, model, evidence, is_quadratic=argument.is_quadratic)
     elif "p" in (strict := evidence.part("strict")):
@@ -79,7 +79,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     proof.printed.update(inequalities if "strict" not in evidence else ())
     proof.constants(outcome.constants)
     proof.conditions(
-        outcome.conditions, "The checker decides these by exact semidefinite tests, or with the solver z3:"
+        [each for each in outcome.conditions if "Newton" not in each.meaning],
+        "The checker decides these by exact semidefinite tests, or with the solver z3:",
     )
 
 

@@ -41,7 +41,10 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     elif claim == "stable" and rests_at_zero(field):
         proof.say("The origin is an equilibrium. Any other would converge to it, so there is none.")
     elif claim == "stable" and "equilibrium" in evidence:
-        enclosed_equilibrium(proof)
+        proof.say(
+            "The right side vanishes at the stated equilibrium. Any other would converge to it, so there "
+            "is none."
+        )
     elif claim == "stable":
         proof.say(
             "An equilibrium exists and is unique by the contraction principle: on constant states, the same "
@@ -67,10 +70,3 @@ def conclude(proof: Proof, field: Field, error: Error, outcome: Outcome, *, kick
             "With @bound this gives the bound in the statement, whose gain is $C k_2/k_1$, rounded up."
             + f" Its radius is ${radius}$, divided by $k_1$." * bool(outcome.envelope.radius)
         )
-
-
-def enclosed_equilibrium(proof: Proof) -> None:
-    proof.say(
-        "The right side vanishes at the stated equilibrium: exactly, or else within a box of radius $r$ that "
-        r"Newton's map takes into itself, with a Lipschitz constant $\kappa < 1$ and a first step of `step`."
-    )

@@ -55,7 +55,7 @@ def roots(proof: Proof, linear: Linearisation) -> None:
         proof.say(_RESTARTED, found)
         return
     equation = linear.characteristic({})
-    _matrix(proof, equation)
+    characteristic_matrix(proof, equation)
     is_plain = not equation.delays and form.order is not None
     proof.say(
         r"The unstable set holds the powers $s^\alpha$ for $s$ in the set $\Omega$ of Lemma @@roots, and "
@@ -74,7 +74,7 @@ def roots(proof: Proof, linear: Linearisation) -> None:
         proof.say("At the middle of any intervals, the eigenvalues are about $#$.", texts)
 
 
-def _matrix(proof: Proof, equation: Characteristic) -> None:
+def characteristic_matrix(proof: Proof, equation: Characteristic) -> None:
     is_discrete, terms, neutral = equation.time == "discrete", "", ""
     matrices, lags = {"J": equation.present}, []
     for k, delay in enumerate(equation.delays, 1):
