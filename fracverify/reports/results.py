@@ -69,7 +69,7 @@ def evidence(result: Result) -> list[Block]:
     sections: list[Block] = [*paper.equations, paper.preliminaries()]
     appendix: list[Block] = []
     for claim, outcome in result.items():
-        if outcome.verdict != "unknown":
+        if claim in paper.theorems:
             sections.append(Section([_PARTS[outcome.verdict], Code(claim)], paper.theorems[claim]))
             appendix.append(
                 Section(["The certificate's numbers for ", Code(claim)], paper.data.get(claim, []))
@@ -88,18 +88,21 @@ def evidence(result: Result) -> list[Block]:
 
 
 def _fragment(result: Result) -> list[Block]:
-    from fracverify.reports import comparison, conditions, theorems
+    from fracverify.reports import comparison, theorems
 
     model, paper = result.model, theorems.Paper(result)
     blocks = [block for section in (*paper.equations, paper.preliminaries()) for block in section.blocks]
     for claim, outcome in result.items():
+        if claim in model.statements:
+            blocks.append(
+                Verdict(outcome.verdict, claim, list(_verdict(result, claim, searching=False, full=True)))
+            )
+            continue
         if outcome.verdict == "unknown":
             blocks.append(Paragraph([f"The claim “{claim}” is undecided. ", prose(statement(outcome))]))
             continue
         blocks += paper.theorems[claim]
-        if claim in model.statements:
-            blocks += conditions.explanation(model, outcome)
-        elif data := paper.data.get(claim):
+        if data := paper.data.get(claim):
             blocks += [Paragraph("The certificate of this proof holds these numbers:"), *data]
         if outcome.envelope is not None:
             blocks += comparison.picture(model, outcome)

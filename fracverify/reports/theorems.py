@@ -32,7 +32,7 @@ class Paper:
         self.data: dict[str, list[Block]] = {}
         """The certificate's numbers, for each proof that does not print them."""
         for claim, outcome in result.items():
-            if outcome.verdict != "unknown":
+            if outcome.verdict != "unknown" and claim not in result.model.statements:
                 self.theorems[claim] = [
                     Theorem(Label("theorem"), [*self._statement(outcome)]),
                     self._proof(outcome),
@@ -40,8 +40,7 @@ class Paper:
 
     def preliminaries(self) -> Section:
         form = self._result.model.form
-        is_needed = isinstance(form, Dynamics) and set(self.theorems) - set(self._result.model.statements)
-        shared = preliminaries.blocks(form.time, self._lemmas) if is_needed else []
+        shared = preliminaries.blocks(form.time, self._lemmas) if isinstance(form, Dynamics) else []
         if shared and self._result.model.written.get("time") == "delta":
             shared.insert(
                 0, Paragraph(words("An explicit step is a nabla step whose right side is read at $t - 1$."))
@@ -53,9 +52,7 @@ class Paper:
         named: Text = [rows[0], ["–", rows[-1]] if rows[1:] else ""] if rows else "above"
         ranges = ", at every value of its ranges" * bool(model.ranges and outcome.verdict == "proved")
         opening: Text = ["Consider the model ", named, ranges, ". "]
-        if outcome.claim in model.statements:
-            opening = words("On the condition #: ", outcome.claim)
-        elif outcome.verdict == "refuted":
+        if outcome.verdict == "refuted":
             opening = [opening, f"The claim “{outcome.claim}” is false. "]
         yield Paragraph(
             [opening, prose(results.statement(outcome, full=True)), " Moreover," * bool(outcome.envelope)]

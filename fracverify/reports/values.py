@@ -230,8 +230,8 @@ def _matrix_form(expr: Call) -> tuple[Math, int] | None:
         case "D", (operand, order):
             return row(Script(symbol("D"), above=_formula(order)[0]), _operand(operand, _ATOM)), _PRODUCT
         case "frac_integral", (operand, *orders):
-            power = _formula(orders[0])[0] if orders else symbol("alpha")
-            return row(Script(symbol("I"), above=power), _operand(operand, _ATOM)), _PRODUCT
+            above = _formula(orders[0])[0] if orders else symbol("alpha")
+            return row(Script(symbol("I"), above=above), _operand(operand, _ATOM)), _PRODUCT
         case "integral", (integrand, variable, low, high):
             sign = Script(Atom("∫", "function"), _formula(low)[0], _formula(high)[0])
             return row(sign, _after_sign(integrand), THIN, Atom("d", "text"), _formula(variable)[0]), _PRODUCT

@@ -26,12 +26,12 @@ TWO = {"order": 0.8, "decay": [4, 5], "weights": [[1, -0.5], ["0.8 +- 0.1", -1]]
 DELAYED = {**TWO, "input": [1, -2], "delays": [{"weights": [[0.5, -0.3], [0.2, 0.6]], "lag": 1}]}
 # IEEEtran asks for Times and Courier, which a basic installation lacks.
 FONTS = "".join(
-    rf"\DeclareFontFamily{{OT1}}{{{family}}}{{}}"
+    rf"\DeclareFontFamily{{{encoding}}}{{{family}}}{{}}"
     + "".join(
-        rf"\DeclareFontShape{{OT1}}{{{family}}}{{{series}}}{{{shape}}}{{<->cmr10}}{{}}"
+        rf"\DeclareFontShape{{{encoding}}}{{{family}}}{{{series}}}{{{shape}}}{{<->cmr10}}{{}}"
         for series, shape in itertools.product(("m", "b", "bx"), ("n", "it", "sc"))
     )
-    for family in ("ptm", "pcr")
+    for encoding, family in itertools.product(("OT1", "TS1"), ("ptm", "pcr"))
 )
 
 
@@ -214,10 +214,11 @@ def test_every_example_has_a_report(file, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def fragments(result, tmp_path_factory):
+def fragments(result, everywhere, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     fv.report(result, folder / "one.tex", fragment=True)
     fv.report(certified("hopf-delay"), folder / "two.tex", fragment=True)
+    fv.report(everywhere, folder / "three.tex", fragment=True)
     return folder
 
 
@@ -228,7 +229,7 @@ def fragments(result, tmp_path_factory):
         *(pytest.param(each, marks=pytest.mark.slow) for each in ("{IEEEtran}", "[5p]{elsarticle}")),
     ],
 )
-def test_two_fragments_compile_in_one_paper(kind, fragments, tmp_path):
+def test_fragments_compile_in_one_paper(kind, fragments, tmp_path):
     tools = [shutil.which(name) for name in ("kpsewhich", "pdflatex", "bibtex")]
     if not all(tools):
         pytest.skip("LaTeX is not installed")
@@ -238,7 +239,7 @@ def test_two_fragments_compile_in_one_paper(kind, fragments, tmp_path):
     ).returncode:
         pytest.skip("the class is not installed")
     shutil.copytree(fragments, tmp_path, dirs_exist_ok=True)
-    body = r"\input{one}\input{two}\bibliographystyle{plain}\bibliography{fracverify}"
+    body = r"\input{one}\input{two}\input{three}\bibliographystyle{plain}\bibliography{fracverify}"
     (tmp_path / "main.tex").write_text(
         rf"{FONTS}\documentclass{kind}\usepackage{{amsmath,amssymb,graphicx}}\begin{{document}}{body}\end{{document}}"
     )

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib import resources
 
 from fracverify.reports import document as doc
-from fracverify.reports.mathtree import Math, MathMatrix
+from fracverify.reports.mathtree import Math, MathMatrix, is_tall
 from fracverify.reports.writers.texmath import escaped, tex
-from fracverify.reports.writers.text import column_shares, column_widths, stays_whole
+from fracverify.reports.writers.text import column_shares, column_widths, extent, stays_whole
 
 _HEADINGS = ("section", "subsection", "subsubsection")
-_SHORT_TABLE = 20
+_SHORT_TABLE, _COLUMN = 20, 32
 _LINE = 88
 """About how many characters fit across the page."""
 
@@ -38,6 +38,9 @@ def latex(document: doc.Document, pictures: Pictures) -> str:
 def fragment(document: doc.Document, pictures: Pictures) -> str:
     """For a paper in any class, of one column or two."""
     body = _Writer(pictures, is_fragment=True).blocks(doc.resolved(document.blocks, full=True), 1)
+    # A paper may use the encoding OT1, which lacks these.
+    body = body.replace(r"\textquotedbl{}", r"{\ttfamily\char34}")
+    body = re.sub(r"\\(?:k\{[A-Za-z]\}|dj\{\})", r"{\\fontencoding{T1}\\selectfont\g<0>}", body)
     return f"{_FRAGMENT}\n{_FIT}\n\n\\begingroup\\emergencystretch=3em\n\n{body}\n\n\\endgroup\n"
 
 
@@ -147,6 +150,9 @@ def _table(table: doc.Tabular) -> str:
 
 def _math(math: Math, style: str = "") -> str:
     formula = f"\\({style}{tex(math)}\\)"
+    if extent(math) > _COLUMN and not is_tall(math):
+        # TeX breaks a formula at no comma, so a long list would leave its column.
+        formula = re.sub(r"(?<!\\),", r",\\allowbreak ", formula)
     return (
         rf"\fvfit{{{formula}}}" if (style and stays_whole(math)) or isinstance(math, MathMatrix) else formula
     )
