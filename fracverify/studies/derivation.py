@@ -81,7 +81,7 @@ def derive(model: Model[Any], names: Iterable[str] | str, claim: str | None = No
         raise InputError("no parameter is named", remedy="Name those that the condition is to be about.")
     own = [each for each in model.claims(claim) if claim or each not in model.statements]
     claim = (own or model.default_claims())[-1]
-    shown = {name: model.label_of(name).rpartition(".")[2] for name in names}
+    shown = _shown(model, names)
     try:
         demand(claim in _CLAIMS, f"conditions are derived for the claims {', '.join(_CLAIMS)}")
         require_covered(RULE, model, claim)
@@ -112,6 +112,24 @@ def derive(model: Model[Any], names: Iterable[str] | str, claim: str | None = No
     written = to_text(order) if not isinstance(order, Call) else f"({to_text(order)})"
     texts = tuple(re.sub(r"\balpha\b", written, text) for text in found)
     return Derivation(model, claim, texts, argument.reason, tuple(found.values()))
+
+
+def _shown(model: Model[Any], names: list[str]) -> dict[str, str]:
+    """The word for each name in the condition, where it must stand for that one real number alone."""
+    labels = {model.label_of(name): name for name in names}
+    others = {*labels, *(f"parameters.{name}" for name in model.written.get("parameters", {}))}
+    for label, name in labels.items():
+        try:
+            model.value_of(name)
+        except InputError:
+            remedy = "Make a factor or an entry of it a parameter, and name that."
+            raise InputError("is not one constant real number", key=name, remedy=remedy) from None
+        word = label.rpartition(".")[2]
+        twins = sorted(each for each in others - {label} if each.rpartition(".")[2] == word)
+        if twins and not label.startswith("parameters."):
+            remedy = "Make it a parameter with another name, and name that."
+            raise InputError(f"would read as `{twins[0]}` in the condition", key=name, remedy=remedy)
+    return {name: label.rpartition(".")[2] for label, name in labels.items()}
 
 
 def _field(model: Model[Any], claim: str) -> Field:
@@ -175,7 +193,8 @@ def _require_structure(model: Model[Any], field: Field, claim: str, names: set[s
         for entry in form.bracket_at_zero:
             _enclosed(entry, field, names)
     if claim == "synchronizes":
-        require_lasting_drive(model, error_steps_contract=True)
+        only_some_starts = require_lasting_drive(model, error_steps_contract=True)
+        demand(not only_some_starts, "the drive's implicit step may have no solution")
 
 
 def _enclosed(formula: Expr, field: Field, names: Iterable[str], *, slope: bool = False) -> tuple[Expr, Expr]:
