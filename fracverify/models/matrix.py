@@ -253,6 +253,9 @@ class Matrix:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Matrix) and self.formulas == other.formulas and self.stored == other.stored
 
+    def __hash__(self) -> int:
+        return hash((self.shape, self.nonzero_count))
+
     def __reduce__(self) -> tuple[type["Matrix"], tuple[ExactMatrix, dict[Position, Expr]]]:
         return Matrix, (self.stored, dict(self.formulas))
 

@@ -39,12 +39,12 @@ class Curve:
         """The logarithm of the area under the curve, over t^alpha: at every order that goes as gain/rate.
 
         Tails with other exponents are compared by the time at which they fall to a hundredth.
-        A radius lasts for ever, so it counts twice. A bound for few starts is worth that much less.
+        A radius is a further factor. A bound for few starts is worth that much less.
         """
         if self.rate <= 0 or self.reach <= 0:
             return math.inf
         fall = (_log(self.gain) + math.log(100)) / float(self.exponent) - math.log(100)
-        return fall - _log(self.rate) + 2 * _log(self.radius or 1e-300) - _log(self.reach)
+        return fall - _log(self.rate) + _log(self.radius or 1e-300) - _log(self.reach)
 
 
 def ranked(options: Iterable[T], curve: Callable[[T], Curve]) -> list[T]:
@@ -53,7 +53,7 @@ def ranked(options: Iterable[T], curve: Callable[[T], Curve]) -> list[T]:
     fastest = max((one.rate for one, _ in curves), default=0)
 
     def rank(one: Curve) -> float:
-        leads = not one.radius and one.rate > 0 and one.rate / fastest >= _SAME_RATE
+        leads = not one.radius and one.reach == 1 and one.rate > 0 and one.rate / fastest >= _SAME_RATE
         return one.looseness - leads * math.log(WORTH_A_SLOWER_RATE)
 
     return [option for _, option in sorted(curves, key=lambda pair: rank(pair[0]))]

@@ -328,3 +328,9 @@ def test_the_follower_rests_under_its_own_equation():
 def test_impulses_must_fix_what_they_multiply(on_error, x, y, verdict):
     keys = {"impulses": RESTART | {"gain": [1, 0.5]}, "controller": {"impulses": on_error}}
     assert follower(net([[3, 0], [0, 3]], activation="saturation", **keys), point(*x), point(*y)) == verdict
+
+
+def test_the_only_equilibrium_of_a_region_is_found_away_from_the_origin():
+    keys = {"time": "continuous", "order": 0.8, "states": ["x"], "region": ["0.5 .. 1.5"]}
+    found = fv.certify(fv.System(**keys, field=["x*(x - 1)"]), cross_check=False)["locally-stable"]
+    assert found.verdict == "refuted"
