@@ -20,6 +20,8 @@ _PARTS = {"proved": "Proof of ", "refuted": "Counterexample to "}
 _QUOTED = (
     ("radius", "ball of radius {}.", upper_bound_text, up),
     ("time", "from t = {} on", upper_bound_text, up),
+    ("horizon", "up to t = {}.", lower_bound_text, down),
+    ("lambda", "at least {} times", lower_bound_text, down),
     ("starts_within", "within {} of it", lower_bound_text, down),
 )
 _TRUSTED = (
@@ -112,7 +114,11 @@ def _fragment(result: Result) -> list[Block]:
 def statement(outcome: Outcome, *, full: bool = False) -> str:
     """In `full`, a radius or a time has the digits that it has in the proof."""
     text = sentence(outcome.statement)
-    numbers = {**outcome.figures, **(outcome.envelope.numbers if outcome.envelope else {})} if full else {}
+    numbers = (
+        {**outcome.constants, **outcome.figures, **(outcome.envelope.numbers if outcome.envelope else {})}
+        if full
+        else {}
+    )
     for name, phrase, short, rounded in _QUOTED:
         if isinstance(value := numbers.get(name), Fraction):
             text = text.replace(phrase.format(short(value)), phrase.format(exact_text(own(value, rounded))))

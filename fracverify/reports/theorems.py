@@ -45,6 +45,13 @@ class Paper:
             shared.insert(
                 0, Paragraph(words("An explicit step is a nabla step whose right side is read at $t - 1$."))
             )
+        if shared and self._result.model.written.get("numbers", "real") != "real":
+            shared.insert(
+                0,
+                Paragraph(
+                    "In the proofs, each number of the model counts as the vector of its real components."
+                ),
+            )
         return Section("Preliminaries", [Paragraph(words(_NUMBERS)), *shared] if self.theorems else [])
 
     def _statement(self, outcome: Outcome) -> Iterator[Block]:

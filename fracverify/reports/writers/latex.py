@@ -67,7 +67,7 @@ class _Writer:
                 return _equations(block)
             case doc.Bullets(items) if items:
                 lines = (rf"\item {_text(self.plain(item))}" for item in items)
-                return _environment("itemize", "\n".join(lines))
+                return _environment("itemize", "\n".join(lines), r"\raggedright")
             case doc.Listing(code):
                 lines = (r"\mbox{}" + _breakable(text).replace(" ", "\\ ") for text in code.splitlines())
                 return _environment(
