@@ -52,6 +52,18 @@ def measure():
     gap = max(float(margin.refuted_above - margin.high) for margin, _ in found)
     met = seconds < 2 and gap <= 1e-6
     yield Row("the Hopf delay of 10 states", seconds, target="2 s", met=met, note=f"enclosed to {gap:.0e}")
+    matrix = (rng.normal(0, 300**-0.5, (300, 300)) - 1.5 * np.eye(300)).round(4)
+    result, seconds = cpu_time(lambda: fv.certify(linear("continuous", 0.9, matrix, []), cross_check=False))
+    peer = cpu_time(lambda: np.linalg.eigvals(matrix))[1]
+    yield Row(
+        "a verdict on 300 rows",
+        seconds,
+        "eigvals",
+        peer,
+        "at most 10 times as long",
+        seconds <= 10 * peer,
+        result.verdict,
+    )
     decided = counted = agreed = total = 0
     for _ in range(SYSTEMS):
         system = random_system(rng, lowest_order=0.2)

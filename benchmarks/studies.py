@@ -34,27 +34,61 @@ def network(matrix, **keys):
 def beside_cvxpy(matrix, label, **keys):
     model = network(matrix, **keys)
     fv.certify(model, cross_check=False)
-    start = time.perf_counter()
+    start = time.process_time()
     result = fv.sweep(model, VARY, jobs=1)
-    seconds = (time.perf_counter() - start) / 100**2
+    seconds = (time.process_time() - start) / 100**2
     sample, missed = list(np.ndindex(100, 100))[::23], 0
-    start = time.perf_counter()
+    start = time.process_time()
     for i, j in sample:
         matrix[0, 1], matrix[1, 0] = result.grid.values[0][i], result.grid.values[1][j]
         found = peers.is_feasible(np.full(3, 1.5), matrix, 0.01, diagonal=False, solver="CLARABEL")
         missed += found and result.verdicts["stable"][i, j] != "proved"
-    peer = (time.perf_counter() - start) / len(sample)
+    peer = (time.process_time() - start) / len(sample)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in result.counts("stable").items())
-    met = peer >= 5 * seconds and not missed
+    met = peer >= 20 * seconds and not missed
     return Row(
         f"sweep, per point, {label}",
         seconds,
         "cvxpy",
         peer,
-        "5 times, none missed",
+        "20 times, none missed",
         met,
         f"{counts}; {missed} missed",
     )
+
+
+def at_size(rng, size=100):
+    weights = rng.normal(0, 0.5 / size**0.5, (size, size)).round(3)
+
+    def large(decay):
+        return fv.Hopfield(
+            time="continuous", order=0.9, decay=decay, weights=weights, activation="tanh", input=0.1
+        )
+
+    once = timed(lambda: fv.certify(large(1.5), "stable", cross_check=False), 3)
+    for name, work in (
+        ("margin", lambda: fv.margin(large(1.5), "decay", "stable")),
+        ("design_feedback", lambda: fv.design_feedback(large(0.1))),
+    ):
+        seconds = timed(work, 1, warm_up=False)
+        note = f"{seconds / once:.0f} times one `certify`"
+        yield Row(
+            f"`{name}`, {size} neurons", seconds, target="20 times", met=seconds <= 20 * once, note=note
+        )
+
+
+def fuzzy_sweep():
+    model = fv.Fuzzy(
+        order=[0.5, 0.8],
+        weights=[["a", 0.3], [0.2, -0.5]],
+        activation="tanh",
+        initial=[[0.4, 0.5, 0.6], [-0.5, -0.3, -0.1]],
+        input=[[0.05, 0.1, 0.15], -0.2],
+        horizon=10,
+        parameters={"a": -0.4},
+    )
+    seconds = timed(lambda: fv.sweep(model, {"a": "-1:1:100"}, jobs=1), 1, warm_up=False) / 100
+    return Row("fuzzy sweep, per point", seconds, target="37 ms", met=seconds <= 0.037)
 
 
 def measure():
@@ -65,6 +99,8 @@ def measure():
     yield Row("`margin`, Python", timed(lambda: fv.margin(model, "a"), 1))
     yield Row("`design_impulses`, Python", timed(lambda: fv.design_impulses(unstable, every=2), 1))
     yield Row("`design_feedback`, Python", timed(lambda: fv.design_feedback(unstable), 1))
+    yield from at_size(rng)
+    yield fuzzy_sweep()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "net.toml")
         path.write_text(model.to_toml())

@@ -23,6 +23,8 @@ class Search:
     prove: QuickSearch[Outcome] | None = None
     refute: QuickSearch[Outcome | None] | None = None
     refute_throughout: Callable[[Model[Any], str], Outcome | None] | None = None
+    has_bounds: bool = True
+    """Whether `decide` may give a rate, a radius or a time that a sweep tabulates."""
 
 
 def search_for(model: Model[Any], claim: str) -> Search:

@@ -159,9 +159,9 @@ def _promising(model: Model[Dynamics], claim: str, strategies: list[Strategy]) -
             continue
         yield each
         if by_loop and each.rule == "frequency":
-            from fracverify.search.frequency import misses_clearly
+            from fracverify.search.frequency import has_too_much_gain
 
-            is_futile = will_split() if model.ranges else misses_clearly(model, claim)
+            is_futile = will_split() if model.ranges else has_too_much_gain(model, claim)
             yield from () if is_futile and subject.form.is_steady else late
 
 

@@ -1,5 +1,6 @@
 """Proposes scalings to the frequency rule. Each frequency at which they fail joins the search's grid."""
 
+import contextlib
 import functools
 from fractions import Fraction
 from typing import Any
@@ -7,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.kernel import Outcome, judge, unknown
+from fracverify.checker.kernel import Outcome, covers, judge, unknown
 from fracverify.checker.loop.claims import has_constant_data, loop_for, rests_at_zero
 from fracverify.checker.loop.gain import TooLarge, Transfer
 from fracverify.checker.loop.links import Loop
 from fracverify.checker.rule import Rejected
-from fracverify.checker.rules.frequency import require_stable_centre, scaled_gain
+from fracverify.checker.rules.frequency import RULE, require_stable_centre, scaled_gain
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.search.declines import DECLINED, FLOAT_FAILURES, why_declined
+from fracverify.search.declines import DECLINED, FAILED_ATTEMPT, FLOAT_FAILURES, why_declined
 from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, sole_equilibrium
 from fracverify.search.scalings import Peak, Response, first_grid
 
-_ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM = 6, 50, 12
-_LARGEST_GAIN, _CLEAR_MISS = 0.9995, 0.0005
+_ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM, _GUESSED_FROM = 6, 50, 12, 32
+_LARGEST_GAIN = 0.9995
 
 
 @np.errstate(all="ignore")
@@ -44,10 +45,23 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
     return outcome
 
 
-def misses_clearly(model: Model[Dynamics], claim: str) -> bool:
+def has_too_much_gain(model: Model[Dynamics], claim: str) -> bool:
     """Then no quadratic norm decays either, as one would bound the loop gain (the KYP lemma)."""
     found = _found(model.about(claim), claim, saturated=False)
-    return isinstance(found, Rejected) and (found.miss or 0) > _CLEAR_MISS
+    return isinstance(found, Rejected) and found.miss is not None
+
+
+@np.errstate(all="ignore")
+def looks_provable(model: Model[Any], claim: str) -> bool:
+    """A guess by floats for a large loop, whose exact bound takes long where the gain is near 1."""
+    if covers(RULE, model, claim) and model.form.size >= _GUESSED_FROM:
+        with contextlib.suppress(*FAILED_ATTEMPT):
+            subject = model.about(claim)
+            loop = loop_for(subject, claim)
+            if not isinstance(found := _scalings(subject, loop, checked=False), Rejected):
+                return True
+            subject.derived((_scalings, loop), lambda: found)
+    return False
 
 
 def _found(model: Model[Dynamics], claim: str, saturated: bool) -> list[Fraction] | Rejected:
@@ -72,16 +86,16 @@ def whereabouts(model: Model[Dynamics], claim: str, loop: Loop, thorough: bool) 
     return {} if state is None else {"near": list(nearest_point(state).centre)}
 
 
-def _scalings(model: Model[Dynamics], loop: Loop) -> list[Fraction] | Rejected:
+def _scalings(model: Model[Dynamics], loop: Loop, *, checked: bool = True) -> list[Fraction] | Rejected:
     try:
-        return _exchange(model, loop)
+        return _exchange(model, loop, checked)
     except Rejected as rejection:
         return rejection
     except FLOAT_FAILURES:
         return Rejected("the model's numbers are too far apart for the search, which uses floats")
 
 
-def _exchange(model: Model[Dynamics], loop: Loop) -> list[Fraction]:
+def _exchange(model: Model[Dynamics], loop: Loop, checked: bool) -> list[Fraction]:
     transfer = Transfer(loop)
     response, places = Response(transfer), first_grid(transfer)
     if transfer.size < _AT_REST_FIRST_FROM:
@@ -97,6 +111,8 @@ def _exchange(model: Model[Dynamics], loop: Loop) -> list[Fraction]:
         before = response.logs
         _require_room(loop, response.lower(), "about")
         scalings = [Fraction(f"{each:.5e}") for each in np.exp(response.logs)]
+        if not checked:
+            return scalings
         try:
             scaled_gain(model, loop, Evidence({"scalings": scalings})).bound  # noqa: B018
         except TooLarge as failure:

@@ -1,5 +1,7 @@
 """Proposes Lur'e-Postnikov functions: by an LMI solver, or for large networks by diagonal stability."""
 
+import contextlib
+import dataclasses
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.checker.loop.claims import loop_for
 from fracverify.checker.loop.gain import Transfer
 from fracverify.checker.loop.links import Loop
-from fracverify.checker.rules.postnikov import matrices_of
+from fracverify.checker.rules.postnikov import corner_loops, matrices_of
 from fracverify.exact.matrices import Floats
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
@@ -45,6 +47,8 @@ class _Candidate:
     rate: float
     least: float
     most: float
+    at_corners: tuple[Floats, ...] = ()
+    """T for each corner of the ranges, if the function is tested there."""
 
     @property
     def evidence(self) -> dict[str, Any]:
@@ -53,11 +57,12 @@ class _Candidate:
 
         p = self.function.p
         is_diagonal = np.count_nonzero(p) == len(p)
+        tests = [{"T": short(each + 2.0**-50)} for each in self.at_corners or [self.function.multipliers]]
         return {
             "rule": "postnikov",
             **({"P_diagonal": short(p.diagonal())} if is_diagonal else {"P": short((p + p.T) / 2)}),
             "L": short(self.function.integrals),
-            "T": short(self.function.multipliers + 2.0**-50),
+            **({"corners": tests} if self.at_corners else tests[0]),
             "c": Fraction(f"{0.995 * self.rate:.3e}"),
             "norm_between": [Fraction(f"{each:.5e}") for each in (0.9995 * self.least, 1.0005 * self.most)],
         }
@@ -136,7 +141,7 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
         return outcome
     try:
         loop = loop_for(subject, claim)
-        candidates = list(_candidates(loop, thorough))
+        candidates = _by_corners(subject, claim) or list(_candidates(loop, thorough))
     except FAILED_ATTEMPT:
         return outcome
     for candidate in ranked(candidates, lambda each: Curve(each.most / each.least, each.rate, exponent=0.5)):
@@ -152,7 +157,7 @@ def _candidates(loop: Loop, thorough: bool) -> Iterator[_Candidate]:
         return
     first = None
     if inequality.rows > _TUNED_UP_TO:
-        first = _by_diagonal_stability(loop, inequality)
+        first = _by_diagonal_stability(loop, [inequality])
     if inequality.rows <= (_MOST_ROWS if thorough and not first else _TUNED_UP_TO):
         first = inequality.solved(0)
     if first is None:
@@ -163,21 +168,44 @@ def _candidates(loop: Loop, thorough: bool) -> Iterator[_Candidate]:
         yield from itertools.islice(filter(None, map(inequality.solved, rates)), 2)
 
 
-def _by_diagonal_stability(loop: Loop, inequality: _Inequality) -> _Candidate | None:
+def _by_corners(model: Model[Dynamics], claim: str) -> list[_Candidate]:
+    """For a large network with ranges: the function of the weakest corner, if it serves them all."""
+    with contextlib.suppress(*FAILED_ATTEMPT):
+        if model.ranges and 2 * model.form.size > _TUNED_UP_TO:
+            loops = corner_loops(model, claim)
+            corners = list(map(_Inequality, loops))
+            rates = [corner.fastest() for corner in corners]
+            for index in np.argsort(rates) if min(rates) > 0 else ():
+                if found := _by_diagonal_stability(loops[index], corners, index):
+                    return [found]
+    return []
+
+
+def _by_diagonal_stability(loop: Loop, corners: list[_Inequality], lead: int = 0) -> _Candidate | None:
     """The integrals, weighted as for the frequency rule at rest, plus a small multiple of |e|^2."""
-    size, field, sources = inequality.size, inequality.field, inequality.sources
-    if not inequality.static.all():
+    size, sources = corners[lead].size, corners[lead].sources
+    if not corners[lead].static.all():
         return None
     response = Response(Transfer(loop))
     response.add(np.array([-np.inf]))
     if response.floor().gain >= 1 or response.lower().gain > 1.01:
         return None
-    decays = -(field[:, :size] - field[:, size:] @ sources).diagonal()
-    multipliers = np.exp(2 * (response.logs - response.logs.max()))
-    integrals = multipliers * (sources**2).sum(axis=1) / (sources**2 @ decays)
+    shares = sources**2 / (sources**2).sum(axis=1, keepdims=True)
+    decays = [
+        -shares @ (each.field[:, :size] - each.field[:, size:] @ sources).diagonal() for each in corners
+    ]
+    integrals = np.exp(2 * (response.logs - response.logs.max())) / decays[lead]
+    multipliers = tuple(integrals * decay for decay in decays)
     bend = sources.T @ (integrals[:, None] * sources)
     own = np.diag(np.where(bend.diagonal() > 0, bend.diagonal(), integrals.min()))
-    functions = (
-        _Function(bend + 4.0**-k * own, integrals, abs(integrals), multipliers) for k in range(-1, 12)
-    )
-    return max(filter(None, map(inequality.rated, functions)), key=lambda each: each.rate, default=None)
+
+    def rated(share: float) -> _Candidate | None:
+        functions = (_Function(bend + share * own, integrals, abs(integrals), each) for each in multipliers)
+        found = list(itertools.takewhile(bool, map(_Inequality.rated, corners, functions)))
+        if len(found) < len(corners):
+            return None
+        slowest = min(filter(None, found), key=lambda each: each.rate)
+        return dataclasses.replace(slowest, at_corners=multipliers if len(corners) > 1 else ())
+
+    found = filter(None, (rated(4.0**-k) for k in range(-1, 12)))
+    return max(found, key=lambda each: each.rate, default=None)

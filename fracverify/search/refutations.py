@@ -33,6 +33,8 @@ _Evidence = Mapping[str, Any]
 _RULES = (spectrum.RULE, two_rest_points.RULE, unstable_rest_point.RULE, linearisation.RULE)
 _TRIES, _LINEAR_TRIES = 40, 300
 _MOST_CANDIDATES, _MOST_GUESSES = 24, 3
+_LARGE = 30
+"""Past this size, it takes long to learn that a degenerate equilibrium cannot be enclosed."""
 _NEAR_EDGE = -1e-4
 """Floats place a repeated eigenvalue only roughly, so the checker is asked about any that is this near."""
 
@@ -180,6 +182,8 @@ class _Attempt:
         seen: list[Point] = []
         verify = functools.partial(drive_equilibrium if self.system else equilibrium, self.model)
         for state in itertools.islice(states, _MOST_CANDIDATES):
+            if self.size > _LARGE and state.any() and not np.linalg.cond(self.field.jacobian(state)) < 1e12:
+                continue
             moves = self.model.ranges and not self.system
             point = guessed(state, self.field, self.model) if moves else verified(state, verify)
             if point and all(point.is_apart_from(other) for other in seen):

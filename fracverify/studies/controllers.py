@@ -14,7 +14,8 @@ from fracverify.exact.numbers import exact_text
 from fracverify.files import PathLike, write_text
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
-from fracverify.studies.bisection import edge
+from fracverify.search.neighbours import warm_starts
+from fracverify.studies.bisection import TOLERANCE, edge, shortest_between
 
 LONGEST_PERIOD = 256
 _SCHEDULE_KEYS = ("every", "first", "times", "min_gap", "max_gap", "surface")
@@ -137,6 +138,24 @@ class _Search:
     def holds(self, value: Fraction) -> bool:
         return self.holds_for(self.build(value))
 
+    def is_likely(self, value: Fraction) -> bool:
+        from fracverify.search.frequency import looks_provable
+
+        model = self.build(value)
+        return all(looks_provable(model, claim) for claim in self.claims) or self.holds_for(model)
+
+    def confirmed(self, guess: Fraction, sure: Fraction) -> Fraction:
+        """The guess, or the first value that holds as ever longer steps go from it to a sure one."""
+        step = TOLERANCE * (abs(guess) or abs(sure)) * (1 if sure > guess else -1)
+        while guess != sure and not self.holds(guess):
+            guess = (
+                shortest_between(guess + step, guess + 2 * step)
+                if 2 * abs(step) < abs(sure - guess)
+                else sure
+            )
+            step *= 2
+        return guess
+
     def run(
         self,
         title: str,
@@ -149,7 +168,11 @@ class _Search:
         """`trials` are ever stronger controls, and `bad` is one that is too weak."""
         for trial in trials:
             if self.holds(trial):
-                value = edge(self.holds, trial, bad, whole=whole, origin=origin)
+                with warm_starts():
+                    value = edge(
+                        self.holds if whole else self.is_likely, trial, bad, whole=whole, origin=origin
+                    )
+                value = self.confirmed(value, trial)
                 return self.finish(
                     self.build(value), value, f"{title} that is proved is {exact_text(value)}."
                 )

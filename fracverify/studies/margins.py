@@ -14,7 +14,7 @@ from fracverify.checker.kernel import Outcome, judge
 from fracverify.errors import InputError, InternalError
 from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import exact_text
-from fracverify.models.dynamics import LAGS
+from fracverify.models.dynamics import LAGS, Dynamics
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
 from fracverify.search.neighbours import warm_starts
@@ -28,6 +28,7 @@ PRECISION = Fraction(1, 10**6)
 _RESOLUTION = Fraction(1, 10**9)
 """Roots that are counted in floats may not tell two values apart that are relatively nearer than this."""
 _MOST_STEPS, _MOST_STALLS = 300, 6
+_LARGE = 30
 
 
 @dataclass(frozen=True)
@@ -146,10 +147,18 @@ class _Line:
     def refuted(self, end: Fraction, direction: int) -> Fraction | None:
         if abs(end - self.start) >= self.reach or direction in self.gave_up:
             return None
-        if not self.whole and (found := self._refuted_next_to(end, direction)) is not None:
+        # Each equilibrium of a large network is costly to enclose, and this value is only for the reader.
+        is_large = isinstance(self.model.form, Dynamics) and self.model.form.size > _LARGE
+        may_adjoin = not self.whole and (not is_large or self._is_refuted(self._past(end, direction)))
+        if may_adjoin and (found := self._refuted_next_to(end, direction)) is not None:
             return found
-        found = next(filter(self._is_refuted, self.outwards(end, (direction,), 64, 2)), None)
-        return None if found is None else edge(self._is_refuted, found, end, whole=self.whole)
+        found = next(
+            filter(self._is_refuted, self.outwards(end, (direction,), 8 if is_large else 64, 2)), None
+        )
+        if found is None:
+            return None
+        floor = abs(found - end) / 3 if is_large else None
+        return edge(self._is_refuted, found, end, whole=self.whole, floor=floor)
 
     def frequency(self, end: Fraction, refuted: Fraction | None) -> float | None:
         """Of the roots that cross the axis between a proved value and a refuted one next to it."""

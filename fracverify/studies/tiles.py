@@ -13,6 +13,7 @@ from fracverify.certification import decide, decide_quickly, prove_quickly, refu
 from fracverify.errors import InputError
 from fracverify.models.loading import from_keys
 from fracverify.models.model import Model
+from fracverify.search.dispatch import search_for
 from fracverify.studies.bounds import bounds_of
 from fracverify.studies.grids import Block, Grid, halves, point, slices
 
@@ -30,14 +31,15 @@ def decide_tile(
     keys: Mapping[str, Any], grid: Grid, claims: tuple[str, ...], figures: bool, tile: Block
 ) -> Verdicts:
     """The arguments travel between machines."""
-    model_on = functools.cache(grid.models(from_keys(keys, None)))
+    model_on = functools.cache(grid.models(base := from_keys(keys, None)))
     found: Verdicts = {}
     for claim in claims:
-        if figures:
+        if figures and search_for(base, claim).has_bounds:
             outcomes = [decide(model_on(point(indices)), claim) for indices in itertools.product(*tile)]
             found[claim] = "".join(outcome.verdict[0] for outcome in outcomes), list(map(bounds_of, outcomes))
         else:
-            found[claim] = _Tile(model_on, claim, np.full(grid.shape, _PENDING)).decide(tile), []
+            letters = _Tile(model_on, claim, np.full(grid.shape, _PENDING)).decide(tile)
+            found[claim] = letters, [{}] * len(letters) * figures
     return found
 
 

@@ -114,3 +114,40 @@ def test_envelopes_hold_along_implicit_steps():
         distances = np.linalg.norm(states - rest, axis=1)
         assert (distances <= outcome.envelope(np.arange(30), distances[0])).all()
     assert proved >= 5
+
+
+def at_corners(equation, multipliers, c=1):
+    """For D x = -a x + 0.5 tanh(x), V = x^2 falls at the rate 2 a - 1, with T = 0.25."""
+    model = scalar(equation, parameters={"a": "1 .. 2"})
+    evidence = {"rule": "postnikov", "P": [[1]], "L": [0], "c": c, "norm_between": [1, 1]}
+    return judge(model, "stable", evidence | {"corners": [{"T": [each]} for each in multipliers]})
+
+
+def test_each_corner_has_its_own_test():
+    equation = "D(x) = -a*x + 0.5*tanh(x)"
+    assert at_corners(equation, [0.25, 2]).verdict == "proved"
+    for multipliers, c in (([2, 0.25], 1), ([0.25, 3], 1), ([0.25, 2], 1.001), ([0.25], 1)):
+        assert at_corners(equation, multipliers, c).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("equation", "reason"),
+    [
+        ("D(x) = (8*(a - 1)*(2 - a) - 1)*x + 0.5*tanh(x)", "not affine"),
+        ("D(x) = -a*x + 0.5*tanh((1 + 80*(a - 1)*(2 - a))*x)", "fixed function"),
+        ("D(x) = -x + 0.5*(a - 1)*tanh(x)", "same links"),
+        ("D(x) = -(a + sin(t)^2)*x + 0.5*tanh(x)", "steady"),
+    ],
+)
+def test_corners_are_refused_where_they_may_miss_the_inside(equation, reason):
+    outcome = at_corners(equation, [0.25, 0.25])
+    assert outcome.verdict == "unknown"
+    assert reason in outcome.statement
+
+
+def test_corners_prove_a_wide_range_of_a_large_network():
+    entries = np.random.default_rng(1).normal(size=(12, 12))
+    model = net(entries - entries.T, decay="a", parameters={"a": "0.05 .. 100"})
+    outcome = postnikov.prove(model, "stable")
+    assert (outcome.verdict, len(outcome.evidence["corners"])) == ("proved", 2)
+    assert fv.check(fv.certify(model, "stable", cross_check=False).certificate()).verdict == "proved"

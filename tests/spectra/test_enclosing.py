@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import acb, acb_mat, arb, fmpq_poly
+from flint import acb, acb_mat, acb_mat, arb, fmpq_poly
 
 from fracverify.checker.graphs import components
 from fracverify.checker.spectra import winding
@@ -147,6 +147,19 @@ def test_discs_hold_the_eigenvalues_of_every_corner(rows):
             held = [[any(box.overlaps(value) for box in cluster) for value in values] for cluster in clusters]
             assert np.any(held, axis=0).all()
             assert np.any(held, axis=1).all()
+
+
+@pytest.mark.parametrize("width", [0, 1e-3])
+def test_float_discs_hold_the_eigenvalues_that_arb_encloses(width):
+    rng = np.random.default_rng(4)
+    middle = rng.normal(size=(14, 14)).round(2)
+    matrix = bounds([[(entry - width, entry + width) for entry in row] for row in middle.tolist()])
+    clusters = next(disc_enclosures(matrix))
+    assert len(clusters) > 7
+    with precision(200):
+        values = acb_mat(np.where(rng.random((14, 14)) < 0.5, matrix.lo, matrix.hi).tolist()).eig()
+    counts = [sum(any(box.contains(value) for box in cluster) for value in values) for cluster in clusters]
+    assert counts == list(map(len, clusters))
 
 
 def test_entries_beyond_floats_do_not_stop_the_discs():

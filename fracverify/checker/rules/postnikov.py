@@ -7,10 +7,13 @@ both times D V <= -c V if, for a diagonal T >= 0,
 
     [P; L C] [K, B] + its transpose + diag(c (P + C' |L| C) + C' T C, -T) <= 0.
 
+That is affine in K, B and T. So where ranges enter K and B affinely, each corner of them may have its own T.
+
 Source: Lur'e and Postnikov (1944). The proof for the Caputo operator is in docs/rules/frequency.md.
 """
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -26,6 +29,7 @@ from fracverify.checker.loop.links import Loop
 from fracverify.checker.network.quadratic import read_p
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
 from fracverify.exact.balls import to_fmpq, to_fraction
+from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import (
     Bounds,
     Rationals,
@@ -37,10 +41,37 @@ from fracverify.exact.matrices import (
     zeros,
 )
 from fracverify.exact.numbers import round_up, sqrt_up
+from fracverify.expressions.phases import frequency
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
-MOST_LINKS = 400
+MOST_LINKS, _MOST_RANGES = 400, 3
+
+
+def corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
+    """At the corners of the ranges in the matrices. [K, B] is always in the convex hull of theirs."""
+    form = model.form
+    is_plain = not (form.remainder or form.behaviour or form.amplification or form.classes or form.auxiliary)
+    demand(is_plain and form.is_steady and len(form.terms) == 1, "corners are for a steady network")
+    (term,) = form.terms
+    entries = {*form.linear.formulas.values(), *term.weights.formulas.values()}
+    names = sorted(form.linear.names | term.weights.names)
+    demand(0 < len(names) <= _MOST_RANGES, f"corners are for 1 to {_MOST_RANGES} ranges")
+    slopes = (frequency(entry, name) for entry in entries for name in entry.names)
+    demand(
+        all(each is not None and not each.names for each in slopes), "a weight is not affine in the ranges"
+    )
+    is_fixed = term.argument is None and all(each.names.isdisjoint(names) for each in term.activation)
+    demand(is_fixed, "with corners, each activation is a fixed function of its own state")
+    ends = itertools.product(*((model.ranges[name].lower, model.ranges[name].upper) for name in names))
+    parts = (model.narrowed(dict(zip(names, map(Interval.point, each), strict=True))) for each in ends)
+    loops = [loop_for(part, claim) for part in parts]
+    demand(
+        all(each.links == loops[0].links and _same(each.sources, loops[0].sources) for each in loops)
+        and all(link.is_static for link in loops[0].links),
+        "the corners do not have the same links",
+    )
+    return loops
 
 
 def matrices_of(loop: Loop) -> tuple[Bounds, Bounds]:
@@ -54,11 +85,14 @@ def matrices_of(loop: Loop) -> tuple[Bounds, Bounds]:
 
 def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     timing, loop = timing_of(model, model.form, ()), loop_for(model, claim)
-    (field, sources), size, count = matrices_of(loop), model.form.size, len(loop.links)
+    loops = corner_loops(model, claim) if "corners" in evidence else [loop]
+    parts = evidence.parts("corners", len(loops)) if "corners" in evidence else [evidence]
+    sources, size, links = matrices_of(loops[0])[1], model.form.size, loops[0].links
+    count = len(links)
     p, (least, most) = read_p(evidence, size), evidence.positive("norm_between", 2)
-    integrals, multipliers = rationals(evidence.numbers("L", count)), evidence.positive("T", count)
+    integrals = rationals(evidence.numbers("L", count))
     demand(
-        all(link.is_static or not weight for link, weight in zip(loop.links, integrals, strict=True)),
+        all(link.is_static or not weight for link, weight in zip(links, integrals, strict=True)),
         "only an activation that does not depend on t has an integral in V",
     )
 
@@ -70,13 +104,14 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     _require(
         ledger, "V is bounded by the Euclidean norm", "P + C_T*abs(L)*C <= most^2*I", -(p + bend), most**2
     )
-    flow = _times(_block([[p], [weighted(integrals)]]), field)
-    own = (p + bend) * _exact(rationals([c])) + _times(_transposed(sources), weighted(multipliers))
-    rest = _block(
-        [[own, _exact(zeros(size, count))], [_exact(zeros(count, size)), _exact(diagonal(-multipliers))]]
-    )
-    meaning = "V decays at the rate c for every slope"
-    _require(ledger, meaning, "F + F_T + S <= 0", -(flow + _transposed(flow) + rest), to_fmpq(0))
+    for corner, part in zip(loops, parts, strict=True):
+        multipliers = part.positive("T", count)
+        flow = _times(_block([[p], [weighted(integrals)]]), matrices_of(corner)[0])
+        own = (p + bend) * _exact(rationals([c])) + _times(_transposed(sources), weighted(multipliers))
+        beside = _exact(zeros(size, count))
+        rest = _block([[own, beside], [_transposed(beside), _exact(diagonal(-multipliers))]])
+        meaning = "V decays at the rate c for every slope"
+        _require(ledger, meaning, "F + F_T + S <= 0", -(flow + _transposed(flow) + rest), to_fmpq(0))
     rate, decay = decay_of(Inequality(c), timing, Evidence({"rule": "comparison", "rate": c}), ledger)
     gain = to_fraction(most / least)
 
@@ -91,6 +126,10 @@ def _require(ledger: Ledger, meaning: str, formula: str, matrix: Bounds, shift: 
     """Each symmetric matrix within the bounds, plus the shift times I, is semidefinite."""
     middle, radius = ((each + each.T) / 2 for each in (matrix.middle, matrix.radius))
     ledger.require_semidefinite(meaning, formula, lambda: plus_diagonal(middle, shift - radius.sum(axis=1)))
+
+
+def _same(one: Bounds, other: Bounds) -> bool:
+    return np.array_equal(one.lo, other.lo) and np.array_equal(one.hi, other.hi)
 
 
 def _exact(entries: Rationals) -> Bounds:

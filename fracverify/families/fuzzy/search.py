@@ -63,4 +63,4 @@ def _influences(numeric: Numeric, cut: int) -> Floats:
     return np.asarray(np.nan_to_num(changes).max(axis=(0, 2)))
 
 
-SEARCH = Search(decide, decide, lambda model, claim, *, thorough: None)
+SEARCH = Search(decide, decide, lambda model, claim, *, thorough: None, has_bounds=False)
