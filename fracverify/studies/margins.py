@@ -98,6 +98,7 @@ class _Line:
         self.over, self.is_proved = functools.lru_cache(8)(self._over), functools.cache(self._is_proved)
         self.refutation = functools.cache(self._refutation)
         self._evidence: dict[str, Mapping[str, Any]] = {}
+        self.is_large = isinstance(model.form, Dynamics) and model.form.size > _LARGE
         self.gave_up: set[int] = set()
         given = model.value_of(name)
         self.whole = any(self._counts_steps(given.lower + shift) for shift in (0, -1))
@@ -133,7 +134,7 @@ class _Line:
             outcome = pieces[0].outcomes[claim]
             if len(pieces) > 1:
                 outcome = judge(wide, claim, _cases(wide.range_name(self.name), claim, pieces))
-            elif outcome.envelope:
+            elif outcome.envelope and not self.is_large:
                 # Any proof did for the search, but a reader wants a good bound.
                 better = decide(wide, claim)
                 outcome = better if better.verdict == "proved" else outcome
@@ -148,7 +149,7 @@ class _Line:
         if abs(end - self.start) >= self.reach or direction in self.gave_up:
             return None
         # Each equilibrium of a large network is costly to enclose, and this value is only for the reader.
-        is_large = isinstance(self.model.form, Dynamics) and self.model.form.size > _LARGE
+        is_large = self.is_large
         may_adjoin = not self.whole and (not is_large or self._is_refuted(self._past(end, direction)))
         if may_adjoin and (found := self._refuted_next_to(end, direction)) is not None:
             return found
