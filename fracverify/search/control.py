@@ -12,10 +12,10 @@ from fracverify.checker.control.subject import Subject, drive_field, subject_of
 from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.kernel import Outcome, judge, unknown
+from fracverify.checker.kernel import Outcome, covers, judge, unknown
 from fracverify.checker.network.weighted import max_norm
 from fracverify.checker.rule import Ledger, Rejected
-from fracverify.checker.rules import controlled, settling
+from fracverify.checker.rules import controlled, network, settling
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import Interval
 from fracverify.exact.numbers import decimal_below
@@ -25,6 +25,7 @@ from fracverify.expressions.tree import Name, Number, calls, is_zero, number
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
+from fracverify.search.corners import is_network
 from fracverify.search.declines import DECLINED, FAILED_ATTEMPT, why_declined
 from fracverify.search.equilibria import nearest_point, sole_equilibrium
 from fracverify.search.norms import norm_proposals
@@ -49,6 +50,8 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
         subject.form.remainder or subject.form.behaviour or _has_steep_terms(subject)
     ):
         return unknown(claim, "")
+    if claim == "synchronizes" and _is_for_the_norms(model, claim):
+        return unknown(claim, "")
     outcomes = list(_outcomes(model, claim, _with_envelope, thorough))
     proved = [outcome for outcome in outcomes if outcome.verdict == "proved"]
     if not proved:
@@ -63,6 +66,15 @@ def prove_settling(model: Model[Dynamics], claim: str, *, thorough: bool) -> Out
     outcomes = list(_outcomes(model, claim, _with_time, thorough))
     proved = [outcome for outcome in outcomes if outcome.verdict == "proved"]
     return min(proved, key=lambda outcome: outcome.figures["time"]) if proved else _closest(outcomes)
+
+
+def _is_for_the_norms(model: Model[Dynamics], claim: str) -> bool:
+    """With no control law and no mismatch, this search would only repeat theirs."""
+    subject = model.about(claim)
+    if is_network(subject.form) and not _has_steep_terms(subject) and covers(network.RULE, model, claim):
+        with contextlib.suppress(*FAILED_ATTEMPT):
+            return bool(network.field_for(subject, claim).jacobians)
+    return False
 
 
 def _outcomes(model: Model[Dynamics], claim: str, complete: _Completion, thorough: bool) -> Iterator[Outcome]:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from fractions import Fraction
 
 TOLERANCE = Fraction(1, 500)
+LARGE = 30
+"""Past so many states, a study keeps its quick proof, and spends little on what only informs the reader."""
 
 
 def shortest_between(one: Fraction, other: Fraction) -> Fraction:

@@ -1,5 +1,6 @@
 """The least control that makes a claim provable: the sparsest or gentlest impulses, or the least feedback."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -12,10 +13,11 @@ from fracverify.checker.kernel import Verdict
 from fracverify.errors import InputError
 from fracverify.exact.numbers import exact_text
 from fracverify.files import PathLike, write_text
+from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
 from fracverify.search.neighbours import warm_starts
-from fracverify.studies.bisection import TOLERANCE, edge, shortest_between
+from fracverify.studies.bisection import LARGE, TOLERANCE, edge, shortest_between
 
 LONGEST_PERIOD = 256
 _SCHEDULE_KEYS = ("every", "first", "times", "min_gap", "max_gap", "surface")
@@ -85,6 +87,7 @@ def design_impulses(
     if key == "every" and "gain" not in impulses:
         raise InputError("the model has no impulses to start from", remedy="Give `gain` or `every`.")
 
+    @functools.lru_cache(1)
     def build(value: Fraction) -> Model[Any]:
         return model.from_keys(keys | {"impulses": impulses | {key: exact_text(value)}}, None)
 
@@ -108,6 +111,7 @@ def design_feedback(model: Model[Any]) -> Design:
     _require_table(model, "controller")
     keys = model.to_dict()
 
+    @functools.lru_cache(1)
     def build(value: Fraction) -> Model[Any]:
         return model.from_keys(
             keys | {"controller": keys.get("controller", {}) | {"feedback": exact_text(value)}}, None
@@ -147,7 +151,7 @@ class _Search:
     def confirmed(self, guess: Fraction, sure: Fraction) -> Fraction:
         """The guess, or the first value that holds as ever longer steps go from it to a sure one."""
         step = TOLERANCE * (abs(guess) or abs(sure)) * (1 if sure > guess else -1)
-        while guess != sure and not self.holds(guess):
+        while guess != sure and not self.holds_for(self.named(self.build(guess))):
             guess = (
                 shortest_between(guess + step, guess + 2 * step)
                 if 2 * abs(step) < abs(sure - guess)
@@ -182,5 +186,14 @@ class _Search:
         )
 
     def finish(self, model: Model[Any], value: Fraction | None, summary: str) -> Design:
-        named = model.from_keys(model.to_dict() | {"claims": list(self.claims)}, None)
+        named = self.named(model)
+        # Tuning an envelope at the very edge of what a large network allows takes long and gives little.
+        if value is not None and isinstance(named.form, Dynamics) and named.form.size > LARGE:
+            outcomes = {claim: prove_quickly(named, claim) for claim in self.claims}
+            return Design(self.key, value, summary, Result(named, outcomes))
         return Design(self.key, value, summary, certify(named, cross_check=False))
+
+    def named(self, model: Model[Any]) -> Model[Any]:
+        return model.derived(
+            _Search, lambda: model.from_keys(model.to_dict() | {"claims": list(self.claims)}, None)
+        )

@@ -19,7 +19,7 @@ from fracverify.models.model import Model
 from fracverify.plugins import Displayable
 from fracverify.search.neighbours import warm_starts
 from fracverify.search.roots import crossing_frequency
-from fracverify.studies.bisection import TOLERANCE, edge, shortest_between
+from fracverify.studies.bisection import LARGE, TOLERANCE, edge, shortest_between
 
 REACH = 1000
 """The search ends this many times the starting value, or 1 if that is larger, away from the start."""
@@ -28,7 +28,6 @@ PRECISION = Fraction(1, 10**6)
 _RESOLUTION = Fraction(1, 10**9)
 """Roots that are counted in floats may not tell two values apart that are relatively nearer than this."""
 _MOST_STEPS, _MOST_STALLS = 300, 6
-_LARGE = 30
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class _Line:
         self.over, self.is_proved = functools.lru_cache(8)(self._over), functools.cache(self._is_proved)
         self.refutation = functools.cache(self._refutation)
         self._evidence: dict[str, Mapping[str, Any]] = {}
-        self.is_large = isinstance(model.form, Dynamics) and model.form.size > _LARGE
+        self.is_large = isinstance(model.form, Dynamics) and model.form.size > LARGE
         self.gave_up: set[int] = set()
         given = model.value_of(name)
         self.whole = any(self._counts_steps(given.lower + shift) for shift in (0, -1))

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import acb, acb_mat, acb_mat, arb, fmpq_poly
+from flint import acb, acb_mat, arb, fmpq_poly
 
 from fracverify.checker.graphs import components
 from fracverify.checker.spectra import winding
