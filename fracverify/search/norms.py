@@ -168,7 +168,7 @@ def _tried(
         evidence |= {"saturated": True} if field.saturated else {}
         if claim == "stable" and not rests_at_zero(field):
             evidence |= model.derived((_whereabouts, thorough), lambda: _whereabouts(model, thorough))
-        envelope = apply(model, claim, Evidence(evidence), TrialLedger()).envelope
+        envelope = apply(model, claim, Evidence(evidence), TrialLedger()).envelope if thorough else None
     except Rejected as rejection:
         attempt = f"The {norm.replace('keep', 'max')} norm came closest"
         if field.timing.mixed:
