@@ -40,7 +40,7 @@ _DENSE = 30
 _PRINTED_POINTS = 40
 _CRITERION = "the paper's criterion"
 _RINGS = "osD^v"
-_DASHES = ("--", ":", "-.", "-")
+_DASHES: tuple[Any, ...] = ("--", ":", "-.", "-")
 
 
 def document(sweep: Sweep) -> Document:

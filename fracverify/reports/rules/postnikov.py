@@ -21,7 +21,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         r"(e, u)$, where $|u_l| \le |y_l|$ and $y = C e$. Wherever $L_l \ne 0$, $u_l$ is a fixed function "
         "of $y_l$ with slopes in $[-1, 1]$. Take"
     )
-    proof.lacks_data = max(field.shape) > LARGEST_SHOWN
+    by_corners = "corners" in evidence
+    proof.lacks_data = by_corners or max(field.shape) > LARGEST_SHOWN
     data = (
         []
         if proof.lacks_data
@@ -34,7 +35,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     proof.show(
         r"V = e^\top P e + 2 \sum_l L_l \int_0^{y_l} u_l",
         *data,
-        *(math(rf"{name} = \diag #", evidence.numbers(name)) for name in "LT"),
+        *(math(rf"{name} = \diag #", evidence.numbers(name)) for name in ("L" if by_corners else "LT")),
     )
     proof.say(
         r"The slopes of $\nabla V/2$ lie between $P_- = P - C^\top |L| C$ and $P_+ = P + C^\top |L| C$. "
@@ -49,6 +50,11 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         *(proof.value(*each) for each in numbers.items()),
         label="matrix",
     )
+    if by_corners:
+        proof.say(
+            "This is affine in $J$ and the diagonal $T$. It is tested at each corner of the ranges, with "
+            "a $T$ of its own, and so holds between them."
+        )
     proof.say(
         r"So $V$ is convex, and $k_1^2 \|e\|^2 \le V \le k_2^2 \|e\|^2$. By Lemma @@convexity and "
         r"@matrix, $D V \le z^\top (F + F^\top) z \le -c V - \sum_l T_l (y_l^2 - u_l^2) \le -c V$. By "
