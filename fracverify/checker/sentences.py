@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from fracverify.exact.numbers import decimal_below, decimal_text
 from fracverify.models.dynamics import Dynamics
+from fracverify.models.terms import Kernel
 
 PROVED = {
     "bounded": "Every solution approaches a ball around 0.",
@@ -48,6 +49,12 @@ def scope_text(form: Dynamics) -> str:
     if form.auxiliary:
         sentences.append("The state includes the lower derivatives that occur, and a start includes theirs.")
     return "".join(f" {sentence}" for sentence in sentences)
+
+
+def history_text(form: Dynamics) -> str:
+    reads = (*(term.read for term in form.terms), *(past.kernel for past in form.distributed))
+    is_endless = any(isinstance(read, Kernel) and read.end is None for read in reads)
+    return " The history must be bounded." * is_endless
 
 
 def joined_text(claim: str, first: str, second: str, settled: Fraction | None = None) -> str:

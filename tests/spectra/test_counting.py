@@ -9,7 +9,7 @@ import pytest
 from flint import acb, acb_mat, arb
 
 from fracverify.checker.rule import Rejected
-from fracverify.checker.spectra.axis import Budget, Cells, Uncovered
+from fracverify.checker.spectra.axis import Budget, Cells, Uncovered, cover
 from fracverify.checker.spectra.characteristic import Characteristic, Delay
 from fracverify.checker.spectra.counting import change_of_phase, counted, roots_around
 from fracverify.checker.spectra.float_balls import FloatBalls
@@ -214,3 +214,10 @@ def test_a_range_is_not_proved_by_its_ends_and_middle():
         "inside",
         *["undecided"] * 2,
     )
+
+
+def test_a_cover_gives_up_where_single_points_fail():
+    budget = Budget(60_000)
+    with pytest.raises(Uncovered):
+        cover(lambda cells: np.where(cells.high > -3, 2.0, 0.5), Cells.up_to(0), 1, budget)
+    assert budget.left > 59_000

@@ -320,3 +320,11 @@ def test_a_long_hopf_delay_is_enclosed_to_nine_digits():
     found = fv.margin(linear([[0]], ([[-0.001]], 10**6), order=0.5, claims=["stable"]), "lag")
     assert found.high < 0.75e6 * math.pi < found.refuted_above < found.high * (1 + 2e-9)
     assert found.frequency == pytest.approx(1e-6, rel=1e-6)
+
+
+def test_an_endless_kernel_needs_a_bounded_history():
+    for end, is_said in (("inf", True), (5, False)):
+        model = typed(f"D(x) = -x - integral(exp(-s)*x(t - s), s, 0, {end})")
+        assert (
+            "history must be bounded" in judge(model, "stable", {"rule": "spectrum"}).statement
+        ) == is_said

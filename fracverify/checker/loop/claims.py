@@ -12,7 +12,7 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_lasting_drive
 from fracverify.checker.loop.links import Loop, loop_of
 from fracverify.checker.rule import Finding, Ledger, demand
-from fracverify.checker.sentences import proved_text
+from fracverify.checker.sentences import history_text, proved_text
 from fracverify.exact.matrices import Rationals
 from fracverify.exact.numbers import round_up
 from fracverify.models.claims import CLAIMS, Error
@@ -49,8 +49,7 @@ def concluded(
     stated = CLAIMS[claim].error is Error.STATED
     narrower = require_lasting_drive(model, error_steps_contract=True) if stated else ""
     point = _equilibrium(model, loop, evidence, ledger, distance) if claim == "stable" else None
-    is_endless = any(isinstance(term.read, Kernel) and term.read.end is None for term in model.form.terms)
-    text = (narrower or proved_text(model.form, claim)) + " The history must be bounded." * is_endless
+    text = (narrower or proved_text(model.form, claim)) + history_text(model.form)
     return located(Finding("proved", text), point and point.typed(model.form))
 
 

@@ -13,6 +13,7 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import judge
 from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.rules import network
+from fracverify.checker.sentences import history_text
 from fracverify.checker.spectra.masses import masses
 from fracverify.exact.intervals import Interval, at_least
 from fracverify.exact.numbers import round_up
@@ -33,8 +34,7 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     outcome = judge(lagged(model), claim, inner.data)
     demand(outcome.verdict == "proved", outcome.statement)
     ledger.adopt(outcome)
-    is_endless = any(isinstance(term.read, Kernel) and term.read.end is None for term in model.form.terms)
-    text = outcome.statement + " The history must be bounded." * is_endless
+    text = outcome.statement + history_text(model.form)
     return Finding("proved", text, outcome.envelope, outcome.figures)
 
 

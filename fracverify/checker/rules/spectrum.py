@@ -13,7 +13,7 @@ from fracverify.checker.equilibria.steady import steady_field
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_lasting_drive
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
-from fracverify.checker.sentences import proved_text
+from fracverify.checker.sentences import history_text, proved_text
 from fracverify.checker.spectra.wording import described, figures_of, require_decided
 from fracverify.expressions.ranges import value_range
 from fracverify.models.dynamics import Dynamics
@@ -41,9 +41,9 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
         )
         _require_fitting_input(model, claim, point)
         narrower = require_lasting_drive(model, error_steps_contract=True) if stated else ""
-        bare = " No radius is computed." if claim == "bounded" else ""
+        caveats = history_text(model.form) + " No radius is computed." * (claim == "bounded")
         finding = Finding(
-            "proved", f"{narrower or proved_text(model.form, claim)}{bare} {found}", figures=figures
+            "proved", f"{narrower or proved_text(model.form, claim)}{caveats} {found}", figures=figures
         )
         return located(finding, point.typed(model.form) if point and claim == "stable" else None)
     demand(not model.form.region, "the solutions that do not converge may miss the region")

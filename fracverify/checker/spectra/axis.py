@@ -15,6 +15,7 @@ MOST_WORK = 6 * 10**9
 _TAIL_STARTS = np.concatenate([np.arange(0.0, 8), 8 * 1.25 ** np.arange(36)])
 _FIRST_CUTS = np.array([-np.inf, -16, -8, -6, -5, -4, -3, -2.5, -2, -1.5, -1, -0.5, 0])
 _MOST_PARTS = 12
+_PROBED_FROM, _PROBES = 64, 8
 _BATCH_ENTRIES = 2**16
 _NARROWEST = 2.0**-44
 
@@ -110,7 +111,13 @@ def cover(test: Test, cells: Cells, size: int, budget: Budget) -> Cells:
         passed.append(cells[good])
         if good.all():
             return Cells.joined(passed)
-        cells = cells[~good].cut(figures[~good])
+        cells = cells[~good]
+        # Where the data are too loose even at one point, cuts would only use up the budget.
+        if len(cells) > _PROBED_FROM:
+            probes = cells[:: len(cells) // _PROBES].middles
+            if not (in_batches(test, probes, size) < 1).all():
+                raise Uncovered
+        cells = cells.cut(figures[~good])
 
 
 def invertibility(characteristic: Characteristic) -> Test:
