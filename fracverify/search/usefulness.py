@@ -39,12 +39,12 @@ class Curve:
         """The logarithm of the area under the curve, over t^alpha: at every order that goes as gain/rate.
 
         Tails with other exponents are compared by the time at which they fall to a hundredth.
-        A radius is a further factor. A bound for few starts is worth that much less.
+        A radius is a further factor. Sixteen times the reach is worth half the rate.
         """
         if self.rate <= 0 or self.reach <= 0:
             return math.inf
         fall = (_log(self.gain) + math.log(100)) / float(self.exponent) - math.log(100)
-        return fall - _log(self.rate) + _log(self.radius or 1e-300) - _log(self.reach)
+        return fall - _log(self.rate) + _log(self.radius or 1e-300) - _log(self.reach) / 4
 
 
 def ranked(options: Iterable[T], curve: Callable[[T], Curve]) -> list[T]:
