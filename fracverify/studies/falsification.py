@@ -170,7 +170,7 @@ class _Hunt:
             return found is not None, found or Fraction(0)
 
         point = max(draws, key=score)
-        for halving in range(3 * _HALVINGS if score(point)[0] else 0):
+        for halving in range(6 * _HALVINGS if score(point)[0] else 0):
             for place, span in enumerate(self.spans):
                 step = span.radius / 2 ** (halving // 2)
                 moved = (point[place] + sign * step for sign in (0, -1, 1))

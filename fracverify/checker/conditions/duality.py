@@ -54,6 +54,8 @@ def pivots(relations: list[Relation]) -> Mapping[int, tuple[int, set[tuple[int, 
     found = {}
     for k, relation in sorted(enumerate(relations), key=lambda item: -item[1].matrix.nonzero_count):
         assert relation.slopes is not None
+        if relation.slopes.nonzero_count > relation.slopes.shape[0]:
+            continue
         rows = defaultdict(list)
         for (row, variable), factor in relation.slopes.entries():
             rows[divmod(row, relation.matrix.shape[1])].append((variable, factor))

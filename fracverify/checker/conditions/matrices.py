@@ -117,7 +117,7 @@ def _top(matrix: Rationals) -> Interval:
         )
         if not is_round and is_positive(plus_diagonal(-matrix, to_fmpq(upper)), strict=False):
             return Interval(lower, upper)
-    return _highest([real for real, _ in _eigenvalues(matrix)])
+    return _highest([real for real, _ in eigenvalues(matrix)])
 
 
 def _rayleigh(matrix: Rationals) -> fmpq:
@@ -127,7 +127,7 @@ def _rayleigh(matrix: Rationals) -> fmpq:
     return fmpq(vector @ matrix @ vector / (vector @ vector))
 
 
-def _eigenvalues(matrix: Rationals) -> list[tuple[Interval, Interval]]:
+def eigenvalues(matrix: Rationals) -> list[tuple[Interval, Interval]]:
     """The real part and the squared imaginary part of each. Both are exact for a rational root or pair."""
     if len(matrix) > _BY_POLYNOMIAL:
         raise Undefined(f"these eigenvalues are enclosed for up to {_BY_POLYNOMIAL} rows")
@@ -164,7 +164,7 @@ def _isolated(family: Family) -> list[tuple[Interval, Interval]] | None:
 def largest_real(family: Family) -> Interval:
     """The largest eigenvalue of members that need not be symmetric. All must be real."""
     if not family.spread.any():
-        found = _eigenvalues(family.middle)
+        found = eigenvalues(family.middle)
         if all(square == ZERO for _, square in found):
             return _highest([real for real, _ in found])
     elif isolated := _isolated(family):
@@ -179,10 +179,10 @@ def largest_real(family: Family) -> Interval:
 
 def spectral_radius(family: Family) -> Interval:
     if not family.spread.any():
-        return _modulus(_eigenvalues(family.middle))
+        return _modulus(eigenvalues(family.middle))
     low, high = family.middle - family.spread, abs(family.middle) + family.spread
     span = Interval(
-        _modulus(_eigenvalues(low)).lo if low.min() >= 0 else ZERO.lo, _modulus(_eigenvalues(high)).hi
+        _modulus(eigenvalues(low)).lo if low.min() >= 0 else ZERO.lo, _modulus(eigenvalues(high)).hi
     )
     if low.min() < 0 and (isolated := _isolated(family)):
         near = _modulus([(real, imaginary * imaginary) for real, imaginary in isolated])
@@ -190,8 +190,8 @@ def spectral_radius(family: Family) -> Interval:
     return span
 
 
-def _modulus(eigenvalues: list[tuple[Interval, Interval]]) -> Interval:
-    square = _highest([real * real + imaginary for real, imaginary in eigenvalues])
+def _modulus(found: list[tuple[Interval, Interval]]) -> Interval:
+    square = _highest([real * real + imaginary for real, imaginary in found])
     ends = (
         value_range(Number(max(end, Fraction(0))) ** Fraction(1, 2), {})
         for end in (square.lower, square.upper)

@@ -12,7 +12,7 @@ from typing import Any
 from fracverify.checker.conditions.duality import require_infeasible
 from fracverify.checker.conditions.truth import Setting
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rejected, Rule
+from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rejected, Rule, demand
 from fracverify.exact.numbers import decimal_text, exact
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.tree import Expr, Number, substitute
@@ -26,16 +26,12 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
     statement: Statement = model.form
     setting = Setting(statement, model.ranges, solver=evidence.flag("solver"))
     ledger.trust(*[_SOLVER] * setting.solver)
-    if "dual" in evidence:
-        relations = [each for each in statement.relations if each.slopes is not None]
-        duals = zip(evidence.parts("dual", len(relations)), relations, strict=True)
-        require_infeasible(
-            relations, [part.matrix("weights", *each.matrix.shape) for part, each in duals], setting.box
+    if "dual" in evidence or "lyapunov" in evidence or evidence.flag("unsatisfiable"):
+        names, reason = (
+            ", ".join(each.name for each in statement.unknowns),
+            _infeasible(statement, setting, evidence, ledger),
         )
-        names = ", ".join(each.name for each in statement.unknowns)
-        return Finding(
-            "refuted", f"The condition is infeasible: an exact dual shows that no {names} can meet it."
-        )
+        return Finding("refuted", f"The condition is infeasible: {reason} that no {names} can meet it.")
     # Values of the unknowns that fail refute nothing, so failure is looked for before they are put in.
     truths = [setting.truth(line.logic) for line in statement.lines]
     if False in truths:
@@ -54,6 +50,34 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
     if not values:
         return Finding("proved", "The condition holds.")
     return Finding("proved", "The condition is feasible.", figures={"unknowns": _matrices(statement, values)})
+
+
+def _infeasible(statement: Statement, setting: Setting, evidence: Evidence, ledger: Ledger) -> str:
+    relations = [each for each in statement.relations if each.slopes is not None]
+    demand(bool(relations), "the condition has no unknowns")
+    if "dual" in evidence:
+        duals = zip(evidence.parts("dual", len(relations)), relations, strict=True)
+        require_infeasible(
+            relations, [part.matrix("weights", *each.matrix.shape) for part, each in duals], setting.box
+        )
+        return "an exact dual shows"
+    from fracverify.checker.conditions import irrational
+
+    if "lyapunov" in evidence:
+        part = evidence.part("lyapunov")
+        positive, decay = (relations[part.whole(key, 0, len(relations) - 1)] for key in ("positive", "decay"))
+        size = positive.matrix.shape[0]
+        irrational.require_unstable(
+            positive, decay, part.matrix("matrix", size, size), in_steps=part.flag("in_steps")
+        )
+        return "it holds Lyapunov's inequality for an unstable matrix, which shows"
+    ledger.trust(_SOLVER)
+    for relation in relations:
+        for matrix in filter(None, (relation.matrix, relation.slopes)):
+            for entry in set(matrix.formulas.values()):
+                value_range(entry, setting.box)
+    irrational.require_unsatisfiable(relations, statement.variables, setting.box)
+    return "z3 shows, from its minors,"
 
 
 def _failure(setting: Setting, lines: list[Line]) -> Finding:

@@ -214,16 +214,7 @@ class ConditionEvaluator(ArrayEvaluator):
 
     def _operation(self, tree: Call, frame: Frame) -> Array:
         if tree.function == ROWS:
-            rows = [row.args for row in tree.args if isinstance(row, Call)]
-            is_square = all(len(row) == len(rows) for row in rows)
-            mirrored = (
-                tuple(
-                    Call("'", (rows[j][i],)) if is_square and entry == Name(_MIRROR) else entry
-                    for j, entry in enumerate(row)
-                )
-                for i, row in enumerate(rows)
-            )
-            tree = Call(ROWS, tuple(Call(ROW, row) for row in mirrored))
+            tree = Call(ROWS, tuple(Call(ROW, row) for row in mirrored(tree)))
         return super()._operation(tree, frame)
 
     def _operator(self, function: str, values: list[Array]) -> Array:
@@ -234,6 +225,17 @@ class ConditionEvaluator(ArrayEvaluator):
                 raise InputError(f"{NOT_LINEAR}: one is inverted", remedy="Use a Schur complement.")
             return algebra.inverse(self.arrays, values[0])
         return super()._operator(function, values)
+
+
+def mirrored(block: Call) -> list[tuple[Expr, ...]]:
+    """The rows, with each * as the transpose of the block across the diagonal."""
+    rows = [row.args for row in block.args if isinstance(row, Call)]
+    if any(len(row) != len(rows) for row in rows):
+        return rows
+    return [
+        tuple(Call("'", (rows[j][i],)) if entry == Name(_MIRROR) else entry for j, entry in enumerate(row))
+        for i, row in enumerate(rows)
+    ]
 
 
 def _keys(top: Table) -> Iterator[tuple[str, Table]]:

@@ -7,13 +7,13 @@ from typing import Any
 
 from fracverify.errors import InputError
 from fracverify.expressions.parser import CONNECTIVES, M_MATRIX, is_condition
-from fracverify.expressions.summands import ONE, affine_parts
-from fracverify.expressions.tree import Call, Expr, Name, call, number
+from fracverify.expressions.tree import Call, Expr, call, number
 from fracverify.models.conditions import algebra
 from fracverify.models.conditions.evaluator import NOT_LINEAR, ConditionEvaluator, require_no_broadcast
+from fracverify.models.conditions.pencils import Pencils
 from fracverify.models.conditions.statement import Line, Quantity, Relation, Statement
 from fracverify.models.equations.arrays import Array
-from fracverify.models.equations.reals import SCALAR, ZERO, as_matrix, sized
+from fracverify.models.equations.reals import SCALAR, as_matrix, sized
 from fracverify.models.matrix import Matrix
 from fracverify.models.table import Table, fold
 
@@ -57,7 +57,7 @@ def _section(table: Table, key: str, example: str) -> dict[str, Any]:
 class _Reader:
     def __init__(self, evaluator: ConditionEvaluator) -> None:
         self.evaluator, self.lines, self.relations = evaluator, list[Line](), list[Relation]()
-        self.columns = {Name(name): column for column, name in enumerate(evaluator.variables)}
+        self.pencils = Pencils(evaluator)
         self.sides: list[tuple[Expr, ...]] = []
         evaluator.met.clear()
 
@@ -118,6 +118,8 @@ class _Reader:
         if sign == "!=":
             return call("not", self._logic(Call("==", tree.args), is_plain=False))
         evaluator.broadcasts = sign.startswith(".")
+        if is_plain and (relation := self._quickly(tree)):
+            return self._noted(relation)
         values = [evaluator.value(each) for each in tree.args]
         if not (is_plain and sign != M_MATRIX) and any(
             each.names & {*evaluator.variables} for each in values
@@ -143,11 +145,26 @@ class _Reader:
             return self._noted(self._split(Relation("entrywise", "=" not in sign, matrix)))
         return self._noted(self._definite(slack, strict="=" not in sign))
 
+    def _quickly(self, tree: Call) -> Relation | None:
+        """A real matrix inequality in the unknowns."""
+        sign = tree.function
+        if sign not in ("<", "<=", ">=", ">") or tree.names.isdisjoint(self.evaluator.unknowns):
+            return None
+        pencil = self.pencils.of(Call("-", tree.args[::-1] if "<" in sign else tree.args))
+        if pencil is None or not 1 < pencil.constant.shape[0] == pencil.constant.shape[1] <= algebra.LARGEST:
+            return None
+        return self._symmetric(
+            Relation("definite", "=" not in sign, *pencil), pencil.constant.shape[0], "symmetric"
+        )
+
     def _definite(self, slack: Array, *, strict: bool) -> Relation:
         size, word = slack.shape[0], "symmetric" if slack.is_real else "symmetric (Hermitian)"
         if size != slack.shape[1]:
             raise InputError(f"is not {word}: it is {sized(slack.shape)}", remedy="`.<` compares each entry.")
         relation = self._split(Relation("definite", strict, algebra.real_form(slack, "a matrix inequality")))
+        return self._symmetric(relation, size, word)
+
+    def _symmetric(self, relation: Relation, size: int, word: str) -> Relation:
         rows = relation.matrix.shape[0]
         at = algebra.first_difference(relation.matrix, relation.matrix.transposed)
         if at is None and (slopes := relation.slopes):
@@ -163,22 +180,9 @@ class _Reader:
 
     def _split(self, relation: Relation) -> Relation:
         """With the unknowns taken out of `matrix`, into `slopes`."""
-        matrix, variables = relation.matrix, self.evaluator.variables.keys()
-        if matrix.names.isdisjoint(variables):
+        if relation.matrix.names.isdisjoint(self.pencils.names):
             return relation
-        (rows, width), names, constants, slopes = matrix.shape, frozenset(variables), {}, {}
-        for (i, j), entry in matrix.formulas.items():
-            if (parts := affine_parts(entry, names)) is None:
-                raise InputError(
-                    f"{NOT_LINEAR}, in entry ({i + 1}, {j + 1})",
-                    remedy="Fix one factor under [parameters], name the product, or use a Schur complement.",
-                )
-            constants[i, j] = parts.pop(ONE, ZERO)
-            slopes |= {(i * width + j, self.columns[part]): factor for part, factor in parts.items()}  # type: ignore[index]
-        shape = rows * width, len(names)
-        return dataclasses.replace(
-            relation, matrix=matrix.with_entries(constants), slopes=Matrix.from_entries(shape, slopes)
-        )
+        return Relation(relation.kind, relation.strict, *self.pencils.split(relation.matrix))
 
     def _noted(self, relation: Relation) -> Expr:
         self.relations.append(relation)

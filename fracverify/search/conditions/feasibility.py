@@ -54,11 +54,16 @@ def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str,
     is_homogeneous = not any(block[:, -1].any() for block, _ in blocks)
     last = np.eye(1, len(statement.variables) + 1, len(statement.variables))
     for tolerance in _TOLERANCES:
-        margin, x, duals = widest_margin([*blocks, (last, False)], tolerance)
+        if is_homogeneous:
+            # Here x0 alone would always reach t = 0.
+            margin, x, duals = widest_margin([(block[:, :-1], kind) for block, kind in blocks], tolerance)
+            x, duals = np.append(x, 1), [*duals, np.zeros(1)]
+        else:
+            margin, x, duals = widest_margin([*blocks, (last, False)], tolerance)
         if not (np.isfinite(x).all() and all(np.isfinite(each).all() for each in duals)):
             continue
         is_edge = tolerance == _TOLERANCES[-1] and abs(margin) < 1000 * _EDGE
-        if x[-1] > 0 and x.any():
+        if x[-1] > 0:
             values = x[:-1] / ((np.abs(x[:-1]).max() or 1) if is_homogeneous else x[-1])
             if margin > 0 or is_edge:
                 yield from _rounded(statement, pencils, values)
@@ -66,6 +71,32 @@ def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str,
                 yield from _on_the_face(pencils, values)
         if len(points) == 1 and (margin < 0 or is_edge):
             yield from _duals(pencils, duals[:-1], duals[-1][0], is_edge=is_edge)
+    if len(points) == 1:
+        yield from _lyapunov_matrices(pencils)
+        yield {"unsatisfiable": True}
+
+
+def _lyapunov_matrices(pencils: list[_Pencil]) -> Iterator[dict[str, Any]]:
+    """For each pair of inequalities, the A for which they may be P > 0 and A'P + PA < 0, or A'PA < P."""
+    for (j, positive), (k, decay) in itertools.permutations(enumerate(pencils), 2):
+        size, rows = positive.relation.matrix.shape[0], decay.relation.matrix.shape[0]
+        if not (positive.is_definite and decay.is_definite and 1 < size <= rows):
+            continue
+        # images[i, j] is the leading block of the second where the first is (E_ij + E_ji)/2.
+        maps = decay.columns.floats[:, :-1] @ np.linalg.pinv(positive.columns.floats[:, :-1])
+        images = maps.T.reshape(size, size, rows, rows)[:, :, :size, :size]
+        places = np.arange(size)
+        flow = -images[places, places, places] / (1 + np.eye(size))
+        units = np.eye(size * size).reshape((size,) * 4)
+        squares = (units + units.swapaxes(2, 3)) / 2 - images
+        top = np.einsum("iijj->i", squares).argmax()
+        values, vectors = np.linalg.eigh(squares[top, top])
+        row, length = vectors[:, -1], np.sqrt(abs(values[-1])) or 1
+        pushed = squares[top] @ row / length
+        steps = 2 * pushed - np.outer(pushed @ row, row)
+        for a, in_steps in ((flow, False), (steps, True)):
+            matrix = [[Fraction(entry).limit_denominator(10**6) for entry in each] for each in a]
+            yield {"lyapunov": {"positive": j, "decay": k, "matrix": matrix, "in_steps": in_steps}}
 
 
 def _pencils(statement: Statement, point: Box) -> Iterator[_Pencil]:
@@ -124,10 +155,14 @@ def _duals(
         return {"dual": [{"weights": each.shaped(part).tolist()} for each, part in parts]}
 
     ends, whole = np.cumsum([len(each) for each in duals]), np.concatenate(duals)
-    if not whole.any() or any(each.least(z) < -_EDGE for each, z in zip(pencils, duals, strict=True)):
+    columns = np.vstack([each.columns.floats for each in pencils])
+    if not is_edge:
+        slopes = columns[:, :-1]
+        whole = whole - slopes @ np.linalg.lstsq(slopes.T @ slopes, whole @ slopes)[0]
+    scale = np.abs(whole).max()
+    least = min(each.least(z) for each, z in zip(pencils, np.split(whole, ends[:-1]), strict=True))
+    if not scale or (least < -_EDGE if is_edge else least <= 0 or whole @ columns[:, -1] > 0):
         return
-    scale, columns = np.abs(whole).max(), np.vstack([each.columns.floats for each in pencils])
-    least = min(each.least(z) for each, z in zip(pencils, duals, strict=True))
     digits = min(
         14, 3 + math.ceil(math.log10(scale * max(1, np.abs(columns).max()) / max(least, 1e-14 * scale)))
     )

@@ -29,7 +29,7 @@ def decide(model: Model[Any], claim: str) -> Outcome:
     if not model.about(claim).ranges or outcome.verdict == "proved":
         return outcome
     for values in _suspects(model, claim):
-        if found := _refuted_at(model, claim, values):
+        if (found := _at(model, claim, values, model)).verdict == "refuted":
             return found
     cutter = _Cutter(model, claim)
     if evidence := cutter.proof(model, 0):
@@ -61,7 +61,10 @@ def slack(model: Model[Any], claim: str) -> Fraction | None:
 def _solved(model: Model[Any], claim: str) -> Outcome:
     from fracverify.search.conditions.feasibility import proposals
 
-    subject, reason = model.about(claim), "the solver finds no unknowns, and no dual"
+    subject, reason = (
+        model.about(claim),
+        "no exact unknowns were found, and no exact proof that there are none",
+    )
     corners = [
         {name: Interval.point(value) for name, value in each.items()} for each in _corners(subject.ranges)
     ]
@@ -70,7 +73,6 @@ def _solved(model: Model[Any], claim: str) -> Outcome:
             outcome = judge(model, claim, {**_RULE, **evidence})
             if outcome.verdict != "unknown":
                 return outcome
-            reason = f"no exact unknowns and no exact dual were found; at the last try, {outcome.statement}"
     except (Undefined, InputError) as problem:
         reason = str(problem)
     return unknown(claim, reason)
@@ -103,20 +105,18 @@ def _suspects(model: Model[Any], claim: str) -> Iterator[Values]:
     yield from _corners(ranges)
 
 
-def _refuted_at(
-    model: Model[Any], claim: str, values: Values, part: Model[Any] | None = None
-) -> Outcome | None:
-    """The other ranges are at the middle of `part`."""
-    spans = {**model.ranges, **(part or model).ranges}
+def _at(model: Model[Any], claim: str, values: Values, part: Model[Any]) -> Outcome:
+    """With the other ranges at the middle of `part`. Only a refutation is about the whole of `model`."""
+    spans = {**model.ranges, **part.ranges}
     values = {
         name: Fraction(s.middle // 1) if name in model.whole else s.middle for name, s in spans.items()
     } | values
     try:
-        found = attempt(model.at(values), claim, thorough=False)
-    except InputError:
-        return None
+        found = attempt(model.at(values), claim, thorough=True)
+    except InputError as problem:
+        return unknown(claim, str(problem))
     if found.verdict != "refuted":
-        return None
+        return found
     return judge(model, claim, {"rule": "instance", "values": values, "evidence": found.given})
 
 
@@ -130,8 +130,9 @@ class _Cutter:
 
     def proof(self, part: Model[Any], depth: int, fixed: Values | None = None) -> dict[str, Any] | None:
         ranges, fixed = part.about(self.claim).ranges, fixed or {}
-        self.refutation = _refuted_at(self.model, self.claim, fixed, part) if depth else None
-        if self.refutation or not ranges or not self.cuts_left or depth > _DEEPEST:
+        middle = _at(self.model, self.claim, fixed, part)
+        self.refutation = middle if middle.verdict == "refuted" else None
+        if middle.verdict != "proved" or not ranges or not self.cuts_left or depth > _DEEPEST:
             return None
         self.cuts_left -= 1
         name = max(ranges, key=lambda name: ranges[name].radius / self.model.ranges[name].radius)
@@ -148,9 +149,9 @@ class _Cutter:
             evidence[side] = (
                 outcome.given if outcome.verdict == "proved" else self.proof(inner, depth + 1, points)
             )
-            if self.refutation:
+            if self.refutation or evidence[side] is None:
                 return None
-        return evidence if evidence["below"] and evidence["above"] else None
+        return evidence
 
 
 def _prove(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:

@@ -1,0 +1,69 @@
+"""Random matrix inequalities, from the matrices to a verdict, against cvxpy with the same solver.
+
+The times are CPU times, as medians. cvxpy gives a margin in floats, and fracverify a checked certificate.
+"""
+
+import math
+import statistics
+import time
+
+import numpy as np
+
+import fracverify as fv
+from benchmarks.harness import Row
+from fracverify.starters import EXAMPLES
+
+LINES = ["P > 0", "Q > 0", "[P*A + A'*P + Q, P*B; B'*P, -Q] < 0"]
+
+
+def draw(random, size):
+    a, b = np.round(random.normal(size=(2, size, size)) / size**0.5, 3)
+    return np.round(a - random.uniform(0.5, 3) * np.eye(size), 3), b
+
+
+def verdict(a, b):
+    model = fv.Linear(
+        time="continuous",
+        order=1,
+        matrix=[[-1]],
+        parameters={"A": a, "B": b},
+        unknowns={"P": f"symmetric {len(a)}", "Q": f"diagonal {len(a)}"},
+        conditions={"lmi": LINES},
+    )
+    return fv.certify(model, "lmi").verdict
+
+
+def cvxpy_margin(a, b):
+    import cvxpy as cp
+
+    size, margin = len(a), cp.Variable()
+    p, q = cp.Variable((size, size), symmetric=True), cp.diag(cp.Variable(size))
+    block = cp.bmat([[p @ a + a.T @ p + q, p @ b], [b.T @ p, -q]])
+    above = [each >> margin * np.eye(each.shape[0]) for each in (p, q, -(block + block.T) / 2)]
+    try:
+        return cp.Problem(cp.Maximize(margin), [*above, cp.trace(p) == 1]).solve(cp.CLARABEL, max_threads=1)
+    except cp.SolverError:
+        return math.nan
+
+
+def cpu(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def measure():
+    random = np.random.default_rng(0)
+    for size in (2, 5, 10, 15):
+        runs = [
+            (cpu(verdict, *data), cpu(cvxpy_margin, *data))
+            for data in (draw(random, size) for _ in range(21))
+        ]
+        runs = [run for run in runs if not math.isnan(run[1][0])]
+        clear = [(ours, margin) for (ours, _), (margin, _) in runs if abs(margin) > 1e-6]
+        agreed = sum(ours == ("proved" if margin > 0 else "refuted") for ours, margin in clear)
+        seconds, peer = (statistics.median(run[side][1] for run in runs) for side in (0, 1))
+        note = f"{agreed} of {len(clear)} agree; cvxpy fails on {21 - len(runs)}"
+        met = seconds <= peer and agreed == len(clear)
+        yield Row(f"an inequality of {2 * size} rows", seconds, "cvxpy", peer, "no slower", met, note)
+    found, seconds = cpu(fv.falsify, fv.load(EXAMPLES["false-theorem"]), "theorem3")
+    yield Row("falsify a theorem", seconds, target="10 s", met=seconds < 10 and found.at is not None)
