@@ -283,7 +283,7 @@ def _by_eigenvalues(matrix: Rows) -> _Argument:
         )
         for k in range(size + 1)
     ]
-    real, imaginary = _ZERO, _ZERO
+    real, imaginary = total([]), total([])
     for term in c:
         real, imaginary = real * x - imaginary * y + term, real * y + imaginary * x
     root = [call("==", real, 0), call("==", imaginary, 0), call(">=", x, 0)]

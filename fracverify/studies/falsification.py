@@ -135,7 +135,7 @@ class _Hunt:
             found.append(self._placed([Fraction(step, _STEPS) for step in steps]))
 
         # Hypothesis would leave a cache in the user's folder.
-        home = configuration.storage_directory(intent_to_write=False)
+        home: Any = configuration.storage_directory(intent_to_write=False)
         with tempfile.TemporaryDirectory() as scratch:
             configuration.set_hypothesis_home_dir(scratch)
             try:

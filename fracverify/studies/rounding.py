@@ -54,7 +54,7 @@ def _loosened(model: Model[Any], claim: str) -> Rounding | None:
         except InputError:
             continue
         names.append(name)
-    return free and Rounding(tuple(names), decide(free, claim))
+    return None if free is None else Rounding(tuple(names), decide(free, claim))
 
 
 def _freed(

@@ -41,7 +41,7 @@ def require_infeasible(relations: list[Relation], weights: list[Rationals], box:
                 definiteness(Family(middle, [], radius), strict=False) is True, "a dual is not semidefinite"
             )
         else:
-            demand((middle >= radius).all(), "a dual has a negative entry")
+            demand(bool((middle >= radius).all()), "a dual has a negative entry")
         is_strict |= relation.strict and bool((middle > radius).any())
         for at, entry in relation.matrix.entries():
             weight_span = Interval(to_fraction(middle[at] - radius[at]), to_fraction(middle[at] + radius[at]))

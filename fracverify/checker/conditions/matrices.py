@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import acb_mat, fmpq
@@ -44,13 +45,13 @@ class Family:
                 weight, core = content(factor)
                 factors[scaled(core, part)][at] += to_fmpq(weight)
         wide, radius = [], zeros(*shape)
-        for atom, factor in factors.items():
+        for atom, share in factors.items():
             span = value_range(atom, box)
-            middle += factor * to_fmpq(span.middle)
+            middle += share * to_fmpq(span.middle)
             if span.radius * 2**50 > span.magnitude:
-                wide.append(factor * to_fmpq(span.radius))
+                wide.append(share * to_fmpq(span.radius))
             elif span.radius:
-                radius += abs(factor) * to_fmpq(span.radius)
+                radius += abs(share) * to_fmpq(span.radius)
         wide.sort(key=lambda each: -abs(each).sum())
         most = max(1, (_VERTEX_WORK // middle.size).bit_length() - 2)
         return Family(middle, wide[:most], radius + sum(map(abs, wide[most:])))
@@ -109,9 +110,8 @@ def largest_eigenvalue(family: Family) -> Interval:
 
 def _top(matrix: Rationals) -> Interval:
     if len(matrix) > _SMALL:
-        lower = _rayleigh(matrix)
-        upper = lower + abs(matrix).sum() * fmpq(1, 2**40)
-        lower, upper = (to_fraction(each) for each in (lower, upper))
+        lower = to_fraction(_rayleigh(matrix))
+        upper = lower + to_fraction(abs(matrix).sum()) / 2**40
         is_round = (
             abs(lower - lower.limit_denominator(1000)) <= upper - lower and len(matrix) <= _BY_POLYNOMIAL
         )
@@ -140,7 +140,8 @@ def eigenvalues(matrix: Rationals) -> list[tuple[Interval, Interval]]:
             found.append((Interval.point(-c[1] / 2), Interval.point(c[0] - c[1] ** 2 / 4)))
         else:
             with precision(_BITS):
-                roots = [root for root, _ in factor.complex_roots()]
+                pairs: list[Any] = factor.complex_roots()
+                roots = [root for root, _ in pairs]
                 found += [(to_interval(root.real), to_interval(root.imag * root.imag)) for root in roots]
     return found
 
@@ -205,7 +206,7 @@ def is_m_matrix(family: Family) -> Truth:
     low, high = family.middle - family.spread, family.middle + family.spread
     if not (high[off] > 0).any() and _has_positive_solution(low):
         return True
-    if (low[off] > 0).any() or not _has_positive_solution(np.where(off & (high > 0), fmpq(), high)):
+    if (low[off] > 0).any() or not _has_positive_solution(np.where(off & (high > 0), 0 * high, high)):
         return False
     return None
 

@@ -22,7 +22,7 @@ class Pencil(NamedTuple):
     @property
     def transposed(self) -> "Pencil":
         places = np.arange(self.slopes.shape[0]).reshape(self.constant.shape)
-        return Pencil(self.constant.transposed, self.slopes.take(places.T.flat))
+        return Pencil(self.constant.transposed, self.slopes.take(places.T.ravel().tolist()))
 
     def __neg__(self) -> "Pencil":
         return Pencil(-self.constant, -self.slopes)
@@ -36,7 +36,7 @@ class Pencils:
 
     def split(self, matrix: Matrix) -> Pencil:
         """Of a matrix with the variables in its formulas."""
-        (rows, width), constants, slopes = matrix.shape, {}, {}
+        (rows, width), constants, slopes = matrix.shape, {}, dict[tuple[int, int], Expr]()
         for (i, j), entry in matrix.formulas.items():
             if (parts := affine_parts(entry, self.names)) is None:
                 raise InputError(

@@ -137,8 +137,8 @@ class _Reader:
             self.sides.append(tuple(each.scalar("a side") for each in values))
         slack = evaluator.arrays.sum(*(values[::-1] if "<" in sign else values), subtract=True)
         if sign == "==":
-            parts = [as_matrix(part) for part in slack.parts]
-            both = Matrix.block([[*parts, *(-part for part in parts)]])
+            units = [as_matrix(part) for part in slack.parts]
+            both = Matrix.block([[*units, *(-part for part in units)]])
             return self._noted(self._split(Relation("entrywise", False, both)))
         if evaluator.broadcasts or (slack.shape == SCALAR and slack.is_real):
             matrix = as_matrix(slack.real(f"`{sign}`"))

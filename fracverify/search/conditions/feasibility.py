@@ -24,9 +24,10 @@ from fracverify.models.conditions.statement import Relation, Statement
 from fracverify.models.matrix import Matrix
 from fracverify.search.lmi import widest_margin
 
-_TOLERANCES = (1e-2, 1e-5, 1e-11)
+_TOLERANCES = (2e-3, 1e-6, 1e-11)
 _EDGE = 1e-7
 _MOST_PROJECTED = 700
+_SMALL = 5
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str,
             margin, x, duals = widest_margin([*blocks, (last, False)], tolerance)
         if not (np.isfinite(x).all() and all(np.isfinite(each).all() for each in duals)):
             continue
-        is_edge = tolerance == _TOLERANCES[-1] and abs(margin) < 1000 * _EDGE
+        is_edge = tolerance == _TOLERANCES[-1] and abs(margin) < 10 * _EDGE
         if x[-1] > 0:
             values = x[:-1] / ((np.abs(x[:-1]).max() or 1) if is_homogeneous else x[-1])
             if margin > 0 or is_edge:
@@ -196,6 +197,9 @@ def _face(pencil: _Pencil, entries: Floats, threshold: float, rows: Rationals) -
     # In echelon form, a rational space has rational entries.
     null = np.linalg.solve(null[:, qr(null, pivoting=True)[2][: len(null)]], null)
     basis = rationals(Fraction(entry).limit_denominator(1000) for entry in null.flat).reshape(null.shape)
+    if len(values) > _SMALL and math.lcm(*(int(entry.q) for entry in basis.flat)) > 10**4:
+        # The space is irrational, and exact work with such fractions would take minutes.
+        return rows[:0]
     return from_flint(to_flint(basis) * to_flint(rows.reshape(len(values), -1))).reshape(-1, rows.shape[1])
 
 
