@@ -283,7 +283,9 @@ class _Line:
             if abs(goal - start) >= self.reach and passed >= _MOST_STALLS and abs(goal - end) > 30 * stride:
                 break
             target = goal if stride >= abs(goal - end) else self._near(end, direction * stride)
-            piece = self._piece(end + direction * self.whole, target) if self.is_proved(target) else None
+            # Short of an edge that was found, a single value is nearly always proved, and tells nothing.
+            is_open = abs(goal - start) < self.reach or self.is_proved(target)
+            piece = self._piece(end + direction * self.whole, target) if is_open else None
             if piece is not None:
                 pieces.append(piece)
                 end, stride, growth = target, stride * growth, min(growth + 1, 3)

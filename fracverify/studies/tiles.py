@@ -39,7 +39,7 @@ def decide_tile(
             found[claim] = "".join(outcome.verdict[0] for outcome in outcomes), list(map(bounds_of, outcomes))
         else:
             letters = _Tile(model_on, claim, np.full(grid.shape, _PENDING)).decide(tile)
-            found[claim] = letters, [{}] * len(letters) * figures
+            found[claim] = letters, [{} for _ in letters if figures]
     return found
 
 
