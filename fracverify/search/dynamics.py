@@ -178,7 +178,9 @@ def _gap(model: Model[Dynamics], claim: str) -> str:
     subject = model.about(claim)
     present = subject.derived("features", subject.form.features)
     rules = (plugins.load("checker.rules", each.rule).RULE for each in STRATEGIES if each.rule in _MAIN_RULES)
-    gap = min((present - rule.covers for rule in rules if claim in rule.claims), key=len, default=frozenset[str]())
+    gap = min(
+        (present - rule.covers for rule in rules if claim in rule.claims), key=len, default=frozenset[str]()
+    )
     return f"no general rule for `{claim}` covers {in_words(gap)}" if gap else ""
 
 
