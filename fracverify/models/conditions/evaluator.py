@@ -30,6 +30,9 @@ _SHAPE = re.compile(
 )
 _STAR = re.compile(r"(?<=[\[,;])\s*[*∗⋆]\s*(?=[,;\]])")
 _MIRROR = "_mirrored"
+_OF_EACH_ENTRY = ("abs", "sign", "min", "max")
+_DIAGONALS = frozenset({"decay", "gain", "feedback"})
+"""The keys whose list the model reads as a diagonal matrix."""
 NOT_LINEAR = "is not linear in the unknowns"
 
 
@@ -140,6 +143,12 @@ class ConditionEvaluator(ArrayEvaluator):
                 columns = (matrix if matrix.shape[0] == 1 else matrix.transposed).rows()
                 return arrays.blocks([[Array.of(algebra.extreme(name, each)) for each in columns]])
             case "norm" | "measure":
+                listed = sorted(arguments[0].names & _DIAGONALS & self._keys.keys())
+                if listed and value.shape[0] > value.shape[1] == 1:
+                    raise InputError(
+                        f"`{name}` is ambiguous here: `{listed[0]}` may be a column or a diagonal matrix",
+                        remedy=f"Write diag({listed[0]}) for the matrix, or use sum or max on the column.",
+                    )
                 return Array.of(self._norm(name, value, arguments[1:], frame))
             case "E":
                 return Array.of(
@@ -225,6 +234,17 @@ class ConditionEvaluator(ArrayEvaluator):
                 raise InputError(f"{NOT_LINEAR}: one is inverted", remedy="Use a Schur complement.")
             return algebra.inverse(self.arrays, values[0])
         return super()._operator(function, values)
+
+    def _elementary(self, function: str, values: list[Array]) -> Array:
+        """A paper's exp(A) is the matrix function. Of a diagonal matrix, the two square roots agree."""
+        for value in values if function not in _OF_EACH_ENTRY else ():
+            is_square = value.shape[0] == value.shape[1] > 1
+            if is_square and not (function == "sqrt" and as_matrix(value.parts[0]).is_diagonal):
+                raise InputError(
+                    f"`{function}` of a square matrix is ambiguous: it may act on it or on each entry",
+                    remedy="Apply it to numbers or to a column, as in diag(exp(diag(C))) for a diagonal C.",
+                )
+        return super()._elementary(function, values)
 
 
 def mirrored(block: Call) -> list[tuple[Expr, ...]]:

@@ -185,5 +185,6 @@ class _Reader:
         return Relation(relation.kind, relation.strict, *self.pencils.split(relation.matrix))
 
     def _noted(self, relation: Relation) -> Expr:
-        self.relations.append(relation)
+        is_cancelled = relation.slopes is not None and relation.slopes.is_zero
+        self.relations.append(dataclasses.replace(relation, slopes=None) if is_cancelled else relation)
         return number(len(self.relations) - 1)
