@@ -205,13 +205,14 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
 
     def about(self, claim: str) -> Self:
         """The model whose form the claim speaks of. Rules see no other."""
+        if claim not in self.statements:
+            return self
+        return self.derived(("condition", claim), lambda: self._with_only(self.statements[claim]))
 
-        def condition() -> Self:
-            model, used = self.with_form(self.statements[claim]), self.statements[claim].names()
-            vars(model)["ranges"] = {name: span for name, span in self.ranges.items() if name in used}
-            return model
-
-        return self.derived(("condition", claim), condition) if claim in self.statements else self
+    def _with_only(self, form: Form) -> Self:
+        model, used = self.with_form(form), form.names()
+        vars(model)["ranges"] = {name: span for name, span in self.ranges.items() if name in used}
+        return model
 
     def preferred_rule(self, claim: str) -> str | None:
         """The rule to try first, as its kind of answer is what users expect here. It changes no verdict."""

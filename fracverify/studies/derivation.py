@@ -283,7 +283,8 @@ def _by_eigenvalues(matrix: Rows) -> _Argument:
         )
         for k in range(size + 1)
     ]
-    real, imaginary = total([]), total([])
+    real: Expr = _ZERO
+    imaginary: Expr = _ZERO
     for term in c:
         real, imaginary = real * x - imaginary * y + term, real * y + imaginary * x
     root = [call("==", real, 0), call("==", imaginary, 0), call(">=", x, 0)]

@@ -135,13 +135,14 @@ class _Hunt:
             found.append(self._placed([Fraction(step, _STEPS) for step in steps]))
 
         # Hypothesis would leave a cache in the user's folder.
-        home: Any = configuration.storage_directory(intent_to_write=False)
+        stored: object = configuration.storage_directory(intent_to_write=False)
+        home = str(getattr(stored, "path", stored))
         with tempfile.TemporaryDirectory() as scratch:
             configuration.set_hypothesis_home_dir(scratch)
             try:
                 note()
             finally:
-                configuration.set_hypothesis_home_dir(getattr(home, "path", home))
+                configuration.set_hypothesis_home_dir(home)
         return found
 
     def _placed(self, shares: list[Fraction]) -> Point:

@@ -47,11 +47,11 @@ class Family:
         wide, radius = [], zeros(*shape)
         for atom, share in factors.items():
             span = value_range(atom, box)
-            middle += share * to_fmpq(span.middle)
+            middle += share * rationals([span.middle])
             if span.radius * 2**50 > span.magnitude:
-                wide.append(share * to_fmpq(span.radius))
+                wide.append(share * rationals([span.radius]))
             elif span.radius:
-                radius += abs(share) * to_fmpq(span.radius)
+                radius += abs(share) * rationals([span.radius])
         wide.sort(key=lambda each: -abs(each).sum())
         most = max(1, (_VERTEX_WORK // middle.size).bit_length() - 2)
         return Family(middle, wide[:most], radius + sum(map(abs, wide[most:])))
