@@ -28,7 +28,7 @@ def require_chosen(model: Model[Dynamics], point: Point) -> str:
     held, is_inside = point.box, in_region(model, point.box)
     if is_inside is None and point.radius:
         # A wide box may reach into the region though its equilibrium does not.
-        held = tightened(steady_field(model), held)
+        held = list(tightened(steady_field(model), held))
         is_inside = in_region(model, held)
     demand(is_inside is not False, f"the equilibrium {point} is outside the region")
     if wanted is None:
