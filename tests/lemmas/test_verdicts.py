@@ -54,6 +54,7 @@ def test_our_own_rules(path):
     assert path.name in path.with_name("README.md").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["square", "comparison", "impulsive-restart", "impulsive-repaired"])
 def test_no_search_refutes_a_true_lemma(name):
     assert refutation.search(catalogue.entry(name).statement, Work(), thorough=False) is None

@@ -29,7 +29,15 @@ def test_values_read_back_as_they_were_given():
 )
 def test_every_key_is_a_typed_and_documented_argument(kind):
     arguments = inspect.signature(kind).parameters
-    assert set(arguments) == {*kind.KEYS, *kind.TABLES, "title", "claims", "parameters"}
+    assert set(arguments) == {
+        *kind.KEYS,
+        *kind.TABLES,
+        "title",
+        "claims",
+        "parameters",
+        "conditions",
+        "unknowns",
+    }
     for name, argument in arguments.items():
         assert argument.annotation not in (typing.Any, argument.empty)
         assert f"\n    {name}: " in kind.__doc__

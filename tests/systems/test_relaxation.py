@@ -37,7 +37,13 @@ FIELDS = [
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("centre", [ZERO, Interval.point(1), Interval(Fraction(1), Fraction(2))])
+@pytest.mark.parametrize(
+    "centre",
+    [
+        *(pytest.param(point, marks=pytest.mark.slow) for point in (ZERO, Interval.point(1))),
+        Interval(Fraction(1), Fraction(2)),
+    ],
+)
 @pytest.mark.parametrize("field", FIELDS)
 def test_the_true_field_lies_in_the_relaxed_one(field, centre, style):
     keys = {"time": "continuous", "order": 0.5, "states": ["x", "y"], "parameters": {"a": "0 .. 2"}}
