@@ -98,6 +98,14 @@ def thousand_neurons(rng):
         )
 
 
+def shipped_examples():
+    paths = sorted((Path(fv.__file__).parent / "examples").glob("*.toml"))
+    times = [timed_command("certify", path, repeats=1) for path in paths]
+    note = f"median {statistics.median(times):.2g} s; {sum(each > 2 for each in times)} take longer than 2 s"
+    work = f"the slowest of the {len(paths)} shipped examples, whole process"
+    return Row(work, max(times), target="2 s", met=max(times) <= 2, note=note)
+
+
 def measure():
     rng = np.random.default_rng(2027)
     for folder, (limit, names) in EXAMPLES.items():
@@ -109,6 +117,7 @@ def measure():
                 target=f"{limit} s",
                 met=seconds < limit,
             )
+    yield shipped_examples()
     yield from thousand_neurons(rng)
     yield from (beside_scs(rng, size) for size in (3, 30, 100))
     yield power(rng)

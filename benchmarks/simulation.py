@@ -92,9 +92,9 @@ def discrete() -> Iterator[Row]:
         error = np.abs(fv.simulate(model, 100_000).state - expected).max()
         work, met = (
             f"100,000 discrete steps, 3 neurons, input {label}",
-            peer >= 100 * seconds and float(error) < 1e-8,
+            peer >= 300 * seconds and float(error) < 1e-8,
         )
-        yield Row(work, seconds, "NumPy recurrence", peer, "100 times, 1e-8", met, f"differs by {error:.0e}")
+        yield Row(work, seconds, "NumPy recurrence", peer, "300 times, 1e-8", met, f"differs by {error:.0e}")
     yield growth(
         "1,000,000 discrete steps, against 100,000",
         lambda: fv.simulate(model, 100_000),
@@ -116,14 +116,14 @@ def continuous() -> Iterator[Row]:
         "model": lambda: fv.simulate(model, 10),
         "Python function": lambda: fv.solve(field, 0.8, START, 10),
     }
-    for label, solver in solvers.items():
+    for (label, solver), ratio in zip(solvers.items(), (200, 50), strict=True):
         seconds, error = timed(solver), error_at(10, solver().state[-1])
         work, met = (
             f"Caputo, 3 neurons, order 0.8, T = 10, as a {label}",
-            peer >= 50 * seconds and float(error) < 1e-8,
+            peer >= ratio * seconds and float(error) < 1e-8,
         )
         note = f"error {error:.0e}; the peer takes {steps:,} steps"
-        yield Row(work, seconds, "pycaputo ModifiedPECE", peer, "50 times, at 1e-8", met, note)
+        yield Row(work, seconds, "pycaputo ModifiedPECE", peer, f"{ratio} times, at 1e-8", met, note)
     forced = net("continuous", 0.8, input="sin(t)")
     yield growth(
         "Caputo, input sin t, T = 1,000, against 100",
