@@ -136,3 +136,45 @@ def test_exponential_stability(field, keys, verdict):
 def test_odd_spellings_of_a_relay_get_no_verdict(field):
     model = fv.System(time="continuous", order=0.9, states=["x"], field=[field], initial=-0.5)
     assert outcome(model, "settles").verdict == "unknown"
+
+
+def test_an_error_that_starts_at_zero_needs_a_relay_that_keeps_it_there():
+    evidence = outcome(scalar("-x - sign(x) + sin(t)/2", initial=0), "settles").evidence
+    for field, time, expected in [
+        ("-x - sign(x) + sin(t)/2", "0", "proved"),
+        ("-x - sign(x) + sin(t)/2", "-1/2", "unknown"),
+        ("-x - sign(x) + 2*sin(t)", "0", "unknown"),
+    ]:
+        assert judge(scalar(field, initial=0), "settles", evidence | {"time": time}).verdict == expected
+
+
+def test_a_settling_time_takes_in_the_whole_history():
+    """Both histories end at 1. The second pushes with e^4/2 against a relay of 1."""
+    calm, high = (scalar("-x - sign(x) + x(t - 1)/2", initial=start) for start in (1, "exp(-4*t)"))
+    evidence = outcome(calm, "settles").evidence
+    assert [judge(model, "settles", evidence).verdict for model in (calm, high)] == ["proved", "unknown"]
+
+
+@pytest.mark.parametrize(("norm", "ratio"), [("sum", (2 * 1 + 3 * 5) / 2), ("max", (5 / 3) / (1 / 2))])
+def test_the_weakest_relay_sets_the_settling_time_of_a_weighted_norm(norm, ratio):
+    """With no linear part, V0 - eta t^alpha / gamma(1 + alpha) bounds V. `ratio` is V0 / eta."""
+    keys = {"time": "continuous", "order": 0.5, "states": ["x", "y"], "initial": [1, -5]}
+    model = fv.System(field=["-sign(x)", "-4*sign(y)"], **keys)
+    evidence = outcome(model, "settles").evidence
+    evidence["witness"] |= {"norm": norm, "p": ["2", "3"]}
+    time = (ratio * math.gamma(1.5)) ** 2
+    verdicts = [
+        judge(model, "settles", evidence | {"time": f"{k * time:.6f}"}).verdict for k in (0.999, 1.001)
+    ]
+    assert verdicts == ["unknown", "proved"]
+
+
+def test_a_relay_that_is_sized_for_the_drives_box_needs_a_start_inside_it():
+    """The decays differ, so the error is pushed by x/2: by 25 at the second start, against a relay of 3."""
+    field = ["-2*x + tanh(x) + 1", "-2.5*y + tanh(y) + 1 - 3*sign(y - x)"]
+    near, far = (
+        fv.System(time="continuous", order=0.5, states=["x", "y"], field=field, error="y - x", initial=[x, x])
+        for x in (0.25, -50)
+    )
+    evidence = outcome(near, "settles").evidence
+    assert [judge(model, "settles", evidence).verdict for model in (near, far)] == ["proved", "unknown"]
