@@ -11,6 +11,7 @@ _ROOT = Path(__file__).parent
 _IN_FAMILIES = {
     "models.kinds": "families/*/trusted/model.py",
     "checker.rules": "families/*/trusted/rules/*.py",
+    "reports.rules": "families/*/rules/*.py",
 }
 
 

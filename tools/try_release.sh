@@ -16,6 +16,7 @@ main_job() {
     venv/bin/fracverify certify examples/delayed-network.toml > /dev/null
     venv/bin/fracverify prove square > /dev/null
     venv/bin/fracverify report net.toml --out report.html > /dev/null
+    grep -q "Proof of Lemma" report.html
     venv/bin/python -c "import importlib.resources as r; assert (r.files('fracverify') / 'py.typed').is_file()"
     echo "$(venv/bin/python --version), $1: ok"
 }

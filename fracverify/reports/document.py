@@ -91,10 +91,13 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Theorem:
-    """Also a lemma or a proof, by the kind of its label. Its blocks begin with a paragraph."""
+    """Also a lemma, a definition or a proof, by the kind of its label. Its blocks begin with a paragraph."""
 
     label: Label
     blocks: Sequence["Block"]
+    of: Label | None = None
+    """For a proof that stands apart from its lemma."""
+    title: str = ""
 
 
 @dataclass(frozen=True)

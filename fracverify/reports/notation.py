@@ -1,7 +1,7 @@
 r"""Mathematics and sentences from templates in the source code. Users' text enters only as a value.
 
-A template is a small part of LaTeX: scripts, brackets, \frac, \text, \operatorname, and the commands in
-`mathtree.SYMBOLS` and `mathtree.MARKS`. Any other command is an upright function, as \sin is.
+A template is a small part of LaTeX: scripts, brackets, \frac, bmatrix, \text, \operatorname, and the
+commands in `mathtree.SYMBOLS` and `mathtree.MARKS`. Any other command is an upright function, as \sin is.
 Each # takes the next value.
 """
 
@@ -14,13 +14,39 @@ from fracverify.expressions.parser import CONNECTIVES, parse, parse_condition
 from fracverify.expressions.tokens import tokenize
 from fracverify.expressions.tree import Name
 from fracverify.reports.document import Badge, Code, Text, printable
-from fracverify.reports.mathtree import MARKS, SYMBOLS, Atom, Fenced, Marked, Math, Ratio, Script, Typed, row
+from fracverify.reports.mathtree import (
+    MARKS,
+    SYMBOLS,
+    Atom,
+    Fenced,
+    Marked,
+    Math,
+    MathMatrix,
+    Ratio,
+    Script,
+    Typed,
+    row,
+)
 from fracverify.reports.values import typeset
 
-_TOKEN = re.compile(r"\\(?:text|mathrm|operatorname)\{[^{}]*\}|\\[A-Za-z]+|\\.|[0-9]+(?:\.[0-9]+)?|\S")
+_TOKEN = re.compile(
+    r"\\(?:text|mathrm|mathbb|operatorname|begin|end)\{[^{}]*\}|\\[A-Za-z]+|\\.|[0-9]+(?:\.[0-9]+)?|\S"
+)
 _CLOSERS = {"(": (")", "]"), "[": ("]", ")"), r"\{": (r"\}",), "|": ("|",), r"\|": (r"\|",)}
 _FENCES = {r"\{": "{", r"\}": "}", r"\|": "‖"}
-_SYNONYMS = {"leq": "le", "geq": "ge", "neq": "ne", "dots": "ldots", "qquad": "quad", ";": ",", " ": ","}
+_SPELLINGS = {r"\lbrace": r"\{", r"\rbrace": r"\}", r"\lVert": r"\|", r"\rVert": r"\|", r"\cr": r"\\"}
+_SIZES = (r"\left", r"\right", r"\big", r"\Big", r"\bigl", r"\bigr", r"\!")
+_SYNONYMS = {
+    "bar": "overline",
+    "tfrac": "frac",
+    "leq": "le",
+    "geq": "ge",
+    "neq": "ne",
+    "dots": "ldots",
+    "qquad": "quad",
+    ";": ",",
+    " ": ",",
+}
 _BUILT_IN = ("sqrt", "abs", "pi", "gamma")
 
 
@@ -74,7 +100,7 @@ def formula(text: str) -> Math | Code:
 
 class _Reader:
     def __init__(self, template: str, values: Iterator[object]) -> None:
-        tokens = [token for token in _TOKEN.findall(template) if token not in (r"\left", r"\right")]
+        tokens = [_SPELLINGS.get(token, token) for token in _TOKEN.findall(template) if token not in _SIZES]
         self.pending, self.values = ["", *reversed(tokens)], values
 
     def row(self, closers: tuple[str, ...]) -> Math:
@@ -101,6 +127,8 @@ class _Reader:
             group = self.row(("}",))
             self.pending.pop()
             return group
+        if token == r"\begin{bmatrix}":
+            return self.matrix()
         if token in _CLOSERS:
             body, closer = self.row(_CLOSERS[token]), self.pending.pop()
             return Fenced(_FENCES.get(token, token), body, _FENCES.get(closer, closer))
@@ -110,6 +138,14 @@ class _Reader:
             return Atom(token, "number" if token[0].isdigit() else "variable")
         is_operator = token in "=<>" or (token in "+-" and not starts)
         return Atom(token, "operator" if is_operator else "sign")
+
+    def matrix(self) -> Math:
+        rows: list[list[Math]] = [[]]
+        while True:
+            rows[-1].append(self.row(("&", r"\\", r"\end{bmatrix}")))
+            if (sign := self.pending.pop()) == r"\end{bmatrix}":
+                return MathMatrix(tuple(map(tuple, rows)))
+            rows += [[]] * (sign != "&")
 
     def command(self, name: str) -> Math:
         name = _SYNONYMS.get(name, name)

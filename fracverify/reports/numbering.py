@@ -1,37 +1,12 @@
-"""Numbers for equations, theorems and sources, and the sources themselves."""
+"""Numbers for equations, theorems and sources."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from fracverify.reports import document as doc
-
-_FIELDS = ("author", "title", "journal", "volume", "pages", "year")
-SOURCES = {
-    "filippov": (
-        "A. F. Filippov",
-        "Differential Equations with Discontinuous Righthand Sides",
-        "Kluwer",
-        "",
-        "",
-        "1988",
-    ),
-    "liliu": (
-        "L. Li and J.-G. Liu",
-        "A generalized definition of Caputo derivatives and its application to fractional ODEs",
-        *("SIAM Journal on Mathematical Analysis", "50", "2867–2900", "2018"),
-    ),
-    "matignon": (
-        "D. Matignon",
-        "Stability results for fractional differential equations with applications to control processing",
-        *("Computational Engineering in Systems Applications", "2", "963–968", "1996"),
-    ),
-    "pollard": (
-        "H. Pollard",
-        "The completely monotonic character of the Mittag-Leffler function",
-        *("Bulletin of the American Mathematical Society", "54", "1115–1116", "1948"),
-    ),
-}
-"""By `_FIELDS`. A book has its publisher for a journal, and no volume."""
+from fracverify.reports.manual import sources
+from fracverify.reports.notation import math
+from fracverify.reports.writers.texmath import escaped
 
 
 def numbered(blocks: Iterable[doc.Block]) -> list[doc.Block]:
@@ -43,9 +18,7 @@ def numbered(blocks: Iterable[doc.Block]) -> list[doc.Block]:
         else:
             counts[label.kind] += 1
             label.text = f"({counts[label.kind]})" if label.kind == "equation" else str(counts[label.kind])
-    references = [
-        doc.Paragraph(f"[{number}] {', '.join(filter(None, SOURCES[key]))}.") for key, number in cited.items()
-    ]
+    references = [doc.Paragraph(f"[{number}] {_reference(sources()[key])}.") for key, number in cited.items()]
     return [*_opened(shown), doc.Section("References", references)]
 
 
@@ -60,16 +33,18 @@ def anchored(blocks: Iterable[doc.Block], stem: str) -> list[doc.Block]:
 def bibtex() -> str:
     """All the sources, so that several fragments share one file."""
     entries = []
-    for key, values in SOURCES.items():
-        fields = {
-            name: value.replace("–", "--") for name, value in zip(_FIELDS, values, strict=True) if value
-        }
+    for key, given in sources().items():
+        fields = {name: escaped(value) for name, value in given.items()}
         fields["title"] = f"{{{fields['title']}}}"
-        if is_book := "volume" not in fields:
-            fields["publisher"] = fields.pop("journal")
         lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-        entries.append(f"@{'book' if is_book else 'article'}{{fv-{key},\n{lines}}}\n")
+        entries.append(f"@{'book' if 'publisher' in fields else 'article'}{{fv-{key},\n{lines}}}\n")
     return "\n".join(entries)
+
+
+def _reference(fields: dict[str, str]) -> str:
+    authors = fields["author"].replace(" and ", ", ", fields["author"].count(" and ") - 1)
+    rest = (fields.get(name) for name in ("title", "journal", "publisher", "volume", "pages", "year"))
+    return ", ".join([authors, *filter(None, rest)])
 
 
 def _labels(blocks: Iterable[doc.Block]) -> Iterator[doc.Label]:
@@ -77,10 +52,9 @@ def _labels(blocks: Iterable[doc.Block]) -> Iterator[doc.Label]:
     for block in blocks:
         if isinstance(block, doc.Equations | doc.Theorem) and block.label:
             yield block.label
-        if isinstance(block, doc.Paragraph):
-            yield from (
-                part for part in doc.inlines(block.text) if isinstance(part, doc.Label) and part.source
-            )
+        if isinstance(block, doc.Paragraph | doc.Bullets):
+            parts = doc.inlines(block.text if isinstance(block, doc.Paragraph) else block.items)
+            yield from (part for part in parts if isinstance(part, doc.Label) and part.source)
         elif isinstance(block, doc.Section | doc.Verdict | doc.Theorem):
             yield from _labels(block.blocks)
 
@@ -91,9 +65,19 @@ def _opened(blocks: Iterable[doc.Block]) -> Iterator[doc.Block]:
             yield doc.Section(block.title, [*_opened(block.blocks)])
         elif isinstance(block, doc.Theorem):
             label, inner = block.label, list(block.blocks)
-            head = doc.Strong("Proof." if label.kind == "proof" else f"{label.kind.title()} {label.text}.")
+            name = f"{label.kind.title()} {label.text}" + f" ({block.title})" * bool(block.title)
+            if label.kind == "proof":
+                name = f"Proof of Lemma {block.of.text}" if block.of else "Proof"
+                last = inner.pop() if isinstance(inner[-1], doc.Paragraph) else None
+                inner.append(
+                    doc.Paragraph(
+                        [[last.text, " "] if isinstance(last, doc.Paragraph) else "", math(r"\square")]
+                    )
+                )
             first = inner.pop(0) if isinstance(inner[0], doc.Paragraph) else None
-            yield doc.Paragraph([head, " ", first.text if isinstance(first, doc.Paragraph) else ""])
+            yield doc.Paragraph(
+                [doc.Strong(f"{name}."), " ", first.text if isinstance(first, doc.Paragraph) else ""]
+            )
             yield from inner
         else:
             yield block

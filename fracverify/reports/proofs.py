@@ -14,10 +14,11 @@ from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
 from fracverify.models.model import Model
 from fracverify.reports.document import Block, Bullets, Code, Equations, Label, Paragraph, Text
+from fracverify.reports.manual import sources
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose, words
-from fracverify.reports.numbering import SOURCES
 from fracverify.reports.outlines import OUTLINES
+from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.values import down, grid, near, own, symbol, typeset, up
 
 MOST_ROWS = 30
@@ -25,12 +26,13 @@ _ENCLOSED = (
     "An equilibrium that is not exact lies within $r$ of its stated point. There Newton's map has the "
     r"Lipschitz constant $\kappa$, and moves that point by at most `step`."
 )
+_MARK = r"@+\w+(?:-\w+)*(?::\w+)?"
 _RELATIONS = {"<": "<", "<=": r"\le", "==": "=", ">=": r"\ge", ">": ">"}
 
 
 @dataclass
 class Proof:
-    lemmas: dict[str, Label]
+    lemmas: Preliminaries
     """Those that any proof in the report has used."""
     blocks: list[Block] = field(default_factory=list)
     is_outline: bool = False
@@ -64,12 +66,15 @@ class Proof:
         self.of(judge(model, claim, evidence))
 
     def say(self, template: str, *values: object) -> None:
-        """As `words`. @name is a source, or an equation that has been shown, and @@name a lemma."""
+        """As `words`. @name is a source, or an equation that has been shown.
+
+        @@name is the number of a result in the manual, and @@name:tag that of a display in its statement.
+        """
         given = iter(values)
         filled = [
-            next(given) if mark == "#" else [self._label(mark)] for mark in re.findall(r"#|@+\w+", template)
+            next(given) if mark == "#" else [self._label(mark)] for mark in re.findall(f"#|{_MARK}", template)
         ]
-        self.blocks.append(Paragraph(words(re.sub(r"@+\w+", "#", template), *filled)))
+        self.blocks.append(Paragraph(words(re.sub(_MARK, "#", template), *filled)))
 
     def show(self, *parts: Math | str, label: str = "") -> None:
         if label:
@@ -96,8 +101,9 @@ class Proof:
     def _label(self, mark: str) -> Label:
         name = mark.lstrip("@")
         if mark.startswith("@@"):
-            return self.lemmas.setdefault(name, Label("lemma"))
-        return Label("source", name) if name in SOURCES else self.labels[name]
+            name, _, tag = name.partition(":")
+            return self.lemmas.equation(name, tag) if tag else self.lemmas.label(name)
+        return self.labels[name] if name in self.labels or name not in sources() else Label("source", name)
 
 
 def trusts(bases: Iterable[Basis]) -> Bullets:

@@ -69,7 +69,7 @@ def evidence(result: Result) -> list[Block]:
 
     model, paper = result.model, theorems.Paper(result)
     sections: list[Block] = [*paper.equations, paper.preliminaries()]
-    appendix: list[Block] = []
+    appendix: list[Block] = [paper.appendix]
     for claim, outcome in result.items():
         if claim in paper.theorems:
             sections.append(Section([_PARTS[outcome.verdict], Code(claim)], paper.theorems[claim]))
@@ -108,7 +108,7 @@ def _fragment(result: Result) -> list[Block]:
             blocks += [Paragraph("The certificate of this proof holds these numbers:"), *data]
         if outcome.envelope is not None:
             blocks += comparison.picture(model, outcome)
-    return blocks
+    return [*blocks, paper.appendix]
 
 
 def statement(outcome: Outcome, *, full: bool = False) -> str:

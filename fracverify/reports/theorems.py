@@ -8,9 +8,10 @@ from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome
 from fracverify.expressions.tree import Name
 from fracverify.models.dynamics import Dynamics
-from fracverify.reports import envelopes, preliminaries, results, witnesses
+from fracverify.reports import envelopes, results, witnesses
 from fracverify.reports.document import Block, Equations, Label, Paragraph, Section, Text, Theorem
 from fracverify.reports.notation import prose, words
+from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.proofs import Proof
 from fracverify.reports.writers.text import line
 
@@ -22,7 +23,11 @@ _NUMBERS = (
 
 class Paper:
     def __init__(self, result: Result) -> None:
-        self._result, self._lemmas, self._rows = result, dict[str, Label](), list[Label]()
+        form = result.model.form
+        self._result, self._rows = result, list[Label]()
+        self._lemmas = Preliminaries(form.time if isinstance(form, Dynamics) else None)
+        if isinstance(form, Dynamics):
+            self._lemmas.label("operator")
         model, *errors = results.equation(result)
         self.equations = [
             Section(model.title, [*_with_labels(model.blocks, self._rows)]),
@@ -37,10 +42,11 @@ class Paper:
                     Theorem(Label("theorem"), [*self._statement(outcome)]),
                     self._proof(outcome),
                 ]
+        self._stated, proofs = self._lemmas.blocks()
+        self.appendix = Section("Proofs of the lemmas", proofs)
 
     def preliminaries(self) -> Section:
-        form = self._result.model.form
-        shared = preliminaries.blocks(form.time, self._lemmas) if isinstance(form, Dynamics) else []
+        shared = list(self._stated)
         if shared and self._result.model.written.get("time") == "delta":
             shared.insert(
                 0, Paragraph(words("An explicit step is a nabla step whose right side is read at $t - 1$."))

@@ -24,7 +24,8 @@ _FIT = (
 )
 _FRAGMENT = r"""% For \input. It needs \usepackage{amsmath,amssymb,graphicx}, and fracverify in \bibliography.
 \ifdefined\theorem\else\newtheorem{theorem}{Theorem}\fi
-\ifdefined\lemma\else\newtheorem{lemma}{Lemma}\fi"""
+\ifdefined\lemma\else\newtheorem{lemma}{Lemma}\fi
+\ifdefined\definition\else\newtheorem{definition}{Definition}\fi"""
 _CENTRED = r"\centering\lineskip=5pt\lineskiplimit=5pt "
 
 
@@ -86,8 +87,8 @@ class _Writer:
             case doc.Verdict(verdict, label, blocks):
                 head = rf"\claim{{{_text(doc.Badge(verdict))}}}{{{_text(label)}}}"
                 return f"{head}\n{self.blocks(blocks, level + 1)}\n\\medskip"
-            case doc.Theorem(label, blocks):
-                return _theorem(label, self.blocks(blocks, level))
+            case doc.Theorem(_, blocks):
+                return _theorem(block, self.blocks(blocks, level))
             case doc.Section(title, blocks):
                 heading = _HEADINGS[min(level, len(_HEADINGS) - 1)]
                 return f"\\{heading}*{{{_text(title)}}}\n{self.blocks(blocks, level + 1)}"
@@ -99,10 +100,13 @@ class _Writer:
         return [part.verdict if self.is_fragment and isinstance(part, doc.Badge) else part for part in parts]
 
 
-def _theorem(label: doc.Label, body: str) -> str:
+def _theorem(block: doc.Theorem, body: str) -> str:
+    label = block.label
     if label.kind == "proof":
-        return rf"\noindent\textit{{Proof.}} {body}\hfill$\square$\medskip"
-    return _environment(label.kind, body, rf"\label{{{label.anchor}}}")
+        head = _text(["Proof of Lemma ", block.of]) if block.of else "Proof"
+        return rf"\noindent\textit{{{head}.}} {body}\hfill$\square$\medskip"
+    title = f"[{_text(block.title)}]" * bool(block.title)
+    return _environment(label.kind, body, rf"{title}\label{{{label.anchor}}}")
 
 
 def _equations(block: doc.Equations) -> str:
