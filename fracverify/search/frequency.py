@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +15,7 @@ from fracverify.checker.loop.gain import TooLarge, Transfer
 from fracverify.checker.loop.links import Loop
 from fracverify.checker.rule import Rejected
 from fracverify.checker.rules.frequency import RULE, require_stable_centre, scaled_gain
+from fracverify.exact.matrices import Floats
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search.declines import DECLINED, FAILED_ATTEMPT, FLOAT_FAILURES, why_declined
@@ -21,7 +23,7 @@ from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, so
 from fracverify.search.scalings import Peak, Response, first_grid
 
 _ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM, _GUESSED_FROM = 6, 50, 12, 32
-_LARGEST_GAIN = 0.9995
+_LARGEST_GAIN, _ROOM_FOR_ROUNDING = 0.9995, 0.2
 
 
 @np.errstate(all="ignore")
@@ -109,8 +111,8 @@ def _exchange(model: Model[Dynamics], loop: Loop, checked: bool) -> list[Fractio
         _require_room(loop, response.floor(), "at least")
         require_stable_centre(model, loop)
         before = response.logs
-        _require_room(loop, response.lower(), "about")
-        scalings = [Fraction(f"{each:.5e}") for each in np.exp(response.logs)]
+        _require_room(loop, peak := response.lower(), "about")
+        scalings = _shortened(np.exp(response.logs), peak.gain)
         if not checked:
             return scalings
         try:
@@ -122,6 +124,12 @@ def _exchange(model: Model[Dynamics], loop: Loop, checked: bool) -> list[Fractio
         else:
             return scalings
     raise TooLarge(places)
+
+
+def _shortened(scalings: Floats, gain: float) -> list[Fraction]:
+    """Only their ratios count. Rounding each by a share x raises the gain by at most 2 x of itself."""
+    digits = min(math.ceil(1 - math.log10(_ROOM_FOR_ROUNDING * (1 - gain))), 6)
+    return [Fraction(f"{each:.{digits}g}") for each in scalings / scalings.max()]
 
 
 def _require_room(loop: Loop, peak: Peak, relation: str) -> None:

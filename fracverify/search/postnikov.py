@@ -16,6 +16,7 @@ from fracverify.checker.loop.gain import Transfer
 from fracverify.checker.loop.links import Loop
 from fracverify.checker.rules.postnikov import corner_loops, matrices_of
 from fracverify.exact.matrices import Floats
+from fracverify.exact.numbers import decimal_below
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search.declines import FAILED_ATTEMPT
@@ -23,11 +24,13 @@ from fracverify.search.frequency import whereabouts
 from fracverify.search.lmi import maximised
 from fracverify.search.scalings import Response
 from fracverify.search.usefulness import Curve, ranked
+from fracverify.search.witnesses.perron import rounded
 
 _MOST_ROWS, _TUNED_UP_TO = 40, 20
 """Of the matrix inequality, for the solver."""
 _ALL_VERTICES_UP_TO, _SAMPLED_VERTICES = 5, 24
 _SHARES_OF_THE_RATE = (0.8, 0.5, 0.25, 0.1)
+_DIGITS, _KEPT_BY_ROUNDING = (2, 3, 4, 5, 6, 8, 11, 14), 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +54,24 @@ class _Candidate:
     """T for each corner of the ranges, if the function is tested there."""
 
     @property
-    def evidence(self) -> dict[str, Any]:
-        def short(values: Floats) -> Any:
-            return np.vectorize(lambda value: Fraction(round(value * 2**50), 2**50), "O")(values).tolist()
+    def gain(self) -> float:
+        return self.most / self.least
 
+    @property
+    def evidence(self) -> dict[str, Any]:
         p = self.function.p
         is_diagonal = np.count_nonzero(p) == len(p)
-        tests = [{"T": short(each + 2.0**-50)} for each in self.at_corners or [self.function.multipliers]]
+        tests = [{"T": each.tolist()} for each in self.at_corners or [self.function.multipliers]]
         return {
             "rule": "postnikov",
-            **({"P_diagonal": short(p.diagonal())} if is_diagonal else {"P": short((p + p.T) / 2)}),
-            "L": short(self.function.integrals),
+            **({"P_diagonal": p.diagonal().tolist()} if is_diagonal else {"P": ((p + p.T) / 2).tolist()}),
+            "L": self.function.integrals.tolist(),
             **({"corners": tests} if self.at_corners else tests[0]),
-            "c": Fraction(f"{0.995 * self.rate:.3e}"),
-            "norm_between": [Fraction(f"{each:.5e}") for each in (0.9995 * self.least, 1.0005 * self.most)],
+            "c": decimal_below(Fraction(0.995 * self.rate), 3),
+            "norm_between": [
+                decimal_below(Fraction(0.9995 * self.least), 3),
+                -decimal_below(Fraction(-1.0005 * self.most), 3),
+            ],
         }
 
 
@@ -144,7 +151,7 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
         candidates = _by_corners(subject, claim) or list(_candidates(loop, thorough))
     except FAILED_ATTEMPT:
         return outcome
-    for candidate in ranked(candidates, lambda each: Curve(each.most / each.least, each.rate, exponent=0.5)):
+    for candidate in ranked(candidates, lambda each: Curve(each.gain, each.rate, exponent=0.5)):
         outcome = judge(model, claim, candidate.evidence | whereabouts(subject, claim, loop, thorough))
         if outcome.verdict == "proved":
             break
@@ -160,12 +167,46 @@ def _candidates(loop: Loop, thorough: bool) -> Iterator[_Candidate]:
         first = _by_diagonal_stability(loop, [inequality])
     if inequality.rows <= (_MOST_ROWS if thorough and not first else _TUNED_UP_TO):
         first = inequality.solved(0)
+        first = first and _shortened(first, [inequality])
     if first is None:
         return
     yield first
     if thorough and inequality.rows <= _TUNED_UP_TO:
         rates = (share * fastest for share in _SHARES_OF_THE_RATE if share * fastest > first.rate)
-        yield from itertools.islice(filter(None, map(inequality.solved, rates)), 2)
+        for faster in itertools.islice(filter(None, map(inequality.solved, rates)), 2):
+            yield _shortened(faster, [inequality])
+
+
+def _shortened(found: _Candidate, corners: list[_Inequality]) -> _Candidate:
+    """With the fewest digits that cost little of the rate and the gain, so that a page can hold it."""
+    function = found.function
+    unit, own = function.p.diagonal().max(), np.sqrt(function.p.diagonal())
+    p, integrals = function.p / unit, function.integrals / unit
+    sizes = np.outer(own, own) / unit
+    link_sizes = 1 / (corners[0].sources ** 2 @ (unit / own**2))
+    multipliers = [each / unit for each in found.at_corners or [function.multipliers]]
+    for digits in _DIGITS[2 * (corners[0].rows > _MOST_ROWS) :]:
+        short = _rated(
+            corners,
+            rounded(p * (abs(p) > sizes / 10**digits), digits),
+            rounded(integrals * (abs(integrals) > link_sizes / 10**digits), digits),
+            tuple(rounded(each, digits) for each in multipliers),
+        )
+        if short and min(short.rate / found.rate, found.gain / short.gain) >= _KEPT_BY_ROUNDING:
+            return short
+    return found
+
+
+def _rated(
+    corners: list[_Inequality], p: Floats, integrals: Floats, multipliers: tuple[Floats, ...]
+) -> _Candidate | None:
+    """At the corner where it decays most slowly."""
+    functions = (_Function(p, integrals, abs(integrals), each) for each in multipliers)
+    found = list(itertools.takewhile(bool, map(_Inequality.rated, corners, functions)))
+    if len(found) < len(corners):
+        return None
+    slowest = min(filter(None, found), key=lambda each: each.rate)
+    return dataclasses.replace(slowest, at_corners=multipliers if len(corners) > 1 else ())
 
 
 def _by_corners(model: Model[Dynamics], claim: str) -> list[_Candidate]:
@@ -198,14 +239,6 @@ def _by_diagonal_stability(loop: Loop, corners: list[_Inequality], lead: int = 0
     multipliers = tuple(integrals * decay for decay in decays)
     bend = sources.T @ (integrals[:, None] * sources)
     own = np.diag(np.where(bend.diagonal() > 0, bend.diagonal(), integrals.min()))
-
-    def rated(share: float) -> _Candidate | None:
-        functions = (_Function(bend + share * own, integrals, abs(integrals), each) for each in multipliers)
-        found = list(itertools.takewhile(bool, map(_Inequality.rated, corners, functions)))
-        if len(found) < len(corners):
-            return None
-        slowest = min(filter(None, found), key=lambda each: each.rate)
-        return dataclasses.replace(slowest, at_corners=multipliers if len(corners) > 1 else ())
-
-    found = filter(None, (rated(4.0**-k) for k in range(-1, 12)))
-    return max(found, key=lambda each: each.rate, default=None)
+    found = (_rated(corners, bend + 4.0**-k * own, integrals, multipliers) for k in range(-1, 12))
+    best = max(filter(None, found), key=lambda each: each.rate, default=None)
+    return best and _shortened(best, corners)
