@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import caching, event, serialize
+from numba.core.runtime import rtsys
 
 from fracverify.errors import InputError
 from fracverify.files import replacing
@@ -44,6 +45,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         sources = _sources_in(Path(inspect.getfile(function)).parent)
         self._cache_file = _SealedFiles(Path(self._cache_path, self._impl.filename_base), sources)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba would first import all that it can compile, and SciPy, which finished code does not need."""
+        rtsys.initialize(target_context)
+        with contextlib.suppress(OSError):
+            return self._load_overload(sig, target_context)
+        return None
 
     def _guard_against_spurious_io_errors(self) -> contextlib.suppress:
         return contextlib.suppress(OSError)
