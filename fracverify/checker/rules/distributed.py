@@ -1,8 +1,9 @@
 """A distributed delay, read as a lag whose weight is the kernel's mass.
 
 The integral of K(s) g(t - s) is the mass of K times a mean of values of g, or of -g where K is negative. A
-norm is convex, so what it proves for every lag within the kernel's range holds for that mean. On an infinite
-range the history must be bounded, and the envelope is a power law. The proof is in docs/rules/networks.md.
+norm is convex, so what it proves for every lag within the kernel's range holds for that mean. On an
+infinite range the history must be bounded, and the envelope is a power law. The proof is in
+docs/rules/power-laws.md.
 """
 
 import dataclasses
@@ -92,7 +93,7 @@ def _sizes(kernel: Kernel, box: _Box) -> tuple[Interval, Interval, Expr | None]:
 
 
 RULE = Rule(
-    Basis("distributed delay", 1, "a written proof in docs/rules/networks.md"),
+    Basis("distributed delay", 1, "a written proof in docs/rules/power-laws.md"),
     Dynamics,
     frozenset({"bounded", "stable", "contracting", "synchronizes", "quasi-synchronizes", "settles"}),
     network.RULE.covers - {"time=discrete"} | features.KERNELS,
