@@ -14,6 +14,7 @@ from fracverify.checker.spectra.float_balls import Complexes
 from fracverify.checker.spectra.invertible import inverses
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats
+from fracverify.search.lbfgs import minimise
 from fracverify.search.neighbours import hints
 
 COMFORTABLE = 0.9
@@ -88,11 +89,11 @@ class Response:
         return self._last[1]
 
     def _descend(self, matrices: Complexes, squarings: int) -> Floats:
-        from scipy.optimize import minimize
-
         transfer, power = self._transfer, 2 * (2**squarings + 1)
+        ends = self._level - _WIDEST_LOG, self._level + _WIDEST_LOG
 
-        def objective(logs: Floats) -> tuple[float, Floats]:
+        def objective(free: Floats) -> tuple[float, Floats]:
+            logs = np.clip(free, *ends)
             q, p = self._weights(logs)
             norms, shares = _schatten(q[:, None] * matrices * p, squarings)
             parts = np.exp(power * (norms - norms.max()))
@@ -100,25 +101,17 @@ class Response:
             squares = np.exp(2 * logs)
             by_source = squares * (shares.sum(axis=1) / q**2)[transfer.starts]
             by_target = transfer.gains**2 / squares * (shares.sum(axis=0) / p**2)[transfer.ends]
-            return float(norms.max() + np.log(parts.sum()) / power), by_source - by_target
+            return float(norms.max() + np.log(parts.sum()) / power), (by_source - by_target) * (logs == free)
 
-        def stop_if_comfortable(intermediate_result: Any) -> None:
-            if intermediate_result.fun < np.log(0.9 * COMFORTABLE):
-                raise StopIteration
-
-        options: Any = {"maxfun": 60, "ftol": 0.002 / power, "gtol": 1e-4}
-        bounds = [(each - _WIDEST_LOG, each + _WIDEST_LOG) for each in self._level]
-        start: Any = self.logs
-        found = minimize(
+        found, _ = minimise(
             objective,
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            callback=stop_if_comfortable,
-            options=options,
+            self.logs,
+            60,
+            least_fall=0.002 / power,
+            least_slope=1e-4,
+            is_enough=lambda value: value < np.log(0.9 * COMFORTABLE),
         )
-        return np.asarray(found.x)
+        return np.asarray(np.clip(found, *ends))
 
 
 def first_grid(transfer: Transfer) -> Floats:

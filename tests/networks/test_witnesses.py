@@ -18,6 +18,7 @@ from fracverify.checker.rule import Ledger, Rejected
 from fracverify.checker.rules.network import witness_of
 from fracverify.exact.matrices import rationals
 from fracverify.models.claims import Error
+from fracverify.search.lbfgs import minimise
 
 SLOPED = "max(-3*x, x) + 2"
 """Its slopes fill [-3, 1], and it is 2 at 0."""
@@ -379,3 +380,14 @@ def test_a_bad_floating_point_factor_cannot_pass_an_indefinite_matrix(monkeypatc
     monkeypatch.setattr(np.linalg, "cholesky", lambda _: np.eye(13))
     monkeypatch.setattr(np.linalg, "inv", lambda _: np.diag([first] + [1] * 12))
     assert not is_semidefinite(rationals(matrix.ravel().tolist()).reshape(13, 13))
+
+
+def test_the_descent_finds_the_bottom_of_rosenbrocks_valley():
+    def valley(x):
+        rise = x[1:] - x[:-1] ** 2
+        gradient = np.append(-400 * x[:-1] * rise + 2 * (x[:-1] - 1), 0) + np.append(0, 200 * rise)
+        return float(100 * rise @ rise + ((x[:-1] - 1) ** 2).sum()), gradient
+
+    point, used = minimise(valley, np.full(10, -1.2), 200, least_fall=0)
+    assert np.abs(point - 1).max() < 1e-5
+    assert used < 200

@@ -1,17 +1,14 @@
 """Minimises the smooth objective, sharpening it until the margin is settled."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from fracverify.exact.matrices import Floats
+from fracverify.search.lbfgs import minimise
 from fracverify.search.usefulness import Curve
 from fracverify.search.witnesses.objective import Iterate, NormProblem, Value, evaluate
 
-_THREAD_POOLS = ThreadpoolController()
 _STAGES = 12
 _PRICES = 5
 _WORK = 3e9
@@ -108,13 +105,13 @@ def level(problem: NormProblem) -> Found:
         point = Iterate(start.root, np.clip(logs, -60, 60).reshape(start.logs.shape))
         return evaluate(problem, point, scale / 1000, scale)
 
-    def objective(logs: Floats) -> tuple[float, Any]:
+    def objective(logs: Floats) -> tuple[float, Floats]:
         value = value_at(logs)
         return value.smooth / scale, value.gradient.logs.ravel() / scale
 
-    options: Any = {"maxfun": max(min(_evaluations(problem), 200), 2)}
-    vector: Any = start.logs.ravel()
-    logs = np.clip(minimize(objective, vector, jac=True, method="L-BFGS-B", options=options).x, -60, 60)
+    logs = np.clip(
+        minimise(objective, start.logs.ravel(), max(min(_evaluations(problem), 200), 2))[0], -60, 60
+    )
     value = value_at(logs)
     return Found(Iterate(start.root, logs.reshape(start.logs.shape)), value.c, value.b, scale)
 
@@ -138,7 +135,7 @@ class _Descent:
         """The lowest point that L-BFGS meets at one softness, and the number of evaluations."""
         met: list[tuple[float, Found]] = []
 
-        def objective(vector: Floats) -> tuple[float, Any]:
+        def objective(vector: Floats) -> tuple[float, Floats]:
             # A wild trial step would overflow the exponentials. The start's value turns it back.
             found, value = self.at(
                 self.coordinates.point(vector) if abs(vector).max() < 150 else start, softness
@@ -147,19 +144,15 @@ class _Descent:
                 met[:] = [(value.smooth, found)]
             return value.smooth / softness, self.coordinates.gradient(found.point, value.gradient) / softness
 
-        def stop_if_enough(intermediate_result: Any) -> None:
-            if met[-1][1].margin > self.enough + softness / 10:
-                raise StopIteration
-
-        limits = {"maxfun": most, "maxls": min(20, most // 3), "maxcor": 30}
-        options: Any = limits | {"ftol": 2e-3 * softness / self.scale, "gtol": 0.03}
-        vector: Any = self.coordinates.vector(start)
-        # SciPy's BLAS and NumPy's take turns here, and the idle threads of each would starve the other.
-        with _THREAD_POOLS.limit(limits=1, user_api="blas"):
-            result = minimize(
-                objective, vector, jac=True, method="L-BFGS-B", callback=stop_if_enough, options=options
-            )
-        return met[-1][1], result.nfev
+        used = minimise(
+            objective,
+            self.coordinates.vector(start),
+            most,
+            least_fall=2e-3 * softness / self.scale,
+            least_slope=0.03,
+            is_enough=lambda _: met[-1][1].margin > self.enough + softness / 10,
+        )[1]
+        return met[-1][1], used
 
 
 def _level_point(problem: NormProblem) -> Iterate:
