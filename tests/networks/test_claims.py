@@ -63,6 +63,20 @@ def test_one_start_must_lie_in_the_box_under_an_amplification_that_varies():
     assert judge(model, "almost-periodic", evidence()).envelope.one_start_within is None
 
 
+def test_that_box_must_also_hold_what_the_jumps_add():
+    def pair(**jump):
+        keys = {"order": 1, "weights": [[0, 0], [0, 0]], "activation": "relu", "behaviour": "x"}
+        impulses = {"every": 0.005, "memory": "restart"} | jump
+        model = fv.CohenGrossberg(amplification="2 + sin(x)", impulses=impulses, **keys)
+        return judge(model, "contracting", evidence())
+
+    # Each stable root of (2 + sin x) x = 200 carries a periodic solution of its own.
+    assert pair(gain=1, add=1).verdict == "unknown"
+    # The box is R = (h/3)/(1 - 1/2), which leaves the second neuron the rate 1 - 4 R.
+    assert just_above(pair(gain=0.5, add=[0.3375, 0]).envelope.one_start_within, F("0.675"))
+    assert pair(gain=0.5, add=[0.3376, 0]).verdict == "unknown"
+
+
 @pytest.mark.parametrize(
     ("claim", "keys", "proved"),
     [

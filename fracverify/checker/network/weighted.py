@@ -16,6 +16,7 @@ import numpy as np
 from fracverify import limits
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.evidence import Evidence
+from fracverify.checker.network.claims import adds
 from fracverify.checker.network.field import Field
 from fracverify.checker.network.witness import Witness
 from fracverify.checker.rule import Ledger, demand
@@ -84,7 +85,7 @@ def max_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> 
         demand(
             has_box, "an amplification that varies with the state needs an invariant box, and none was found"
         )
-        reach = _largest(_drive(field, sums) / margins)
+        reach = max(_largest(_drive(field, sums) / margins), _box_of_the_jumps(field, p, mu, ledger))
         if evidence.flag("wide"):
             # Every larger box is invariant too. This one costs half of the rate that the least would leave.
             loss = _amplification_loss(field, sums, rows, reach)
@@ -189,6 +190,14 @@ def _drive(field: Field, sums: _Sums) -> Rationals:
 
 def _amplification_varies(field: Field) -> bool:
     return any("x" in entry.names for entry in distinct(field.form.amplification))
+
+
+def _box_of_the_jumps(field: Field, p: Rationals, mu: Fraction, ledger: Ledger) -> Fraction:
+    """The least R for which a jump that adds stays in the box V <= R."""
+    if field.form.impulses is None or not adds(field):
+        return Fraction(0)
+    ledger.require("jumps that add keep a box invariant", "mu < 1", mu, "<", 1)
+    return _largest(Bounds.of(map(field.values, field.form.impulses.add)).magnitude / p) / (1 - mu)
 
 
 def _amplification_loss(field: Field, sums: _Sums, rows: _Rows, radius: Fraction) -> Rationals:
