@@ -66,6 +66,10 @@ def own(value: Fraction, rounded: Callable[[Fraction, int], Fraction] = near) ->
     return value if is_short else rounded(value, 9)
 
 
+def outward(span: Interval) -> Interval:
+    return Interval(own(span.lower, down), own(span.upper, up))
+
+
 def _rounded(value: Fraction, digits: int, rounding: str) -> Fraction:
     return Fraction(decimal.Context(digits, rounding).divide(value.numerator, value.denominator))
 

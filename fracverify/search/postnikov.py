@@ -60,6 +60,8 @@ class _Candidate:
     @property
     def evidence(self) -> dict[str, Any]:
         p = self.function.p
+        least = decimal_below(Fraction(0.9995 * self.least), 3)
+        gain = -decimal_below(Fraction(-1.0005 * self.most) / least, 3)
         is_diagonal = np.count_nonzero(p) == len(p)
         tests = [{"T": each.tolist()} for each in self.at_corners or [self.function.multipliers]]
         return {
@@ -68,10 +70,7 @@ class _Candidate:
             "L": self.function.integrals.tolist(),
             **({"corners": tests} if self.at_corners else tests[0]),
             "c": decimal_below(Fraction(0.995 * self.rate), 3),
-            "norm_between": [
-                decimal_below(Fraction(0.9995 * self.least), 3),
-                -decimal_below(Fraction(-1.0005 * self.most), 3),
-            ],
+            "norm_between": [least, least * gain],
         }
 
 

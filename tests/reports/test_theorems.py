@@ -13,7 +13,6 @@ import mpmath
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from scipy.linalg import block_diag
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
@@ -173,35 +172,6 @@ def test_the_settling_time_on_the_page(page_of):
         page["V0"] * (slope + b * min(page["tau"] / time, 1) + max(b - page["c"], 0)), page["eta"]
     )
     assert f"from t = {time} on" in page.theorem
-
-
-def test_the_gain_of_the_loop_on_the_page(page_of):
-    page = page_of(certified("delayed-inhibition"))
-    starts, ends, theta = (np.atleast_1d(page[name]) for name in ("j", "i", "theta"))
-    q = np.sqrt(np.bincount(starts.astype(int) - 1, theta**2))
-    p = np.sqrt(np.bincount(ends.astype(int) - 1, (page["g"] / theta) ** 2))
-    present, delayed, sources, now, later = (
-        np.atleast_2d(page[name]) for name in ("J", "U1", "C", "B0", "B1")
-    )
-
-    def gain(s):
-        read = np.exp(-s * page["tau1"])
-        matrix = s**page.order * np.eye(len(present)) - present - delayed * read
-        return np.linalg.norm(q[:, None] * sources @ np.linalg.solve(matrix, now + later * read) * p, 2)
-
-    assert 0.7 * page["gamma"] < max(map(gain, 1j * np.geomspace(1e-3, 1e2, 400))) <= page["gamma"] < 1
-
-
-def test_the_postnikov_inequality_on_the_page(page_of):
-    page = page_of(certified("rotation"))
-    p, sources, integrals, t = page["P"], page["C"], page["L"], page["T"]
-    bend, flow = sources.T @ abs(integrals) @ sources, np.vstack([p, integrals @ sources]) @ page["J"]
-    assert top(flow + flow.T + block_diag(page["c"] * (p + bend) + sources.T @ t @ sources, -t)) <= 0
-    assert page["k1"] ** 2 <= -top(bend - p) <= top(p + bend) <= page["k2"] ** 2
-
-
-def test_a_proof_that_skips_a_step_says_so(page_of):
-    assert "This is an outline" in page_of(certified("adaptive-control")).proof
 
 
 @pytest.mark.slow

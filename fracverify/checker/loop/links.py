@@ -9,7 +9,7 @@ is in docs/rules/frequency.md.
 import functools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TypeVar
 
@@ -47,6 +47,10 @@ class Link:
     gain: Fraction
     is_static: bool
     """Whether it is what centring leaves of one activation, which does not depend on t."""
+    function: Expr | None = field(default=None, compare=False)
+    """Whose rest it is. None for the varying part of an entry of a matrix."""
+    read: Read | None = field(default=None, compare=False)
+    """Where the function is read, unless it is static."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,8 @@ class Loop:
     links: tuple[Link, ...]
     parts: Enclosures
     """Of the error's own equation."""
+    reads: tuple[Read | None, ...]
+    """Of each of `targets` that is not neutral."""
 
 
 def loop_of(model: Model[Dynamics], *, stated: bool = False, saturated: bool = False) -> Loop:
@@ -95,6 +101,7 @@ class _Builder:
         self._columns: dict[Hashable, list[tuple[Read | None, Bounds]]] = defaultdict(list)
         self._gains: dict[tuple[Row, Hashable], Fraction] = defaultdict(Fraction)
         self._static: set[Hashable] = set()
+        self._origins: dict[Hashable, tuple[Expr, Read | None]] = {}
 
     def add_term(self, term: Term, family: str, system: ErrorSystem | None = None) -> None:
         """With a `system`, the term is in the model's states. Only terms of one family share links."""
@@ -174,10 +181,11 @@ class _Builder:
                 *(_nothing(size, len(targets)) for _ in parts.form.neutral),
             ),
             tuple(
-                Link(sources[row], targets[key], gain, key in self._static)
+                Link(sources[row], targets[key], gain, key in self._static, *self._origins.get(key, ()))
                 for (row, key), gain in gains.items()
             ),
             parts,
+            tuple(reads),
         )
 
     def _add_activation(
@@ -187,10 +195,12 @@ class _Builder:
         span = self._slopes(function)
         if reading.is_fixed and "t" not in function.names:
             self._static.add(key)
+            self._origins[key] = function, None
             self._columns[key].append((reading.read, column))
             self._gains[row, key] = span.radius
         else:
             key = key, reading.read
+            self._origins[key] = function, reading.read
             self._columns[key].append((None, column))
             self._gains[row, key] = (span.radius if reading.is_fixed else span.magnitude) * reading.gain
 

@@ -6,11 +6,12 @@ delayed terms. So V and I^alpha |e|^2 are bounded, and the mean of |e|^2 over [0
 continuous time, one order, constant lags and no impulses. The proof is in docs/rules/control.md.
 """
 
+from dataclasses import dataclass
 from fractions import Fraction
 
 from fracverify.checker.control.forcing import ForcedField
 from fracverify.checker.control.subject import rising_states
-from fracverify.checker.error_system import ErrorSystem, error_system, moving_names, shown
+from fracverify.checker.error_system import error_system, moving_names, shown
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_lasting_drive
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
@@ -32,21 +33,40 @@ _STATEMENT = (
 )
 
 
+@dataclass(frozen=True)
+class Control:
+    """The term -factor gain e in an entry's equation, or with sign(e), and the term rate e^2 or rate |e|."""
+
+    gain: str
+    entry: str
+    kind: str
+    factor: Expr
+    rate: Expr
+
+
+def laws_of(model: Model[Dynamics]) -> dict[str, Expr]:
+    system = error_system(model)
+    names = dict(zip(system.drives, system.drive_names, strict=True))
+    return {names[j]: system.right_sides[j] for j in rising_states(model)}
+
+
+def uncontrolled(model: Model[Dynamics]) -> ForcedField:
+    """With the gains at 0, what is left of the error's equation must be what large gains outweigh."""
+    return ForcedField(model, error_system(model), dict.fromkeys(laws_of(model), ZERO))
+
+
 def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     system, form = error_system(model), model.form
-    names = dict(zip(system.drives, system.drive_names, strict=True))
-    laws = {names[j]: system.right_sides[j] for j in rising_states(model)}
-    demand(bool(laws), "no state is an adaptive gain")
+    demand(bool(rising_states(model)), "no state is an adaptive gain")
     demand(not any("t" in lag.names for lag in form.lags), "the rule needs constant lags")
-    # With the gains at 0, what is left of the error's equation must be what large gains outweigh.
-    field = ForcedField(model, system, dict.fromkeys(laws, ZERO))
+    field = uncontrolled(model)
     field.timing.require_plain()
     demand(
         len({form.orders[j] for j in (*system.responses, *rising_states(model))}) == 1,
         "the rule needs one order",
     )
     slopes = (field.base, field.main, field.delayed)
-    served = _served_entries(model, system, laws)
+    served = {(each.entry, each.kind) for each in controls_of(model)}
     for row, own in enumerate(system.error_names):
         demand(
             bool(slopes) and (own, "linear") in served,
@@ -59,10 +79,9 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     return Finding("proved", _STATEMENT + scope_text(form))
 
 
-def _served_entries(
-    model: Model[Dynamics], system: ErrorSystem, laws: dict[str, Expr]
-) -> set[tuple[str, str]]:
-    """Each entry of the error with the kind of each gain that it has. Every use of a gain must be such."""
+def controls_of(model: Model[Dynamics]) -> list[Control]:
+    """Every use of a gain in the error's equation must be one."""
+    system, laws = error_system(model), laws_of(model)
     controls: dict[str, dict[tuple[str, str], Expr]] = {gain: {} for gain in laws}
     for own, entry in zip(system.error_names, products(system.error, system.right_sides), strict=True):
         for part, factor in _parts(entry).items():
@@ -73,17 +92,15 @@ def _served_entries(
             kinds = [kind for kind, shape in shapes.items() if _parts(Name(gains[0]) * shape) == {part: ONE}]
             demand(bool(kinds), f"the gain in {shown(part)} multiplies neither the entry nor its sign")
             controls[gains[0]][own, kinds[0]] = -factor
-    for gain, law in laws.items():
-        _require_matching_law(model, gain, law, controls[gain])
-    return {key for uses in controls.values() for key in uses}
+    return [each for gain, law in laws.items() for each in _matched(model, gain, law, controls[gain])]
 
 
-def _require_matching_law(
+def _matched(
     model: Model[Dynamics], gain: str, law: Expr, uses: dict[tuple[str, str], Expr]
-) -> None:
+) -> list[Control]:
     """D gain is one positive multiple of the sum of e_i times its controls."""
     found = _parts(law)
-    rates = []
+    controls = []
     for (own, kind), factor in uses.items():
         e = Name(own)
         spellings = (
@@ -92,9 +109,11 @@ def _require_matching_law(
         rate = total([found.pop(next(iter(_parts(each))), number(0)) for each in spellings])
         is_positive = all(value_range(each, model.ranges).lo > 0 for each in (rate, factor))
         demand(is_positive, f"the law of {shown(Name(gain))} does not match its control")
-        rates.append((content(rate), content(factor)))
+        controls.append(Control(gain, own, kind, factor, rate))
+    rates = ((content(each.rate), content(each.factor)) for each in controls)
     ratios = {(rate[0] / factor[0], rate[1], factor[1]) for rate, factor in rates}
     demand(not found and len(ratios) == 1, f"the law of {shown(Name(gain))} does not match its control")
+    return controls
 
 
 def _parts(formula: Expr) -> dict[Expr, Expr]:

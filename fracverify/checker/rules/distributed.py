@@ -48,9 +48,9 @@ def lagged(model: Model[Dynamics]) -> Model[Dynamics]:
         demand(
             all(named.isdisjoint(entry.names) for entry in form.remainder), "an integral enters nonlinearly"
         )
-        for kernel in dict.fromkeys(term.read for term in form.terms if isinstance(term.read, Kernel)):
+        for kernel, sizes in kernel_sizes(model).items():
             mass, lag = Name(f"mass {len(reads) + 1}"), Name(f"reach {len(reads) + 1}")
-            ranges[mass.name], ranges[lag.name], growth = _sizes(kernel, {**model.ranges, "t": at_least(0)})
+            ranges[mass.name], ranges[lag.name], growth = sizes
             # A mass that varies with t must be seen to, as it moves any equilibrium.
             reads[kernel] = (
                 mass + _T * 0 if "t" in kernel.names() else mass,
@@ -66,6 +66,11 @@ def lagged(model: Model[Dynamics]) -> Model[Dynamics]:
         return model.with_form(dataclasses.replace(form, terms=terms, distributed=(), typed=None), ranges)
 
     return model.derived(lagged, built)
+
+
+def kernel_sizes(model: Model[Dynamics]) -> dict[Kernel, tuple[Interval, Interval, Expr | None]]:
+    kernels = dict.fromkeys(term.read for term in model.form.terms if isinstance(term.read, Kernel))
+    return {kernel: _sizes(kernel, {**model.ranges, "t": at_least(0)}) for kernel in kernels}
 
 
 def _sizes(kernel: Kernel, box: _Box) -> tuple[Interval, Interval, Expr | None]:

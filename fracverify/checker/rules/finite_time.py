@@ -89,18 +89,27 @@ class Growth:
     box: Fraction | None
     """If present, V never passes the larger of this and its start."""
 
-    def peak(self, horizon: Fraction | None) -> Fraction:
-        """Up to the horizon, or for ever."""
-        given, schedule = self.inequality, self.timing.schedule
+    @property
+    def level(self) -> Fraction | None:
+        """A bound on V for all time."""
+        given = self.inequality
         found = [] if self.box is None else [max(self.start, self.box)]
         if given.c >= given.b and given.mu <= 1 and (given.c > given.b or not given.sigma):
             found.append(max(self.start, given.sigma / (given.c - given.b) if given.sigma else self.start))
+        return min(found, default=None)
+
+    def peak(self, horizon: Fraction | None) -> Fraction:
+        """Up to the horizon, or for ever."""
+        given, schedule = self.inequality, self.timing.schedule
+        found = [] if self.level is None else [self.level]
         if horizon is None or (found and (self.timing.mixed or min(found) == self.start)):
             demand(bool(found), "V is not proved to stay bounded for ever")
         elif schedule is None:
             found.append(self._risen(self.start, horizon))
         elif self.timing.time == "discrete":
-            found.append(power_up(given.mu, _count(schedule, horizon)) * self._risen(self.start, horizon))
+            found.append(
+                power_up(given.mu, impulse_count(schedule, horizon)) * self._risen(self.start, horizon)
+            )
         elif not found or schedule.gap.lo * MOST_RESTARTS > horizon:
             found.append(self._restarted(schedule, horizon))
         return self.scale * min(found)
@@ -123,7 +132,7 @@ class Growth:
 
     def _restarted(self, schedule: Schedule, horizon: Fraction) -> Fraction:
         """Each stretch starts afresh. The lags may still read what a jump has shrunk."""
-        count, given = _count(schedule, horizon), self.inequality
+        count, given = impulse_count(schedule, horizon), self.inequality
         top = level = self._risen(self.start, Fraction(min(schedule.first.hi, horizon)))
         before = None
         for earlier in range(count):
@@ -139,7 +148,7 @@ class Growth:
         return top
 
 
-def _count(schedule: Schedule, horizon: Fraction) -> int:
+def impulse_count(schedule: Schedule, horizon: Fraction) -> int:
     """The most impulses up to the horizon."""
     if horizon < schedule.first.lower:
         return 0

@@ -11,7 +11,7 @@ from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_real_parts
 from fracverify.checker.network.field import field_of
-from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
+from fracverify.checker.rule import Basis, Finding, Ledger, Rejected, Rule, demand
 from fracverify.checker.rules.controlled import PROOF
 from fracverify.exact.intervals import ZERO, Interval
 from fracverify.expressions.ranges import value_range
@@ -45,17 +45,21 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
         return Finding("refuted", _NO_EXPONENTIAL_RATE.format(state=form.states[fractional[0]]))
     if form.error is None:
         demand(len(fractional) == form.size, "some states have order 1")
-        demand(_moves_at_the_start(model), "`initial` may be an equilibrium")
+        moving_state(model)
         return Finding("refuted", _NO_SETTLING.format(what="distance from an equilibrium"))
-    system = error_system(model)
-    system.require_no_mismatch()
-    error, at_start = system.increments, {**model.ranges, "t": ZERO}
-    apart = (
-        parts.values(order).hi < 1 and 0 not in value_range(start, at_start)
-        for order, start in zip(error.orders, error.initial, strict=True)
-    )
-    demand(any(apart), "no entry of the error has an order below 1 and a start that is not 0")
+    error_system(model).require_no_mismatch()
+    entry_apart(model)
     return Finding("refuted", _NO_SETTLING.format(what="synchronization error"))
+
+
+def entry_apart(model: Model[Dynamics]) -> int:
+    """Of the error, with an order below 1 and a start that is not 0."""
+    error, at_start = error_system(model).increments, {**model.ranges, "t": ZERO}
+    parts = Enclosures(model, model.form)
+    for row, (order, start) in enumerate(zip(error.orders, error.initial, strict=True)):
+        if parts.values(order).hi < 1 and 0 not in value_range(start, at_start):
+            return row
+    raise Rejected("no entry of the error has an order below 1 and a start that is not 0")
 
 
 def _require_power_bound(model: Model[Dynamics]) -> None:
@@ -75,8 +79,8 @@ def _require_power_bound(model: Model[Dynamics]) -> None:
     demand(bool(bounded) and not field.is_steep, "the slopes have no proved bound over time")
 
 
-def _moves_at_the_start(model: Model[Dynamics]) -> bool:
-    """Whether the right side is not 0 at t = 1, where the state has always been at its start."""
+def moving_state(model: Model[Dynamics]) -> tuple[int, Interval]:
+    """With its right side, which is not 0 at t = 1 if the state has always been at its start."""
     form = model.form
     demand(not form.classes, "whether `initial` is an equilibrium depends on the member of the class")
     start = {
@@ -84,9 +88,10 @@ def _moves_at_the_start(model: Model[Dynamics]) -> bool:
         for state, entry in zip(form.states, form.initial, strict=True)
     }
     first = {**model.ranges, "t": Interval.point(1)}
-    return any(
-        0 not in value_range(substitute(entry, start), first) for entry in form.written_out.steady_remainder
-    )
+    for row, entry in enumerate(form.written_out.steady_remainder):
+        if 0 not in (speed := value_range(substitute(entry, start), first)):
+            return row, speed
+    raise Rejected("`initial` may be an equilibrium")
 
 
 RULE = Rule(

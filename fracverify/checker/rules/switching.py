@@ -8,6 +8,8 @@ on its sign. The proof is ours, and is in docs/rules/switching.md.
 """
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from fractions import Fraction
 
 from fracverify.checker import features
 from fracverify.checker.decay.timing import domain
@@ -31,6 +33,22 @@ from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 
+@dataclass(frozen=True)
+class Crossing:
+    """A row's slope in a sign, whose surface is at least `gap` from 0 at the equilibrium."""
+
+    row: int
+    sign: str
+    jump: Interval
+    gap: Fraction
+
+    @property
+    def gain(self) -> Interval:
+        """The range of k."""
+        span = (self.jump * Interval.point(2 / self.gap)).hull(ZERO)
+        return Interval(round_down(span.lower, 9), round_up(span.upper, 9))
+
+
 def continuous_model(
     model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
 ) -> tuple[Model[Dynamics], str, Point | None]:
@@ -44,8 +62,18 @@ def continuous_model(
             rests_at_zero(field_of(switches.free)), "0 is not an equilibrium on every side of the switches"
         )
         return switches.free, claim, Point.origin(model.form.size)
+    point, found = crossings(model, evidence, ledger)
+    rows, ranges = [[row] for row in switches.rows], dict(switches.sides)
+    for each in found:
+        ranges[label := f"{each.sign} in row {each.row + 1}"] = each.gain
+        rows[each.row].append(Name(label) * switches.surfaces[each.sign])
+    return switches.model_with([*map(total, rows)], ranges), "contracting", point
+
+
+def crossings(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> tuple[Point, list[Crossing]]:
+    """The equilibrium, and each sign that can move the right side there."""
     demand(not model.form.classes, "the equilibrium depends on the member of the class")
-    part = evidence.part("equilibrium")
+    switches, part = switches_of(model), evidence.part("equilibrium")
     point = Point(tuple(part.numbers("point", model.form.size)), part.number("within"))
     demand(point.radius >= 0, "a radius is below 0")
     box, whole = _around(model, point)
@@ -55,22 +83,16 @@ def continuous_model(
     equilibrium(
         switches.model_with([substitute(row, sides) for row in switches.rows], open_sides), part, ledger
     )
-    rows, ranges = [], dict(switches.sides)
+    found = []
     for i, row in enumerate(switches.rows):
-        added = []
         for name, jump in _jumps(row, box | switches.sides, whole, switches.sides).items():
             surface, gap = switches.surfaces[name], gaps[name]
             demand(
                 name in sides, f"the equilibrium may lie where {to_text(surface)} = 0, and the field jumps"
             )
             demand(jump.is_finite, "a jump has no bound")
-            gain = (jump * Interval.point(2 / (gap.lower if gap.lo > 0 else -gap.upper))).hull(ZERO)
-            ranges[label := f"{name} in row {i + 1}"] = Interval(
-                round_down(gain.lower, 9), round_up(gain.upper, 9)
-            )
-            added.append(Name(label) * surface)
-        rows.append(total([row, *added]))
-    return switches.model_with(rows, ranges), "contracting", point
+            found.append(Crossing(i, name, jump, gap.lower if gap.lo > 0 else -gap.upper))
+    return point, found
 
 
 def _around(model: Model[Dynamics], point: Point) -> tuple[dict[str, Interval], frozenset[str]]:

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from fracverify.checker.error_system import error_system
 from fracverify.checker.kernel import Outcome, judge
 from fracverify.checker.rules.bounded_drive import drive_model, error_model, reach_of
+from fracverify.expressions.tree import Name
 from fracverify.models.model import Model
-from fracverify.reports.notation import prose
+from fracverify.reports import envelopes
+from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof
 from fracverify.reports.values import own, up
 
@@ -13,18 +16,28 @@ from fracverify.reports.values import own, up
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), outcome.evidence
     drive = judge(drive_model(model), "bounded", evidence["drive"])
-    proof.say("First consider the drive alone. #", prose(drive.statement))
+    assert drive.envelope is not None
+    states = [Name(model.form.states[j]) for j in error_system(model).drives]
+    proof.say(
+        "Step 1. The drive $#$ has an equation of its own. We show that the upper limit of its norm is at "
+        "most $#$.",
+        states,
+        envelopes.printed(drive.envelope, full=True).radius,
+    )
     proof.of(drive)
     reach, earlier = reach_of(drive), set(proof.printed)
+    error = error_model(model, reach)
     proof.say(
-        "So from some time on, each state of the drive is within $#$ of 0. Now consider the error, with "
-        "each of those states as an unknown coefficient in that range, and with 0 as its equilibrium.",
+        "Step 2. So the drive is bounded, and from some time on each of its states is within $#$ of 0. "
+        "Call them $#$. The error's right side is",
         own(reach, up),
+        [Name(name) for name in error.ranges if name not in model.ranges],
     )
-    proof.within(error_model(model, reach), "stable", evidence["error"])
+    proof.show(*(math("G_# = #", i, row) for i, row in enumerate(error.form.field, 1)))
+    proof.say("For now, let the drive's states be any coefficients within that range.")
+    proof.within(error, "stable", evidence["error"])
     proof.say(
-        "Each monomial of the error's equation that holds the drive is of degree 1 in $e$. So before "
-        r"that time $V$ stays bounded, and at all times $D V \le -c V + h$, for a bounded $h$ that "
-        r"vanishes from then on. Hence $V \to 0$."
+        "Step 3. The drive enters $G$ only through terms of degree 1 in $e$. So by Lemma @@polynomial-drive, "
+        r"with the $V$ of step 2, $e \to 0$ from every start."
     )
     proof.printed |= earlier

@@ -3,75 +3,102 @@
 from fractions import Fraction
 from typing import Any
 
-from fracverify.checker.control.subject import Subject, subject_of
-from fracverify.checker.enclosures import may_jump
-from fracverify.checker.error_system import shown
+from fracverify.checker.control.forcing import ForcedField
+from fracverify.checker.control.subject import Subject, drive_field, subject_of
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Ledger
-from fracverify.expressions.tree import total
+from fracverify.expressions.tree import Expr, Name, is_zero, substitute, total
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
 from fracverify.reports import norms
-from fracverify.reports.mathtree import Math
-from fracverify.reports.notation import formula, math
+from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.network import conclude
 from fracverify.reports.values import LARGEST_SHOWN, own, up
 
+_LATE = (
+    "That was for a drive whose history lies in its box. Any other drive is bounded, and stays in the box "
+    "from some time on. Until then, each term that holds it pushes the error outwards by at most a constant "
+    r"times $1 + \|e\|$, over the lags. So Lemma @@late-drive gives the same limit from every start."
+)
+
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     subject, vanishes = pushed_error(proof, model, outcome), CLAIMS[outcome.claim].vanishes
-    if vanishes and subject.field.needs_diagonal:
-        proof.say(r"No $s_i$ is positive, so $r$ adds nothing to the derivative of the norm below.")
+    if subject.field.needs_diagonal:
+        proof.say(
+            "No $s_i$ is positive. So by Lemma @@push, $r$ adds nothing to the derivative of the norm below."
+            if vanishes
+            else r"By Lemma @@push, $r_i$ counts as an input of at most $\max(s_i, 0)$ in modulus."
+        )
     conclude(proof, subject.field, Error.STATED if vanishes else Error.STATE, outcome)
+    if subject.box:
+        proof.say(_LATE)
+    if not subject.is_stated:
+        proof.say(
+            "By that bound a solution that starts with $e = 0$ stays there, so that point is an equilibrium. "
+            "Any other would converge to it, so there is none."
+        )
 
 
 def pushed_error(proof: Proof, model: Model[Any], outcome: Outcome) -> Subject:
-    model = model.about(outcome.claim)
-    subject = subject_of(model, outcome.claim, Evidence(outcome.evidence), ledger := Ledger())
-    field = subject.field
-    error = (Error.STATED if subject.is_stated else Error.FROM_EQUILIBRIUM).value
-    norms.error_system(proof, field, error, forced=True)
-    proof.say(
-        "A bounded factor that switches counts as an entry of these matrices, anywhere within its bounds. "
-        "The push $r$ holds the right side at $e = 0$, and the other terms with no finite slopes. "
-        r"Wherever $e_i \ne 0$,"
-    )
-    pushes = [
-        formula(shown(total(each)))
-        for each in field.split.pushes[: LARGEST_SHOWN * (field.size <= LARGEST_SHOWN)]
-    ]
-    sizes = [own(end, up) if isinstance(end, Fraction) else end for end in field.outward]
-    named = (math("r_# = #", i, push) for i, push in enumerate(pushes, 1) if isinstance(push, Math))
-    if field.needs_diagonal or any(sizes):
-        proof.show(*named, r"r_i \sign e_i \le s_i", math("s = #", sizes))
-    else:
-        proof.show("r_i = 0")
-    proof.printed.update(each for each in outcome.conditions if each.formula in ("s < 0", "s <= 0"))
-    if field.needs_diagonal:
-        proof.say(
-            "The norm below weighs each entry by itself. So it has a subgradient $q$ with the signs of "
-            r"$e$, and $q^\top r \le \sum_i |q_i| s_i$. Thus $r_i$ counts for no more than $s_i$."
-        )
-    if model.form.time == "continuous" and may_jump(model.form):
-        proof.say(
-            "These bounds hold for every value in Filippov's set @filippov. Where $D e$ does not exist, "
-            r"Lemma @@convexity holds in integral form. Applied to $\max(V - B, 0)$, for the bound $B$ "
-            "below, it makes the comparison a case of Gronwall's inequality."
-        )
+    model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
+    subject = subject_of(model, outcome.claim, evidence, ledger := Ledger())
+    if subject.box:
+        _drive_box(proof, model, evidence.part("drive"), subject)
+        proof.printed.update(ledger.conditions)
     if subject.gains:
         proof.say(
-            "An adaptive gain has a nonnegative derivative, so it stays at or above its start. Its "
-            "excess joins $r$."
+            "Each adaptive gain has a nonnegative derivative, so by Lemma @@comparison it never falls below "
+            "its start. Split it into its least start in the statement and a nonnegative excess. The first "
+            "part counts in the matrices below, and in $r$ the gain's name stands for the excess."
         )
-    if subject.box:
-        proof.is_outline = proof.lacks_data = True
-        proof.say(
-            "The bounds on $r$ hold while each state of the drive is at most $#$ in modulus. A max norm "
-            "of the drive, with its own $b$, $c$ and least box $R$, shows that this box is invariant and "
-            "that every drive enters it.",
-            [own(size) for size in subject.box],
-        )
-        proof.conditions(ledger.conditions, "For the drive:")
+    error = "the state minus the point in the statement"
+    split_error(proof, subject.field, Error.STATED.value if subject.is_stated else error)
+    proof.printed.update(each for each in outcome.conditions if each.formula in ("s < 0", "s <= 0"))
     return subject
+
+
+def split_error(proof: Proof, field: ForcedField, error: str) -> None:
+    """The error's equation, and the bounds s on its push."""
+    norms.error_system(proof, field, error, forced=True)
+    if any(name.endswith(" anywhere") for entry in field.form.remainder for name in entry.names):
+        proof.say("A bounded factor that jumps counts as a coefficient, anywhere within its bounds.")
+    pushes = [total(each) for each in field.split.pushes]
+    if all(map(is_zero, pushes)):
+        proof.say("Nothing else is left, so $r = 0$.")
+        return
+    proof.say(
+        "The term $r$ holds the right side at $e = 0$, and the terms with no finite slopes. Wherever "
+        r"$e_i \ne 0$, it has $r_i \sign e_i \le s_i$, for all values of the other variables and of any "
+        "other sign:"
+    )
+    if field.size <= LARGEST_SHOWN:
+        sizes = [own(end, up) if isinstance(end, Fraction) else end for end in field.outward]
+        proof.show(
+            *(math("r_# = #", i, plain(push)) for i, push in enumerate(pushes, 1)), math("s = #", sizes)
+        )
+    else:
+        proof.show(math(r"\max_i s_i = #", own(Fraction(max(field.outward)), up)))
+
+
+def plain(formula: Expr) -> Expr:
+    """Without the marks that keep the names of the error and the drives apart."""
+    return substitute(formula, {name: Name(name.replace("#", "")) for name in formula.names})
+
+
+def _drive_box(proof: Proof, model: Model[Any], evidence: Evidence, subject: Subject) -> None:
+    field = drive_field(model, saturated=evidence.flag("saturated"))
+    proof.say("First we bound the drive, which has an equation of its own.")
+    norms.error_system(proof, field, "its state for now", forced=True)
+    witness = norms.inequality(proof, field, Error.STATE, Evidence({**evidence.data, "norm": "max"}))
+    proof.say(
+        r"As $c > #$, Lemma @@no-rate gives $\limsup V \le R$, and by Lemma @@comparison $V$ never rises "
+        r"above both $R$ and its history. So the box $V \le #$ is invariant, and every drive enters it. In "
+        "that box the states of the drive are at most $#$ in modulus. All bounds below are taken over it.",
+        math("b" if witness.inequality.b else "0"),
+        evidence.number("level"),
+        [own(size, up) for size in subject.box],
+    )
+    proof.printed.clear()

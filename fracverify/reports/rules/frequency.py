@@ -1,57 +1,116 @@
 """A proof by a small gain at every frequency."""
 
+import itertools
+from fractions import Fraction
 from typing import Any
+
+import numpy as np
 
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.loop.claims import loop_for
+from fracverify.checker.loop.gain import Transfer
+from fracverify.checker.loop.links import Loop
+from fracverify.checker.spectra.axis import Cells
+from fracverify.exact.matrices import Rationals, to_floats
+from fracverify.expressions.tree import Name, substitute
 from fracverify.models.claims import CLAIMS
 from fracverify.models.model import Model
+from fracverify.models.terms import Kernel
+from fracverify.reports import loops
+from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed
 from fracverify.reports.rules.spectrum import characteristic_matrix
-from fracverify.reports.values import LARGEST_SHOWN, own, up
+from fracverify.reports.values import up
+from fracverify.search.scalings import first_grid
+
+_POINTS = 2000
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     claim, evidence = outcome.claim, Evidence(outcome.evidence)
     loop = loop_for(model.about(claim), claim, saturated=evidence.flag("saturated"))
-    links, proof.is_outline = loop.links, True
+    scalings, gamma = evidence.positive("scalings", len(loop.links)), outcome.constants["gamma"]
+    loops.centring(
+        proof, loop, "the difference of two solutions" if claim == "stable" else CLAIMS[claim].error.value
+    )
     proof.say(
-        "Let $e$ be #. With each slope and each uncertain entry at its middle, $e$ obeys a linear equation.",
-        "the difference of two solutions" if claim == "stable" else CLAIMS[claim].error.value,
+        "So $e$ obeys the loop @@loop:a, whose links are these rests, "
+        + ("and whose input $d$ is bounded." if claim == "bounded" else "with $d = 0$.")
     )
     characteristic_matrix(proof, loop.linear)
+    if loops.is_shown(loop):
+        _links(proof, loop, scalings)
+    else:
+        proof.lacks_data = True
+        proof.say("The links are too many to print. The certificate gives their scalings.")
+    is_continuous = loop.linear.time == "continuous"
     proof.say(
-        "What is left reads $y = C e$, and acts as an input $v$ through $B(s)$. This is $B_0$ plus each "
-        "$B_k$ times the factor of $U_k$ in $M$. Link $l$ takes entry $j_l$ of $y$ to entry $i_l$ of $v$ "
-        r"with an $L^2$ gain of at most $g_l$, and has the scaling $\theta_l$."
+        r"We apply Lemma @@small-gain. In ball arithmetic, the argument principle shows that $\det M$ has "
+        r"no zero in $\Omega$"
+        + r", and $\sum_k |N_k|$ has a spectral radius below 1"
+        * (is_continuous and any(each.neutral for each in loop.linear.delays))
+        + r". Enclosures on finitely many intervals of $\omega$"
+        + r", with a norm bound for large $\omega$," * is_continuous
+        + " show that for all real $\\omega$ and $s = #$,",
+        math(r"\mathrm{i} \omega" if is_continuous else r"1 - \exp(-\mathrm{i} \omega)"),
     )
-    proof.lacks_data |= max(loop.linear.size, len(links)) > LARGEST_SHOWN
-    if not proof.lacks_data:
-        proof.show(
-            enclosed("C =", loop.sources),
-            *(enclosed(f"B_{{{k}}} =", each) for k, each in enumerate(loop.targets)),
-            math("j = #", [link.source + 1 for link in links]),
-            math("i = #", [link.target + 1 for link in links]),
-            math("g = #", [own(link.gain, up) for link in links]),
-            math(r"\theta = #", evidence.positive("scalings", len(links))),
+    bound = next(each for digits in itertools.count(3) if (each := up(gamma, digits)) < 1)
+    proof.show(math(r"\|Q C M(s)^{-1} B(s) P\| \le \gamma = #", bound), label="gain")
+    proof.printed.update([("gamma", gamma), *(c for c in outcome.conditions if c.formula == "gamma < 1")])
+    if loops.is_shown(loop):
+        proof.say(
+            r"In floating point, and at the middle of any intervals, the left side peaks at about $#$ near "
+            r"$\omega = #$.",
+            *_peak(loop, scalings),
         )
-    edge = r"$\Re s = 0$" if loop.linear.time == "continuous" else "$|s - 1| = 1$"
     proof.say(
-        r"Let $Q$ and $P$ be diagonal, where $Q_{jj}^2$ sums $\theta_l^2$ over the links from $j$, and "
-        r"$P_{ii}^2$ sums $g_l^2/\theta_l^2$ over those to $i$. The checker shows in ball arithmetic that "
-        r"$\det M$ has no zero in the set "
-        rf"$\Omega$ of Lemma @@roots, and that wherever {edge},"
+        r"So $\limsup \|e\|$ is at most a constant that does not depend on the start."
+        if claim == "bounded"
+        else r"So $e \to 0$."
+    )
+    loops.remaining(proof, model, outcome, "small-gain")
+
+
+def _links(proof: Proof, loop: Loop, scalings: Rationals) -> None:
+    proof.say("The links are")
+    ends = [(link.source + 1, link.target + 1, each) for link, each in zip(loop.links, scalings, strict=True)]
+    proof.blocks.append(loops.table(loop, ["j", "i", r"\theta_l"], ends))
+    used = [k for k, each in enumerate(loop.targets) if each.magnitude.any() or not k]
+    proof.say(
+        r"where link $l$ has the gain $g_l$ and the scaling $\theta_l$, and leads from $y_j$ to $v_i$. "
+        "They act through"
     )
     proof.show(
-        r"\|Q C M(s)^{-1} B(s) P\| \le \gamma", proof.value("gamma", outcome.constants["gamma"]), label="gain"
+        "B(s) = " + " + ".join(f"B_{{{k}}} {_factor(loop, k)}" for k in used),
+        enclosed("C =", loop.sources),
+        *(enclosed(f"B_{{{k}}} =", loop.targets[k]) for k in used),
+        *(_transform(k, read) for k, read in enumerate(loop.reads) if isinstance(read, Kernel)),
     )
-    proof.say(
-        "By the Cauchy-Schwarz inequality, the links have a gain of at most 1 from $Q y$ to $P^{-1} v$. "
-        "So by @gain the loop contracts, also in $L^2$ norms that weigh each time by a slow exponential "
-        r"of its distance from $t$. As $M^{-1}$ has a summable kernel, the upper limit of $\|e\|$ is then "
-        "at most a constant times the supremum of any input, and is 0 where there is none."
-        + " The same contraction on constant states gives exactly one equilibrium, unless one is given."
-        * (claim == "stable")
-    )
+
+
+def _factor(loop: Loop, k: int) -> str:
+    if isinstance(loop.reads[k], Kernel):
+        return f"K_{{{k}}}(s)"
+    lag = rf"\tau_{{{k}}}"
+    return (f"(1 - s)^{{{lag}}}" if loop.linear.time == "discrete" else rf"\exp(-s {lag})") * bool(k)
+
+
+def _transform(k: int, kernel: Kernel) -> Math:
+    end = math(r"\infty") if kernel.end in (None, Name("t")) else kernel.end
+    density = substitute(kernel.density, {"s": Name("r")})
+    return math(r"K_#(s) = \int_#^# (#) \exp(-s r) \, \mathrm{d} r", k, kernel.start, end, density)
+
+
+@np.errstate(all="ignore")
+def _peak(loop: Loop, scalings: Rationals) -> tuple[Fraction, Fraction]:
+    transfer, is_discrete = Transfer(loop), loop.linear.time == "discrete"
+    grid = first_grid(transfer)
+    places = np.append(-np.inf, np.linspace(grid.min(), 0 if is_discrete else grid.max() + 1, _POINTS))
+    sets, right = transfer.equations(Cells(places, places))
+    q, p = transfer.weights(to_floats(scalings))
+    responses = transfer.sources.middle @ np.linalg.solve(sets.centres.middle, right.middle)
+    gains = np.linalg.norm(q[:, None] * responses * p, 2, axis=(1, 2))
+    frequency = np.exp(places[gains.argmax()]) * (np.pi if is_discrete else 1)
+    return Fraction(f"{gains.max():.3g}"), Fraction(f"{frequency:.3g}")

@@ -1,0 +1,71 @@
+"""The links that close the loop of the frequency rule, and of a Lur'e-Postnikov function."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fracverify.checker.kernel import Outcome
+from fracverify.checker.loop.claims import has_constant_data, loop_for, rests_at_zero
+from fracverify.checker.loop.links import Link, Loop
+from fracverify.models.model import Model
+from fracverify.models.terms import Kernel, Lag
+from fracverify.reports.document import Tabular, Text
+from fracverify.reports.notation import math, words
+from fracverify.reports.proofs import Proof
+from fracverify.reports.values import LARGEST_SHOWN, outward, own, up
+
+_MOST_LINKS = 2 * LARGEST_SHOWN
+
+
+def is_shown(loop: Loop) -> bool:
+    sizes = (*loop.sources.shape, *loop.targets[0].shape)
+    return max(sizes) <= LARGEST_SHOWN and len(loop.links) <= _MOST_LINKS
+
+
+def centring(proof: Proof, loop: Loop, error: str) -> None:
+    links = loop.links
+    proof.say(
+        "Let $e$ be #. A function with slopes from $a$ to $b$ changes by $(a + b)/2$ times the change of "
+        "its argument, plus a rest of at most $(b - a)/2$ times that change. "
+        + "Where its lag varies in time, the whole change counts as the rest. "
+        * any(each.read not in loop.reads for each in links)
+        + "Likewise, each coefficient that is uncertain or varies, and each slope of any other term, is "
+        "its middle value plus a rest. "
+        * any(each.function is None for each in links)
+        + "A bounded activation counts as a part of the input, with the slope 0. " * loop.parts.saturated,
+        error,
+    )
+
+
+def table(loop: Loop, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Tabular:
+    """Each link's origin and gain, then the caller's columns."""
+    return Tabular(
+        [math("l"), "Rest of", "Slopes", math("g_l"), *map(math, header)],
+        [
+            [
+                math("#", place),
+                *_origin(loop, link),
+                *(math("#", each) for each in (own(link.gain, up), *row)),
+            ]
+            for place, (link, row) in enumerate(zip(loop.links, rows, strict=True), 1)
+        ],
+    )
+
+
+def _origin(loop: Loop, link: Link) -> tuple[Text, Text]:
+    if link.function is None:
+        return "coefficients", ""
+    read = words(" at the lag $#$", link.read.length) if isinstance(link.read, Lag) else ""
+    read = " under a kernel" if isinstance(link.read, Kernel) else read
+    return [math("#", link.function), read], math("#", outward(loop.parts.slopes(link.function)))
+
+
+def remaining(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> None:
+    """What the claim needs besides a loop whose errors die out."""
+    if outcome.claim != "stable":
+        return
+    if rests_at_zero(loop_for(model.about("stable"), "stable")):
+        proof.say("The origin is an equilibrium. Any other would converge to it, so there is none.")
+    elif "equilibrium" in outcome.evidence and not has_constant_data(model.form):
+        proof.say("The right side vanishes at the stated equilibrium. Any other would converge to it.")
+    else:
+        proof.say(f"Lemma @@{lemma} also gives exactly one equilibrium.")

@@ -1,0 +1,80 @@
+"""A proof of synchronization in the mean under adaptive gains."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from fracverify.checker.control.forcing import ForcedField
+from fracverify.checker.kernel import Outcome
+from fracverify.checker.rules.adaptive import Control, controls_of, uncontrolled
+from fracverify.exact.balls import to_fraction
+from fracverify.expressions.tree import Name
+from fracverify.models.claims import Error
+from fracverify.models.model import Model
+from fracverify.reports.document import Tabular, Text
+from fracverify.reports.notation import math
+from fracverify.reports.proofs import Proof
+from fracverify.reports.rules.controlled import plain, split_error
+from fracverify.reports.values import LARGEST_SHOWN, own, up
+
+STATEMENT = (
+    r"From every start, the error $e$ and the gains stay bounded, and the mean of $\|e\|^2$ over $[0, t]$ is "
+    r"$O(t^{-\alpha})$."
+)
+
+
+def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
+    model = model.about(outcome.claim)
+    field, controls = uncontrolled(model), controls_of(model)
+    proof.say(
+        "We apply Lemma @@adaptive-gains. Its $u$ holds all terms of the error's equation in which a gain "
+        "occurs. Each is matched by a term of that gain's law, with one ratio for each gain"
+        + (":" if field.size <= LARGEST_SHOWN else ". They are too many to print.")
+    )
+    if field.size <= LARGEST_SHOWN:
+        proof.blocks.append(
+            Tabular(
+                ["Gain", "Term of the control", "Term of the law", math(r"\kappa")], [*map(_row, controls)]
+            )
+        )
+    proof.say("What is left is $F$. To bound it, leave $u$ out for now.")
+    split_error(proof, field, Error.STATED.value)
+    proof.say(
+        r"So @@adaptive-gains:a holds, with $\max(s_i, 0)$ for $s_i$ and"
+        if any(field.outward)
+        else "So @@adaptive-gains:a holds, with $s = 0$ and"
+    )
+    present, *delayed = (own(each, up) for each in _sizes(field))
+    proof.show(
+        math(
+            r"\ell = \max_i (\sup J_{ii} + \sum_{j \ne i} (\sup |J_{ij}| + \sup |J_{ji}|)/2) \le #", present
+        ),
+        *(math("b_# = #", k, each) for k, each in enumerate(delayed, 1)),
+    )
+    proof.say(
+        r"where $b_k$ bounds the row and column sums of $|U_k S_k|$, and so its spectral norm. "
+        * bool(delayed)
+        + "Each entry with $s_i > 0$ has a gain on its sign. " * (max(field.outward) > 0)
+        + "The lemma gives the statement."
+    )
+
+
+def _row(control: Control) -> list[Text]:
+    gain, entry = plain(Name(control.gain)), plain(Name(control.entry))
+    acts, feeds = ("#", "#^2") if control.kind == "linear" else (r"\sign #", "|#|")
+    return [
+        math("#", gain),
+        math(rf"# \, {acts}", -control.factor * gain, entry),
+        math(rf"# \cdot {feeds}", control.rate, entry),
+        math("#", control.rate / control.factor),
+    ]
+
+
+def _sizes(field: ForcedField) -> list[Fraction]:
+    moduli = np.maximum(*(each.magnitude for each in field.jacobians))
+    own_rates = np.maximum(*(each.diagonal().hi for each in field.jacobians))
+    present = own_rates + (moduli.sum(axis=0) + moduli.sum(axis=1)) / 2 - moduli.diagonal()
+    delayed = (term.product.magnitude for term in field.delayed)
+    sums = (max(*each.sum(axis=0), *each.sum(axis=1)) for each in delayed)
+    return [*map(to_fraction, (max(present), *sums))]
