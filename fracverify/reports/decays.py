@@ -1,142 +1,158 @@
-"""From the scalar inequality for V to a bound on V: a text for each envelope rule."""
+"""From the scalar inequality for V to a bound on V: the numbers for each envelope rule's lemma."""
+
+from dataclasses import dataclass
+from fractions import Fraction
 
 from fracverify.checker.decay.inequality import Decay, Inequality
 from fracverify.checker.decay.rules import decay_of
 from fracverify.checker.decay.timing import Timing
 from fracverify.checker.evidence import Evidence
-from fracverify.checker.rule import Ledger
+from fracverify.checker.rule import Condition, Ledger
+from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, equality
-from fracverify.reports.values import LARGEST_SHOWN
+from fracverify.reports.values import LARGEST_SHOWN, near
+from fracverify.special.enclosures import response_enclosure
 
-_PROFILE = (
-    r"We show $V \le u_r (V_0 E + \sigma/(\lambda u_{\max}))$ by induction, where $r$ counts the steps "
-    r"since the last impulse. The profile $u = #$ starts at $r = 0$, and lies between $u_{\min}$ and "
-    r"$u_{\max}$. A free step has $(1 + c) V \le \mem V + b V^* + \sigma$. Split each past value of $E$ "
-    r"into the present one and a nonnegative rest; those rests mix to $\lambda E$. Let $\mem_u$ bound the "
-    r"mix of the past values of $u$, and $u_{\last}$ its value before an impulse. "
-)
-_RULES = {
-    "comparison": (
-        r"Put $B = V_0 E{radius}$. By the conditions, $D B \ge -c B{forcing}$. Suppose that on some $[0, "
-        r"t_1]$ the maximum $\varepsilon$ of $V - B$ is positive, and is reached at $t$. Then $D V \ge D "
-        r"B$ there, by Lemma @@maximum, while @scalar gives $D V \le D B - {net} \varepsilon$. So $V \le "
-        "B$."
-    ),
-    "finitely-many": (
-        "Between impulses, $V$ stays under any positive multiple of $E$ that it starts under, plus "
-        r"$\sigma/(c - b)$ or more: at a positive maximum of the excess, Lemma @@maximum would contradict "
-        "@scalar. Each of the finitely many impulses multiplies that bound by at most {factor}."
-    ),
-    "runs": (
-        r"At most $m$ impulses come in a row. Let $k_0 = \max(1, \mu)^m$, $k_1 = \max(1, \mu (1 + "
-        r"\lambda))^m$ and $\rho_0 = \sigma/(1 + c - k_0 (1 + b))$. If $V \le V_0 E + \rho_0$ at the free "
-        r"steps so far, then $V \le k_1 V_0 E + k_0 \rho_0$ at all steps so far. The next free step has "
-        r"$(1 + c) V \le \mem V + b V^* + \sigma$, and $\mem E \le (1 + \lambda) E$, so the induction "
-        "goes on."
-    ),
-    "phases": _PROFILE
-    + "The mix is taken with the weights folded by the period. The conditions close the induction.",
-    "ages": _PROFILE
-    + r"All that lies before the last impulse counts as $u_{\max}$. The conditions close the induction.",
-    "bounded-gaps": (
-        "The gaps lie in $[t_1, t_2]$, and the derivative restarts at each impulse $t_k$. At the time "
-        r"$s$ after it, @scalar gives $V \le V(t_k^+) E_c(s) + h \sup (b V^* + \sigma)$, where $h$ bounds "
-        r"the solution of $D y = 1 - c y$ from $y(0) = 0$ up to $t_2$. Let $A \ge \max(1, E_c(t_2))$ and "
-        r"$q \ge \mu \max(E_c(t_1), E_c(t_2))$. Let $K = A/(E(t_2) - h b \kappa)$, or $K = 1$ if $b = 0$ "
-        r"and $\lambda \le c$. By the conditions and Lemma @@decay, induction over the gaps keeps $V$ "
-        "under $V_0 E$ just after each impulse, and under $K V_0 E$ between them, up to a multiple of "
-        r"$\sigma$."
-    ),
-    "long-gaps": (
-        "The gaps are at least $t_1$, and the derivative restarts at each impulse. Over a gap $s$ and "
-        r"its jump, $V$ is multiplied by at most $\mu E_c(s)$, up to a multiple of $\sigma$. So by Lemma "
-        r"@@decay it is enough that $\mu E_c(s) \le E(s)$ for $s \ge t_1$. Both sides fall, so up to the "
-        "time $T$ that is tested on stretches $[s_1, s_2]$. Beyond $T$ it follows from bounds on the two "
-        r"tails. Let $q \ge \max(1, \mu) E_c(t_1)$."
-    ),
-    "no-rate": (
-        "Comparison with a constant keeps $V$ bounded; let $L$ be its upper limit. The times that the "
-        r"lags read tend to infinity, so in the end $V^* \le L + \varepsilon$. Comparison with a slow "
-        r"power law, by Lemmas @@maximum and @@power, then gives $L \le (b (L + \varepsilon) + \sigma)/c$ "
-        r"for every $\varepsilon > 0$. So $L \le \sigma/(c - b)$."
-    ),
+_LEMMAS = {
+    "comparison": "@@halanay-inequality",
+    "finitely-many": "@@finitely-many-impulses",
+    "runs": "@@runs-of-impulses",
+    "phases": "@@periodic-impulses",
+    "ages": "@@ages-of-the-last-impulse",
+    "bounded-gaps": "@@bounded-gaps",
+    "long-gaps": "@@long-gaps",
+    "no-rate": "@@no-rate",
 }
-_RADII = {
-    "bounded-gaps": r" That multiple is $\rho = g \sigma/(1 - g b)$, with $g = h (1 + A \mu/(1 - q))$.",
-    "long-gaps": r" Then $\rho = \max(1, \mu) \sigma/(c (1 - q))$.",
-}
-_JUMPS = {
-    "continuous": (
-        r" A jump with $\mu \le 1$ cannot raise $V - B$, and a restart only raises $D B$, as $B$ falls."
-    ),
-    "discrete": r" No impulse reaches that maximum, since $\mu < 1$ and $\mu B(t - 1) \le B(t)$.",
-}
+_IN_THE_LEMMAS = {"k0": "K0", "k1": "C", "u_max": "U", "u_0": ""}
+"""The checker's names that a lemma has another letter for, or does without."""
+_FORMULAS = {"k1": "C", "u_max": "U", "mem_u": "m_r"}
 
 
-def bound(proof: Proof, given: Inequality, timing: Timing, evidence: Evidence) -> Decay:
-    """After the display `scalar`."""
+def bound(proof: Proof, given: Inequality, timing: Timing, evidence: Evidence, lemma: str = "") -> Decay:
+    """After the display `scalar`. It labels the result `bound`. A `lemma` replaces the rule's own."""
     rate, decay = decay_of(given, timing, evidence, ledger := Ledger(), slow=True)
-    rule, schedule, facts = evidence.text("rule"), timing.schedule, []
+    rule = evidence.text("rule")
+    facts = _decay_function(proof, given, timing, rate, decay) if rate else []
+    lemma = lemma or ("@@finitely-many-kept-jumps" if timing.keeps else _LEMMAS[rule])
+    zero = ["b"] * (not given.b) + [r"\sigma"] * (not given.sigma)
+    proof.say(f"We apply Lemma {lemma}, with " + (f"${' = '.join(zero)} = 0$ and" if zero else "the numbers"))
+    named = {_IN_THE_LEMMAS.get(name, name): value for name, value in ledger.constants.items()}
+    new = {name: value for name, value in named.items() if name and (name, value) not in proof.printed}
+    proof.printed.update(ledger.constants.items())
+    case = _Case(proof, given, timing, evidence, rate, ledger)
+    proof.show(*(proof.value(name, value) for name, value in new.items()), *facts, *case.numbers(rule))
+    proof.conditions(map(_reworded, ledger.conditions), "Its conditions hold:")
+    proof.printed.update(ledger.conditions)
+    case.remarks(rule)
+    if not rate:
+        proof.say(r"So $\limsup V \le \sigma/(c - b)$." if given.sigma else "So $V$ tends to 0.")
+        return decay
+    proof.say("Hence")
+    radius = [proof.value("rho", decay.radius)] * bool(decay.radius)
+    inequality = r"V(t) \le C V_0 E(t)" + r" + \rho" * bool(radius)
+    proof.show(inequality, proof.value("C", decay.gain), *radius, label="bound")
+    return decay
+
+
+def _decay_function(
+    proof: Proof, given: Inequality, timing: Timing, rate: Fraction, decay: Decay
+) -> list[Math]:
+    """Says what E is, and gives its values that the conditions use."""
     start = "Let $V_0$ be the supremum of $V$ over the history. " if given.b else "Let $V_0 = V(0)$. "
     if decay.power:
         proof.say(
-            start
-            + r"Let $E(t) = (1 + t/T)^{-\beta}$, and $E = 1$ before 0. With $T$ as below, Lemma @@power "
-            r"gives $D E \ge -\lambda E$ at every order of the model."
-            + r" Each lag reads a time from $q t - \tau$ on, so $E^* \le \kappa E$ with $\kappa = ((1 + "
-            r"\tau/T)/q)^\beta$." * bool(given.b)
-        )
-    elif rate:
-        proof.say(
-            start
-            + r"Let $E = E_\lambda$, which falls to 0 by Lemma @@decay."
-            + r" No lag exceeds $\tau$, so with $E = 1$ before 0 that lemma gives $E^* \le \kappa E$ for "
-            r"$\kappa = 1/E(\tau)$."
+            start + r"Let $E(t) = (1 + t/T)^{-\beta}$, where $\nu T^{-\alpha} \le \lambda$ and $\beta \le "
+            r"\alpha$ at "
+            r"every order of the model. By Lemma @@power this is a decay function with the rate $\lambda$."
+            + r" Each lag reads a time from $q t - \tau$ on, so $\kappa = ((1 + \tau/T)/q)^\beta$."
             * bool(given.b)
-            + " Each condition is tested at the worst order in its range." * (not timing.order.is_point)
         )
-        facts = [equality(math(r"E(\tau)"), timing.decay(rate, timing.lag).lower)] * bool(given.b)
-    text = _RULES[rule]
-    if rule == "comparison":
-        net = "(c - b)" if given.b else "c"
-        forcing = " + b B^*" * bool(given.b) + r" + \sigma" * bool(given.sigma)
-        text = text.format(radius=rf" + \sigma/{net}" * bool(given.sigma), forcing=forcing, net=net)
-        text += _JUMPS[timing.time] * bool(schedule)
-    else:
-        grown = r"\max(1, \mu (1 + \lambda))" if timing.time == "discrete" else r"\max(1, \mu)"
-        text = text.replace("{factor}", r"$1 + \mu$" if timing.keeps else f"${grown}$")
-        text += _RADII.get(rule, "") * bool(given.sigma)
-        text += " Here $b = 0$." * (not given.b and rule != "long-gaps") + r" Here $\sigma = 0$." * (
-            not given.sigma
+        return []
+    proof.say(
+        start
+        + r"Let $E = E_\lambda$, which by Lemma @@decay is a decay function with the rate $\lambda$."
+        + r" No lag exceeds $\tau$, so that lemma gives the lag cost $\kappa = 1/E(\tau)$." * bool(given.b)
+        + " Each value of $E$ below is the worst over the range of the order." * (not timing.order.is_point)
+    )
+    return [equality(math(r"E(\tau)"), timing.decay(rate, timing.lag).lower)] * bool(given.b)
+
+
+def _reworded(condition: Condition) -> Condition:
+    text = condition.formula
+    for name, letter in _FORMULAS.items():
+        text = text.replace(name, letter)
+    return Condition(condition.meaning, text, condition.left, condition.relation, condition.right)
+
+
+@dataclass(frozen=True)
+class _Case:
+    """What a lemma needs to know of the impulses, beyond the checker's constants."""
+
+    proof: Proof
+    given: Inequality
+    timing: Timing
+    evidence: Evidence
+    rate: Fraction
+    ledger: Ledger
+
+    def numbers(self, rule: str) -> list[Math]:
+        if (schedule := self.timing.schedule) is None:
+            return []
+        if rule == "finitely-many":
+            return [math("N = #", schedule.count)]
+        if rule == "bounded-gaps":
+            longest = schedule.gap.upper
+            kept = equality(math("E(t_2)"), self.timing.decay(self.rate, longest).lower)
+            return [kept, equality(math("E_c(t_2)"), self.timing.decay(self.given.c, longest).upper)]
+        if rule not in ("phases", "ages"):
+            return []
+        profile = self.evidence.numbers("profile")
+        self.proof.lacks_data |= len(profile) > LARGEST_SHOWN
+        times = (
+            [math("f = #", schedule.first)]
+            if rule == "phases"
+            else [math("t_1 = #", schedule.gap.lo), math("t_2 = #", schedule.gap.hi)]
         )
-        text = text.replace(r"$b = 0$. Here $\sigma = 0$", r"$b = \sigma = 0$").replace(
-            r" - h b \kappa" * (not given.b), ""
-        )
-    if (
-        schedule
-        and rule in ("phases", "ages", "bounded-gaps", "long-gaps")
-        and not schedule.gap.covers(schedule.first)
-    ):
-        text += (
-            " The first impulse may come after a gap unlike the others, which the constants below allow for."
-        )
-        proof.is_outline = True
-    proof.is_outline |= rule == "long-gaps" or timing.keeps
-    profile = evidence.numbers("profile") if "profile" in evidence else []
-    proof.is_outline |= len(profile) > LARGEST_SHOWN
-    proof.say(text, profile)
-    proof.say("The numbers are")
-    new = {name: value for name, value in ledger.constants.items() if (name, value) not in proof.printed}
-    proof.show(*(proof.value(name, value) for name, value in new.items()), *facts)
-    proof.conditions(ledger.conditions, "and the conditions are:")
-    if rate:
-        proof.say("Hence")
-        radius = [proof.value("rho", decay.radius)] * bool(decay.radius)
-        proof.show(
-            r"V(t) \le C V_0 E(t)" + r" + \rho" * bool(radius),
-            proof.value("C", decay.gain),
-            *radius,
-            label="bound",
-        )
-    return decay
+        return [math("n = #", len(profile)), *times, math("u = #", profile)]
+
+    def remarks(self, rule: str) -> None:
+        proof, schedule = self.proof, self.timing.schedule
+        if schedule is None:
+            return
+        if rule in ("phases", "ages"):
+            proof.say(r"Here $u_{\last}$ is the largest $u_r$ that can come before an impulse.")
+        if rule in ("ages", "long-gaps") and schedule.first.lo < schedule.gap.lo:
+            proof.say("The first impulse may come before $t_1$, which costs the factor in that lemma.")
+        if rule == "long-gaps":
+            self._tails()
+        if rule == "bounded-gaps" and not schedule.gap.covers(schedule.first):
+            first, c = schedule.first.upper, self.given.c
+            proof.say("The first impulse comes by the time $f$, so Lemma @@first-gap widens the bound, with")
+            proof.show(
+                math("f = #", first),
+                equality(math("A_0"), max(Fraction(1), self.timing.decay(c, first).upper)),
+                equality(math("h_0"), response_enclosure(self.timing.order, c, first).upper),
+                equality(math("E(f)"), self.timing.decay(self.rate, first).lower),
+            )
+
+    def _tails(self) -> None:
+        constants = self.ledger.constants
+        opening = r"It remains to show $\mu E_c(s) \le E(s)$ for $s \ge t_1$. "
+        if self.given.mu <= 1:
+            self.proof.say(opening + r"We may raise $\mu$ to 1, and then this follows from $\lambda \le c$.")
+        elif self.timing.order.lo == 1:
+            self.proof.say(
+                opening + r"At order 1, $E_c/E$ does not rise, so the test at $s = t_1$ is enough."
+            )
+        else:
+            covered = (
+                r" Both sides fall, so before $T$ it follows from $\mu E_c(s_1) \le E(s_2)$ on stretches "
+                "$[s_1, s_2]$ that cover $[t_1, T]$. The tightest of them is shown above."
+            )
+            self.proof.say(
+                opening
+                + r"From $T \approx #$ on, Lemma @@ordered-tails gives it."
+                + covered * ("s1" in constants),
+                near(constants["T"]),
+            )

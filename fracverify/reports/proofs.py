@@ -22,10 +22,6 @@ from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.values import down, grid, near, own, symbol, typeset, up
 
 MOST_ROWS = 30
-_ENCLOSED = (
-    "An equilibrium that is not exact lies within $r$ of its stated point. There Newton's map has the "
-    r"Lipschitz constant $\kappa$, and moves that point by at most `step`."
-)
 _MARK = r"@+\w+(?:-\w+)*(?::\w+)?"
 _RELATIONS = {"<": "<", "<=": r"\le", "==": "=", ">=": r"\ge", ">": ">"}
 
@@ -53,11 +49,10 @@ class Proof:
                 OUTLINES.get(rule, "The argument is that of the rule # in fracverify's manual."), Code(rule)
             )
         self.constants(outcome.constants)
-        is_enclosed = any(
-            each.formula == "kappa < 1" and each not in self.printed for each in outcome.conditions
-        )
-        if is_enclosed:
-            self.say(_ENCLOSED)
+        newton = [each for each in outcome.conditions if each.meaning.startswith("Newton's map")]
+        self.printed.update(newton)
+        if newton and "krawczyk-test" not in self.lemmas.used:
+            self.say("An equilibrium that is not exact is enclosed by Lemma @@krawczyk-test.")
         self.conditions(outcome.conditions, "The checker also verifies:")
 
     def within(self, model: Model[Any], claim: str, evidence: Mapping[str, Any]) -> None:

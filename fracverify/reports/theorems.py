@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from fracverify import plugins
 from fracverify.checker.certificate import Result
 from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome
@@ -67,9 +68,14 @@ class Paper:
         opening: Text = ["Consider the model ", named, ranges, ". "]
         if outcome.verdict == "refuted":
             opening = [opening, f"The claim “{outcome.claim}” is false. "]
-        yield Paragraph(
-            [opening, prose(results.statement(outcome, full=True)), " Moreover," * bool(outcome.envelope)]
+        rule = outcome.evidence["rule"]
+        own = (
+            vars(plugins.load("reports.rules", rule)).get("statement")
+            if rule in plugins.names("reports.rules")
+            else None
         )
+        text = own(model, outcome) if own else prose(results.statement(outcome, full=True))
+        yield Paragraph([opening, text, " Moreover," * bool(outcome.envelope)])
         if "`initial`" in outcome.statement and isinstance(form := model.about(outcome.claim).form, Dynamics):
             yield Paragraph(
                 words("That start, or history, is $# = #$.", [*map(Name, form.states)], form.initial)

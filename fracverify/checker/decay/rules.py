@@ -11,7 +11,7 @@ from fracverify.checker.decay.timing import Timing
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Basis, Ledger, demand
 
-_WRITTEN = "a written proof in docs/rules/networks.md"
+_WRITTEN = "a written proof in docs/rules/envelopes.md"
 SLOW_PROOF = "a written proof in docs/rules/power-laws.md"
 _MACHINE = "a machine proof in proofs/rules"
 _MIXED = f"{_WRITTEN}, whose discrete induction step has {_MACHINE}"

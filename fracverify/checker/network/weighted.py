@@ -174,6 +174,10 @@ class _Sums:
         return np.asarray(Scaled.around(self.p, self.p).hi)
 
 
+def rows_of(field: Field, p: Rationals) -> _Rows:
+    return _rows(field, _Sums(p, rounded=False))
+
+
 def _rows(field: Field, sums: _Sums) -> _Rows:
     own = -np.maximum(*(jacobian.diagonal().hi for jacobian in field.jacobians))
     delayed = sum((sums.absolute(coupling.product) for coupling in field.delayed), zeros(field.size))

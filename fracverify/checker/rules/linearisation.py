@@ -1,7 +1,7 @@
 """`locally-stable`, proved or refuted by the characteristic roots of the linearisation.
 
 The field is smooth at the equilibrium and free of t. The delays are constant, distributed or neutral, or
-there are periodic restarts. The proofs are Theorems 3 and 4 of docs/rules/roots.md.
+there are periodic restarts. The proofs are in docs/rules/roots.md.
 """
 
 import dataclasses

@@ -1,7 +1,7 @@
 """Starts as near as one likes to an unstable equilibrium leave a fixed ball around it.
 
-The field is smooth there and free of t, and its linearisation has an unstable root. The proof is Theorem 4
-of docs/rules/roots.md.
+The field is smooth there and free of t, and its linearisation has an unstable root. The proof is in
+docs/rules/roots.md.
 """
 
 from typing import Any

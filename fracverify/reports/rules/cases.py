@@ -16,13 +16,20 @@ _MOST_PARTS = 4
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     cases = list(_leaves(model, Evidence(outcome.evidence)))
-    proof.say(
-        f"The ranges are cut into {len(cases)} parts, each with a proof of its own."
-        + " The bound in the statement is the weakest of theirs." * (outcome.envelope is not None)
-        + " The first follows, and the certificate holds the others." * (len(cases) > _MOST_PARTS)
+    shown = (
+        cases
+        if len(cases) <= _MOST_PARTS
+        else [*{each.text("rule"): (part, each) for part, each in reversed(cases)}.values()]
     )
-    proof.is_outline |= len(cases) > _MOST_PARTS
-    for place, (part, evidence) in enumerate(cases if len(cases) <= _MOST_PARTS else cases[:1], 1):
+    proof.say(
+        f"Each range is a constant, so we may cut the ranges into {len(cases)} parts, and prove each by "
+        f"itself."
+        + " The bound in the statement is the weakest of theirs."
+        * (outcome.envelope is not None)
+        + " One proof of each kind follows. The others differ only in their numbers, which the "
+        "certificate holds." * (len(shown) < len(cases))
+    )
+    for place, (part, evidence) in enumerate(shown, 1):
         cut = [
             math(r"# \in #", symbol(name), span)
             for name, span in part.ranges.items()

@@ -13,8 +13,11 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         proof.say("What is not stable is not exponentially stable.")
     elif "starts afresh" in outcome.statement:
         proof.say(
-            "After each period the solution is again one that starts at 0. The bound is below its start "
-            "at some multiple of the period, so it repeats from there, and the decay is exponential."
+            "The model starts afresh with each period, so by Lemma @@repeating-bound the decay is "
+            "exponential."
         )
     else:
-        proof.say("At order 1 this decay is exponential.")
+        proof.say(
+            r"At order 1, $E_\lambda$ is an exponential, and so is each mode of a linear equation with no "
+            r"lags."
+        )

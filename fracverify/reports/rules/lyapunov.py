@@ -1,116 +1,194 @@
 """A proof by a convex Lyapunov function."""
 
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
-from fracverify.checker.lyapunov.conclusion import for_the_norm
+from fracverify.checker.lyapunov.argument import Argument
+from fracverify.checker.lyapunov.conclusion import bound_of, for_the_norm
+from fracverify.checker.lyapunov.strict import Descent
 from fracverify.checker.lyapunov.subject import argument_of
 from fracverify.checker.rule import Ledger
 from fracverify.checker.rules.lyapunov import timing_for
+from fracverify.exact.intervals import Interval
+from fracverify.expressions.polynomials import Polynomial
+from fracverify.expressions.printing import to_text
+from fracverify.expressions.tree import Expr, Name, substitute
 from fracverify.models.claims import CLAIMS
 from fracverify.models.model import Model
 from fracverify.reports import decays
+from fracverify.reports.equilibria import located
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math
 from fracverify.reports.proofs import Proof, equality
+from fracverify.reports.values import down, own, up
 
-_STRICT = (
-    r"The checker decides that $\nabla V \cdot D e < 0$ wherever $e \ne 0$ and no delayed value of $V$ is "
-    "above the present one. By Lemmas @@convexity and @@maximum, $V$ never passes its supremum over the "
-    r"history. Suppose that its upper limit $L$ were positive. By compactness there are $\delta, \eta > "
-    r"0$ such that, in the end, $D V \le -\eta$ wherever $V \ge L - \delta$. Then $V$ stays under $L - "
-    r"\delta$ plus a slow power law, by Lemma @@power, which is a contradiction. So $V \to 0$."
-)
-_SLOW = (
-    "The checker decides that $V$ falls at least as its power $p = #$, with $c = #$, as stated below. By "
-    "Lemmas @@convexity and @@maximum, a multiple of a power law as in Lemma @@power then bounds $V$."
-)
-_RAZUMIKHIN = (
-    r"Let $E = E_\lambda$, and let no lag exceed $\tau$. Suppose that the norm $\sqrt{V}$ first meets a "
-    r"multiple of $E$ that starts above its history. By Lemma @@decay, $V^* \le V/E(\tau)^2$ there. So by "
-    r"the condition below $D \sqrt{V} < -\lambda \sqrt{V}$, against Lemma @@maximum. Hence $V \le V_0 "
-    "E^2$, where $V_0$ is the supremum of $V$ over the history."
-)
+_LONGEST_FIELD = 400
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
     argument = argument_of(model, outcome.claim, evidence, Ledger())
-    error = "the state minus the centre named above, if any" if outcome.claim == "bounded" else ""
+    error = CLAIMS[outcome.claim].error.value
     if is_by_pairs := outcome.claim == "stable" and "point" not in evidence:
         error = "the difference of two solutions"
+    elif "within" in evidence:
+        located(proof, evidence)
+        error = "the state minus that equilibrium"
+    elif outcome.claim == "bounded":
+        error = "the state minus the centre named above, if any"
     function = formula(argument.text)
     proof.say(
-        "Let $e$ be #. The following function is convex where it is finite, and positive except at $e = 0$."
-        + " In it each state stands for its entry of $e$." * (argument.of_the_state is None),
-        error or CLAIMS[outcome.claim].error.value,
+        "Let $e$ be #. The following function is convex where it is finite, and least at $e = 0$ alone."
+        + (
+            " In it each state stands for its entry of $e$."
+            if argument.of_the_state is None
+            else " We subtract its least value."
+        ),
+        error,
     )
     proof.show(math("V = #", function if isinstance(function, Math) else argument.text))
-    if "strict" not in evidence:
-        _proportionally(proof, model, evidence, is_quadratic=argument.is_quadratic)
-    elif "p" in (strict := evidence.part("strict")):
-        proof.is_outline = True
-        proof.say(_SLOW, strict.number("p"), strict.number("c"))
+    if "strict" in evidence:
+        _strictly(proof, argument, evidence.part("strict"))
     else:
-        proof.say(_STRICT)
+        _proportionally(proof, argument, evidence)
     if "least" in evidence:
         proof.say(
-            r"Since $m \|e\|^# \le V \le M \|e\|^#$, a bound on $V$ is one on $\|e\|$.",
+            r"A bound on $V$ is one on $\|e\|$, since $m \|e\|^# \le V \le M \|e\|^#$ with",
             *[2 if argument.is_quadratic else evidence.number("degree")] * 2,
         )
         proof.show(proof.value("m", evidence.number("least")), proof.value("M", evidence.number("most")))
     if argument.local is not None:
         proof.say(
-            "All this is decided on the set where $V$ is at most the level $#$. From the starts in the "
-            "statement the bound, whose gain for $V$ is $K$, keeps $V$ below that level. So no solution "
-            "leaves the set.",
+            r"All this is decided on the set $V \le L = #$, on which the entries of $e$ are at most $#$ in "
+            "modulus. The starts in the statement have $K V_0 < L$, where $K$ is the gain of the bound on "
+            "$V$. "
+            "So by Lemma @@sublevel-set their solutions stay in that set.",
             argument.local.level,
+            list(argument.local.reach),
         )
     if is_by_pairs:
         proof.say(
-            "As $b < c$, the right side is strongly monotone on constant states, so it has exactly one zero."
+            r"As $b < c$, Lemma @@one-equilibrium for the norm $\sqrt{V}$ gives exactly one equilibrium."
         )
-    inequalities = [
-        each for each in outcome.conditions if each.formula.startswith(("D(V) <= -c*V", "V(G*e)"))
-    ]
-    proof.printed.update(inequalities if "strict" not in evidence else ())
-    proof.constants(outcome.constants)
-    proof.conditions(
-        [each for each in outcome.conditions if "Newton" not in each.meaning],
-        "The checker decides these by exact semidefinite tests, or with the solver z3:",
+    proof.say(
+        "The checker decides each of these inequalities by an exact semidefinite test, or with the solver z3."
+    )
+    proof.printed.update(
+        each
+        for each in outcome.conditions
+        if each.left is None or each.formula in ("0 < m", "m <= M", "b < c")
     )
 
 
-def _proportionally(proof: Proof, model: Model[Any], evidence: Evidence, *, is_quadratic: bool) -> None:
-    timing, decay = timing_for(model), evidence.part("decay")
-    mu = evidence.number("mu") if timing.schedule else Fraction(0)
-    given = Inequality(
-        evidence.number("c"), sum(evidence.numbers("b"), Fraction(0)), evidence.number("sigma"), mu
+def _strictly(proof: Proof, argument: Argument, evidence: Evidence) -> None:
+    descent = Descent(argument)
+    _field(proof, argument, descent.field, descent.flow, descent.unknowns)
+    impulses = " No impulse raises $V$." * bool(argument.model.form.impulses)
+    if "p" not in evidence:
+        proof.say(
+            r"The gradient of $V$ times $D e$ is negative as @@strict-descent:a asks."
+            + impulses
+            + " So by Lemma "
+            r"@@strict-descent, $V$ never passes its start, and $e \to 0$."
+        )
+        return
+    proof.say(r"The gradient of $V$ times $D e$ is at most the right side below. So by Lemma @@convexity,")
+    proof.show(
+        r"D V \le -c V^p" + "/(1 + V)^{p - 1}" * evidence.flag("damped"),
+        *(proof.value(name, evidence.number(name)) for name in "cp"),
     )
     proof.say(
-        "Bound each coefficient by its range and each other function by its sector, so that $D e$ is a "
-        r"polynomial. The checker decides that $\nabla V \cdot D e$ is at most the right side below, for "
-        "all errors and all such values. So by Lemma @@convexity,"
+        impulses.strip()
+        + " Lemma @@slow-decay now bounds $V$ by a power law. For the bound in the statement, "
+        "take as $V_1$ the upper bound on $V$ at the distance of the offset."
+    )
+
+
+def _field(
+    proof: Proof,
+    argument: Argument,
+    field: Sequence[Expr],
+    flow: Polynomial,
+    unknowns: Mapping[str, Interval],
+) -> None:
+    """D e and the gradient of V times it, if they are short."""
+    formulas = [*field, flow.to_expr()]
+    if sum(len(to_text(each)) for each in formulas) > _LONGEST_FIELD:
+        proof.say("The right side of $D e$ follows from the model, and is too long to print.")
+        return
+    used = [name for name in unknowns if any(name in each.names for each in formulas)]
+    names: dict[str, Expr] = {
+        name: Name(f"theta_{k}") for k, name in enumerate(used, 1) if not name.isidentifier()
+    }
+    others = sorted({name for each in formulas for name in each.names if name.startswith("the other ")})
+    names |= {name: Name(f"{name.removeprefix('the other ')}_hat") for name in others}
+    *rows, product = (substitute(each, names) for each in formulas)
+    proof.say(
+        "With each state standing for its entry of $e$"
+        + ", and a hat for the other solution" * bool(others)
+        + ","
+    )
+    proof.show(
+        *(
+            math("D # = #", Name(state), row)
+            for state, row in zip(argument.model.form.states, rows, strict=True)
+        ),
+        math(r"\nabla V^\top D e = #", product),
+        *(math(r"# \in #", names.get(name, Name(name)), _outwards(unknowns[name])) for name in used),
+    )
+
+
+def _outwards(span: Interval) -> Interval:
+    low, high = (
+        own(end, how) if isinstance(end, Fraction) else end for end, how in ((span.lo, down), (span.hi, up))
+    )
+    return Interval(low, high)
+
+
+def _proportionally(proof: Proof, argument: Argument, evidence: Evidence) -> None:
+    timing, decay = timing_for(argument.model), evidence.part("decay")
+    mu = evidence.number("mu") if timing.schedule else Fraction(0)
+    gains = evidence.numbers("b")
+    given = Inequality(evidence.number("c"), sum(gains, Fraction(0)), evidence.number("sigma"), mu)
+    proof.say(
+        "Bound each coefficient by its range, and the change of each other function by its slopes, so that "
+        "$D e$ is a polynomial in $e$ and in unknowns that lie in intervals."
+    )
+    _field(
+        proof,
+        argument,
+        [each.to_expr() for each in argument.field],
+        argument.flow,
+        argument.relaxation.unknowns,
+    )
+    proof.say(
+        "For all errors and all values of the unknowns, @@lyapunov-function:a holds"
+        + ", with $b_j = #$ for the lags in turn" * (len(gains) > 1)
+        + ". So by Lemma @@lyapunov-function,",
+        gains,
     )
     scalar = r"D V \le -c V" + " + b V^*" * bool(given.b) + r" + \sigma" * bool(given.sigma)
     numbers = [proof.value(name, value) for name, value in vars(given).items() if value or name == "c"]
     proof.show(scalar, *[r"V(t_k^+) \le \mu V(t_k^-)"] * bool(timing.schedule), *numbers, label="scalar")
-    if given.b:
-        proof.say("where $V^*$ is the supremum of $V$ over the times that the lags read.")
     if decay.text("rule") == "razumikhin":
-        proof.say(_RAZUMIKHIN)
+        bound_of(given, timing, decay, ledger := Ledger(), as_norm=True)
+        proof.say(r"Lemma @@razumikhin-bound gives $V \le V_0 E^2$ for $E = E_\lambda$, where")
+        proof.constants(ledger.constants)
         proof.show(equality(math(r"E(\tau)"), timing.decay(decay.number("rate"), timing.lag).lower))
+        proof.conditions(ledger.conditions, "since its condition holds:")
         return
-    if is_quadratic and (norm := for_the_norm(given)):
+    if argument.is_quadratic and (norm := for_the_norm(given)):
         excess = r"\max(\sqrt{V} - \sqrt{\sigma/c}, 0)" if given.sigma else r"\sqrt{V}"
         proof.say(
-            f"The function ${excess}$ is convex too. It obeys @scalar with no constant term, half of $c$, "
-            f"and the root "
-            r"of any $\mu$. Up to the bound $C V_0 E$ below, the letters stand for that function and its "
-            "constants."
+            f"By Lemma @@root-of-a-quadratic-function, ${excess}$ obeys @scalar with no constant term, "
+            f"half of "
+            r"$c$, and the root of any $\mu$. Up to the bound $C V_0 E$ below, the letters stand for that "
+            r"function "
+            "and its constants."
         )
         given = norm
     decays.bound(proof, given, timing, decay)

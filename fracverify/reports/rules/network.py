@@ -1,66 +1,100 @@
 """A proof by a norm and an envelope rule."""
 
+from fractions import Fraction
 from typing import Any
 
+from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.network.claims import adds, rests_at_zero
 from fracverify.checker.network.field import Field
-from fracverify.checker.rules.network import field_for
+from fracverify.checker.network.witness import Witness
+from fracverify.checker.rule import Ledger
+from fracverify.checker.rules.network import field_for, witness_of
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
 from fracverify.reports import decays, norms
-from fracverify.reports.proofs import Proof
-
-_ALMOST_PERIODIC = (
-    "Solutions that start ever earlier stay in one bounded set, and by this estimate converge to a "
-    "solution on the whole axis. The same estimate bounds its shifts by those of the data, so it is "
-    "almost periodic. Its past acts like a start that is farther away, by the offset in the statement."
-)
+from fracverify.reports.equilibria import located
+from fracverify.reports.notation import math
+from fracverify.reports.proofs import Proof, equality
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
-    claim, evidence = outcome.claim, Evidence(outcome.evidence)
-    field, error = (
-        field_for(model.about(claim), claim, saturated=evidence.flag("saturated")),
-        CLAIMS[claim].error,
-    )
-    norms.error_system(proof, field, error.value, forced=error is Error.STATE)
-    kicks = claim == "bounded" and adds(field)
-    conclude(proof, field, error, outcome, kicks=kicks)
-    if kicks:
-        proof.say(
-            "Each jump adds at most $h$ to $V$. That part of $V$ does not grow between impulses, and "
-            r"from one to the next it shrinks by the factor $q$: this is $\mu$, times $E_c$ of the "
-            "shortest gap in continuous time with one order and no lags. So it adds at most $h/(1 - q)$, "
-            "where"
-        )
-    if claim == "almost-periodic":
-        proof.is_outline = True
-        proof.say(_ALMOST_PERIODIC)
-    elif claim == "stable" and rests_at_zero(field):
-        proof.say("The origin is an equilibrium. Any other would converge to it, so there is none.")
+    claim, evidence, model = outcome.claim, Evidence(outcome.evidence), model.about(outcome.claim)
+    field, error = field_for(model, claim, saturated=evidence.flag("saturated")), CLAIMS[claim].error
+    if claim == "stable" and rests_at_zero(field):
+        proof.say("The origin is an equilibrium.")
     elif claim == "stable" and "equilibrium" in evidence:
+        located(proof, evidence.part("equilibrium"))
+    norms.error_system(proof, field, error.value, forced=error is Error.STATE)
+    witness = conclude(proof, field, error, outcome, kicks=claim == "bounded" and adds(field))
+    if claim == "almost-periodic":
+        state = witness_of(field, Error.STATE, evidence.part("witness"), Ledger())
+        given = state.inequality
         proof.say(
-            "The right side vanishes at the stated equilibrium. Any other would converge to it, so there "
-            "is none."
+            "The same norm, applied to the state itself, keeps the solutions from 0 in the ball "
+            r"$V \le R'$, where $#$. So Lemma @@almost-periodic-solution applies, and any offset in the "
+            "statement is $2 R'/k_2$.",
+            equality(math("R'"), state.floor + given.sigma / (given.c - given.b)),
         )
+    elif claim == "stable" and (rests_at_zero(field) or "equilibrium" in evidence):
+        proof.say("Any other equilibrium would be a solution that converges to this one, so there is none.")
     elif claim == "stable":
         proof.say(
-            "An equilibrium exists and is unique by the contraction principle: on constant states, the same "
-            "estimates make the right side contract $V$ at the rate $c - b > 0$."
-            + " So a point's distance from it is at most the right side there over $c - b$, both in the "
-            "norm $V$, which locates it." * ("equilibrium" in outcome.figures)
+            "It remains to find the equilibrium. On constant states $V^* = V$, so the estimate behind this "
+            r"bound shows that the right side $F$ meets Lemma @@one-equilibrium with $\gamma = c - b > "
+            r"0$. So it "
+            "has exactly one zero."
+            + r" That lemma also puts it within $k_2 \|F(x)\|/(k_1 \gamma)$ of any $x$, which gives its "
+            r"place in "
+            "the statement." * ("equilibrium" in outcome.figures)
         )
-    elif error is Error.STATED:
-        proof.say("The checker shows separately that the drive exists, for the starts in the statement.")
+    if witness.reach is not None and claim == "contracting":
+        proof.say("Any two solutions converge to one that starts in the box, and so to each other.")
+    lasts(proof, model, stated=error is Error.STATED)
 
 
-def conclude(proof: Proof, field: Field, error: Error, outcome: Outcome, *, kicks: bool = False) -> None:
+def lasts(proof: Proof, model: Model[Any], *, stated: bool = True) -> None:
+    """That solutions exist for all time, after a bound on a norm of the error."""
+    if not stated or not error_system(model).drives:
+        proof.say("Solutions exist for all time, by Lemma @@existence.")
+    elif model.form.time == "continuous":
+        proof.say("Solutions exist for all time, as the drive meets Lemma @@lasting-drive.")
+    else:
+        proof.say(
+            "The error's steps have solutions by Lemma @@existence. From the starts in the statement, so "
+            "do the "
+            "drive's, by that lemma, by Lemma @@lasting-drive, or near a stable equilibrium."
+        )
+
+
+def conclude(proof: Proof, field: Field, error: Error, outcome: Outcome, *, kicks: bool = False) -> Witness:
     """From the error's equation to the envelope."""
     evidence = Evidence(outcome.evidence)
     witness = norms.inequality(proof, field, error, evidence.part("witness"))
-    decay = decays.bound(proof, witness.inequality, witness.timing, evidence.part("decay"))
+    if kicks:
+        proof.say(
+            "Each jump also adds a vector, whose norm $V$ is at most $h$. By Lemma @@added-jumps we may "
+            "leave that out, and add $h/(1 - q)$ to the bound, where"
+        )
+        (shrink,) = (
+            each
+            for each in outcome.conditions
+            if each.meaning.endswith("to the next") and each.formula == "q < 1"
+        )
+        proof.show(proof.value("h", outcome.constants["h"]), equality(math("q"), shrink.left or Fraction(0)))
+        proof.printed.update(
+            each for each in outcome.conditions if each.meaning == "V decays between impulses"
+        )
+        proof.printed.add(shrink)
+    keeps = evidence.part("witness").text("norm") == "keep"
+    lemma = "@@max-norm-with-kept-jumps" * keeps
+    if keeps:
+        proof.say(
+            r"The fractional integral of $E_\lambda$ is $(1 - E_\lambda)/\lambda$, and that of a power "
+            r"law rises too."
+        )
+    decay = decays.bound(proof, witness.inequality, witness.timing, evidence.part("decay"), lemma)
     norms.equivalence(proof, witness)
     if outcome.envelope is not None:
         radius = " + ".join(
@@ -70,3 +104,5 @@ def conclude(proof: Proof, field: Field, error: Error, outcome: Outcome, *, kick
             "With @bound this gives the bound in the statement, whose gain is $C k_2/k_1$, rounded up."
             + f" Its radius is ${radius}$, divided by $k_1$." * bool(outcome.envelope.radius)
         )
+    proof.printed.update(each for each in outcome.conditions if each.meaning == "there is an equilibrium")
+    return witness

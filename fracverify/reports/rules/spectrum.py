@@ -9,69 +9,103 @@ from fracverify.checker.kernel import Outcome
 from fracverify.checker.spectra.characteristic import Characteristic
 from fracverify.checker.spectra.wording import described
 from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Bounds, Floats
+from fracverify.expressions.numeric import float_of
+from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
+from fracverify.reports import root_plots
 from fracverify.reports.notation import math, prose
 from fracverify.reports.proofs import Proof, enclosed
+from fracverify.reports.rules.network import lasts
 from fracverify.reports.values import LARGEST_SHOWN
+from fracverify.special.matrix_function import matrix_mittag_leffler
 
-_RESTARTED = (
-    "The derivative restarts at each impulse, with the period $T$ and the gain $G$. So from one jump to "
-    r"the next, a solution of $D e = J e$ is multiplied by $G E_\alpha(J T^\alpha)$, and in between it "
-    "grows by a bounded factor. The checker encloses the spectral radius of that matrix in ball "
-    "arithmetic. #"
-)
 _CLAIMS = {
-    "stable": " As $s = 0$ is no zero, there is exactly one equilibrium.",
-    "bounded": " A bounded input passes through the summable kernel, so it keeps the state bounded.",
+    "stable": " As $s = 0$ is no root, a constant input has exactly one equilibrium.",
+    "bounded": " A bounded input passes through the summable kernel $R$, so it keeps the state bounded.",
 }
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
-    linear = linearisation(model.about(outcome.claim), outcome.claim)
-    error = (
-        "the synchronization error" if outcome.claim == "synchronizes" else "the difference of two solutions"
-    )
+    model, stated = model.about(outcome.claim), outcome.claim == "synchronizes"
+    linear = linearisation(model, outcome.claim)
+    error = "the synchronization error" if stated else "the difference of two solutions"
     proof.say("Let $e$ be #. It obeys a linear equation with no input.", error)
     roots(proof, linear)
     if linear.form.impulses is None and outcome.verdict == "proved":
         proof.say("So $e$ tends to 0, by Lemma @@roots." + _CLAIMS.get(outcome.claim, ""))
-    elif linear.spectrum.side == "edge":
-        proof.say(
-            "The transform of some solution has a pole on the edge, which that of one that tends to 0 "
-            "cannot have."
-        )
     elif linear.form.impulses is None:
-        proof.say("So some $e$ grows exponentially, by Lemma @@roots.")
+        fate = "does not tend to 0" if linear.spectrum.side == "edge" else "grows exponentially"
+        proof.say(f"So some $e$ {fate}, by Lemma @@unstable-root.")
+    if stated and outcome.verdict == "proved":
+        lasts(proof, model)
 
 
 def roots(proof: Proof, linear: Linearisation) -> None:
-    found, form = prose(described(linear.spectrum)), linear.form
-    if form.auxiliary and linear.spectrum.side != "outside":
-        proof.say(
-            "The root is one that a start of the typed equation excites, not only one of its chain of states."
-        )
+    form, side, equation = linear.form, linear.spectrum.side, linear.characteristic({})
     if form.impulses is not None:
-        proof.is_outline = True
-        proof.say(_RESTARTED, found)
+        _period_map(proof, linear, equation, form.impulses)
         return
-    equation = linear.characteristic({})
     characteristic_matrix(proof, equation)
-    is_plain = not equation.delays and form.order is not None
+    if not equation.delays and form.order is not None:
+        _eigenvalues(proof, equation)
+    elif side == "edge":
+        proof.say("A root lies on the edge of $\\Omega$, which the checker decides exactly.")
+    else:
+        root_plots.explain(proof, equation, is_stable=side == "outside")
     proof.say(
-        r"The unstable set holds the powers $s^\alpha$ for $s$ in the set $\Omega$ of Lemma @@roots, and "
-        r"$\det M(s) = 0$ says that $s^\alpha$ is an eigenvalue of $J$. The checker places them in ball "
-        "arithmetic. #"
-        if is_plain
-        else r"The unstable set is $\Omega$ of Lemma @@roots. The checker places the zeros of $\det M$ "
-        "in ball arithmetic, and counts them where it must by the argument principle. #",
-        found,
+        "The checker decides this in exact or ball arithmetic, for every value in any intervals. #",
+        prose(described(linear.spectrum)),
     )
-    if is_plain and form.size <= LARGEST_SHOWN:
-        values = np.sort_complex(np.linalg.eigvals(np.mean(equation.present.floats, axis=0)))
-        texts = [
-            math(r"# \pm # \mathrm{i}", z.real, z.imag) if z.imag else z.real for z in values if z.imag >= 0
-        ]
-        proof.say("At the middle of any intervals, the eigenvalues are about $#$.", texts)
+    if form.auxiliary and side != "outside":
+        proof.say("By Lemma @@chains, a solution of the equation as it was typed excites that root.")
+
+
+def _eigenvalues(proof: Proof, equation: Characteristic) -> None:
+    is_continuous = equation.time == "continuous"
+    test = (
+        r"$|\arg z| \le \alpha \pi/2$ (see also @matignon)"
+        if is_continuous
+        else r"$|\arg z| \le \alpha \pi/2$ and $|z| \le (2 \cos(\arg z/\alpha))^\alpha$"
+    )
+    proof.say(
+        rf"So $s$ is a root just if $z = s^\alpha$ is an eigenvalue of $J$. It lies in $\Omega$ just if "
+        rf"$z = 0$, or {test}."
+    )
+    if equation.size <= LARGEST_SHOWN:
+        values = [z for z in np.sort_complex(np.linalg.eigvals(_middle(equation.present))) if z.imag >= 0]
+        proof.say(
+            "The eigenvalues" + ", at the middle of the intervals," * (not equation.present.is_exact) + " are"
+        )
+        proof.show(
+            math(r"z \approx #", [*map(root_plots.conjugates, values)]),
+            math(r"|\arg z| \approx #", [float(np.angle(z)) for z in values]),
+            math(r"\alpha \pi/2 \approx #", float(equation.orders[0].middle) * np.pi / 2),
+        )
+
+
+def _period_map(proof: Proof, linear: Linearisation, equation: Characteristic, impulses: Impulses) -> None:
+    proof.say("We apply Lemma @@period-map.")
+    names = impulses.gain.names | (impulses.every.names if impulses.every else set())
+    if equation.size <= LARGEST_SHOWN and impulses.every is not None and not names:
+        order, period = float(equation.orders[0].middle), float_of(impulses.every)
+        flow = matrix_mittag_leffler(_middle(equation.present) * period**order, order)
+        proof.say("At the middle of any intervals, its matrix @@period-map:a comes from")
+        proof.show(
+            enclosed("J =", equation.present),
+            math("G = #", impulses.gain),
+            math("T = #", impulses.every),
+            math(r"\Phi \approx #", impulses.gain.evaluated({}) @ np.real(flow)),
+        )
+    proof.say(
+        "The checker encloses $\\Phi$ and its eigenvalues in ball arithmetic. # So the lemma gives the "
+        "statement.",
+        prose(described(linear.spectrum)),
+    )
+
+
+def _middle(matrix: Bounds) -> Floats:
+    return np.asarray(np.mean(matrix.floats, axis=0))
 
 
 def characteristic_matrix(proof: Proof, equation: Characteristic) -> None:
@@ -85,12 +119,12 @@ def characteristic_matrix(proof: Proof, equation: Characteristic) -> None:
         matrices[name] = delay.weights
         lags += [math(f"{lag} = #", delay.read)] if isinstance(delay.read, Interval) else []
     proof.say(
-        "Its characteristic matrix"
-        + ", where each $K_k$ is the Laplace transform of a kernel of the model," * ("K_" in terms)
-        + " is"
+        "In the terms of Definition @@characteristic-matrix"
+        + ", and with $K_k$ for the Laplace transform of a kernel of the model" * ("K_" in terms)
+        + ", it has"
     )
     proof.show(r"M(s) = \diag(s^{\alpha_i})" + f" (I{neutral})" * bool(neutral) + f" - J{terms}")
     if len(equation.orders) <= LARGEST_SHOWN:
-        proof.say("with these entries, or entries in these intervals:")
+        proof.say("with")
         shown = (enclosed(f"{name} =", matrix) for name, matrix in matrices.items())
         proof.show(math(r"\alpha = #", equation.orders), *shown, *lags)
