@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
-from fracverify.checker.loop.claims import has_constant_data, loop_for, rests_at_zero
+from fracverify.checker.loop.claims import loop_for, rests_at_zero
 from fracverify.checker.loop.links import Link, Loop
 from fracverify.models.model import Model
 from fracverify.models.terms import Kernel, Lag
 from fracverify.reports.document import Tabular, Text
+from fracverify.reports.equilibria import located
 from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
+from fracverify.reports.rules.network import lasts
 from fracverify.reports.values import LARGEST_SHOWN, outward, own, up
 
 _MOST_LINKS = 2 * LARGEST_SHOWN
@@ -21,7 +24,7 @@ def is_shown(loop: Loop) -> bool:
     return max(sizes) <= LARGEST_SHOWN and len(loop.links) <= _MOST_LINKS
 
 
-def centring(proof: Proof, loop: Loop, error: str) -> None:
+def centring(proof: Proof, loop: Loop, error: str, closing: str) -> None:
     links = loop.links
     proof.say(
         "Let $e$ be #. A function with slopes from $a$ to $b$ changes by $(a + b)/2$ times the change of "
@@ -31,7 +34,9 @@ def centring(proof: Proof, loop: Loop, error: str) -> None:
         + "Likewise, each coefficient that is uncertain or varies, and each slope of any other term, is "
         "its middle value plus a rest. "
         * any(each.function is None for each in links)
-        + "A bounded activation counts as a part of the input, with the slope 0. " * loop.parts.saturated,
+        + "A bounded activation counts as a part of the input, with the slope 0. " * loop.parts.saturated
+        + "Let $y = C e$ list the changes of the arguments. "
+        + closing,
         error,
     )
 
@@ -61,11 +66,24 @@ def _origin(loop: Loop, link: Link) -> tuple[Text, Text]:
 
 def remaining(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> None:
     """What the claim needs besides a loop whose errors die out."""
-    if outcome.claim != "stable":
-        return
-    if rests_at_zero(loop_for(model.about("stable"), "stable")):
-        proof.say("The origin is an equilibrium. Any other would converge to it, so there is none.")
-    elif "equilibrium" in outcome.evidence and not has_constant_data(model.form):
-        proof.say("The right side vanishes at the stated equilibrium. Any other would converge to it.")
+    model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
+    if outcome.claim == "stable":
+        if rests_at_zero(loop_for(model, "stable")):
+            proof.say("The origin is an equilibrium. Any other would converge to it, so there is none.")
+        elif "equilibrium" in evidence:
+            located(proof, evidence.part("equilibrium"))
+            proof.say("Any other equilibrium would converge to this one, so there is none.")
+        else:
+            proof.say(f"Lemma @@{lemma} also gives exactly one equilibrium.")
+    if model.form.time == "discrete":
+        proof.say(
+            f"By Lemma @@{lemma} each implicit step has a solution"
+            + ", or with the bounded activations by Brouwer's theorem" * evidence.flag("saturated")
+            + ", once the drive's has one. For that see Lemma @@lasting-drive"
+            * (outcome.claim == "synchronizes")
+            + "."
+        )
+    elif model.form.neutral:
+        proof.say("Solutions exist for all time, by the method of steps and Lemma @@existence.")
     else:
-        proof.say(f"Lemma @@{lemma} also gives exactly one equilibrium.")
+        lasts(proof, model, stated=outcome.claim == "synchronizes")

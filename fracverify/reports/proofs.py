@@ -17,7 +17,6 @@ from fracverify.reports.document import Block, Bullets, Code, Equations, Label, 
 from fracverify.reports.manual import sources
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose, words
-from fracverify.reports.outlines import OUTLINES
 from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.values import down, grid, near, own, symbol, typeset, up
 
@@ -31,8 +30,6 @@ class Proof:
     lemmas: Preliminaries
     """Those that any proof in the report has used."""
     blocks: list[Block] = field(default_factory=list)
-    is_outline: bool = False
-    """Whether a step is stated and not proved."""
     lacks_data: bool = False
     """Whether some of the certificate's numbers are not in the text."""
     labels: dict[str, Label] = field(default_factory=dict)
@@ -44,10 +41,8 @@ class Proof:
         if rule in plugins.names("reports.rules") and outcome.model is not None:
             plugins.load("reports.rules", rule).prove(self, outcome.model, outcome)
         else:
-            self.is_outline = self.lacks_data = True
-            self.say(
-                OUTLINES.get(rule, "The argument is that of the rule # in fracverify's manual."), Code(rule)
-            )
+            self.lacks_data = True
+            self.say("The argument is that of the rule # in fracverify's manual.", Code(rule))
         self.constants(outcome.constants)
         newton = [each for each in outcome.conditions if each.meaning.startswith("Newton's map")]
         self.printed.update(newton)

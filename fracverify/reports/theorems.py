@@ -88,8 +88,7 @@ class Paper:
         (proof := Proof(self._lemmas)).of(outcome)
         if proof.lacks_data:
             self.data[outcome.claim] = witnesses.data(outcome)
-        warning = [Paragraph("This is an outline: it states some steps without proof.")] * proof.is_outline
-        return Theorem(Label("proof"), [*warning, *proof.blocks])
+        return Theorem(Label("proof"), proof.blocks)
 
 
 def _with_labels(blocks: Sequence[Block], labels: list[Label]) -> Iterator[Block]:

@@ -10,7 +10,6 @@ from fracverify import plugins
 from fracverify.reports import manual, numbering
 from fracverify.reports.document import Document, Theorem
 from fracverify.reports.mathtree import MARKS, SYMBOLS
-from fracverify.reports.outlines import OUTLINES
 from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.writers import markdown, pdf
 
@@ -30,7 +29,7 @@ def whole(time):
 
 
 def test_every_rule_has_a_text():
-    missing = set(plugins.names("checker.rules")) - set(plugins.names("reports.rules")) - set(OUTLINES)
+    missing = set(plugins.names("checker.rules")) - set(plugins.names("reports.rules"))
     assert {name for name in missing if not name.startswith(("memristive", "sylvester"))} <= {
         "fuzzy",
         "condition",

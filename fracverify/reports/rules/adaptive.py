@@ -8,20 +8,26 @@ import numpy as np
 from fracverify.checker.control.forcing import ForcedField
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.rules.adaptive import Control, controls_of, uncontrolled
+from fracverify.checker.sentences import scope_text
 from fracverify.exact.balls import to_fraction
-from fracverify.expressions.tree import Name
+from fracverify.expressions.tree import Name, call
 from fracverify.models.claims import Error
 from fracverify.models.model import Model
 from fracverify.reports.document import Tabular, Text
-from fracverify.reports.notation import math
+from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.controlled import plain, split_error
+from fracverify.reports.rules.network import lasts
 from fracverify.reports.values import LARGEST_SHOWN, own, up
 
-STATEMENT = (
+_STATEMENT = (
     r"From every start, the error $e$ and the gains stay bounded, and the mean of $\|e\|^2$ over $[0, t]$ is "
     r"$O(t^{-\alpha})$."
 )
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    return [words(_STATEMENT), scope_text(model.about(outcome.claim).form)]
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -58,17 +64,14 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         + "Each entry with $s_i > 0$ has a gain on its sign. " * (max(field.outward) > 0)
         + "The lemma gives the statement."
     )
+    lasts(proof, model)
 
 
 def _row(control: Control) -> list[Text]:
-    gain, entry = plain(Name(control.gain)), plain(Name(control.entry))
-    acts, feeds = ("#", "#^2") if control.kind == "linear" else (r"\sign #", "|#|")
-    return [
-        math("#", gain),
-        math(rf"# \, {acts}", -control.factor * gain, entry),
-        math(rf"# \cdot {feeds}", control.rate, entry),
-        math("#", control.rate / control.factor),
-    ]
+    gain, entry = Name(control.gain), Name(control.entry)
+    acts, feeds = (entry, entry**2) if control.kind == "linear" else (call("sign", entry), call("abs", entry))
+    terms = (gain, -control.factor * gain * acts, control.rate * feeds)
+    return [*(math("#", plain(each)) for each in terms), math("#", control.rate / control.factor)]
 
 
 def _sizes(field: ForcedField) -> list[Fraction]:

@@ -5,12 +5,18 @@ from typing import Any
 from fracverify.checker.error_system import error_system
 from fracverify.checker.kernel import Outcome, judge
 from fracverify.checker.rules.bounded_drive import drive_model, error_model, reach_of
+from fracverify.checker.sentences import proved_text
 from fracverify.expressions.tree import Name
 from fracverify.models.model import Model
 from fracverify.reports import envelopes
+from fracverify.reports.document import Text
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof
 from fracverify.reports.values import own, up
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    return proved_text(model.about(outcome.claim).form, outcome.claim)
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:

@@ -1,20 +1,25 @@
 """A proof by a norm, for an error with a push that has no finite slopes."""
 
+import re
 from fractions import Fraction
 from typing import Any
 
 from fracverify.checker.control.forcing import ForcedField
 from fracverify.checker.control.subject import Subject, drive_field, subject_of
+from fracverify.checker.error_system import moving_names
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Ledger
+from fracverify.expressions.normal import normal_parts
+from fracverify.expressions.summands import signed_sum
 from fracverify.expressions.tree import Expr, Name, is_zero, substitute, total
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
-from fracverify.reports import norms
-from fracverify.reports.notation import math
+from fracverify.reports import norms, results
+from fracverify.reports.document import Text
+from fracverify.reports.notation import math, prose
 from fracverify.reports.proofs import Proof
-from fracverify.reports.rules.network import conclude
+from fracverify.reports.rules.network import conclude, lasts
 from fracverify.reports.values import LARGEST_SHOWN, own, up
 
 _LATE = (
@@ -22,6 +27,11 @@ _LATE = (
     "from some time on. Until then, each term that holds it pushes the error outwards by at most a constant "
     r"times $1 + \|e\|$, over the lags. So Lemma @@late-drive gives the same limit from every start."
 )
+
+
+def statement(_: Model[Any], outcome: Outcome) -> Text:
+    """With the least starts of the gains as mathematics."""
+    return prose(re.sub(r"\w+\(0\) >= -?[\d./]*\d", r"`\g<0>`", results.statement(outcome, full=True)))
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -35,9 +45,10 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     conclude(proof, subject.field, Error.STATED if vanishes else Error.STATE, outcome)
     if subject.box:
         proof.say(_LATE)
+    lasts(proof, model.about(outcome.claim), stated=subject.is_stated)
     if not subject.is_stated:
         proof.say(
-            "By that bound a solution that starts with $e = 0$ stays there, so that point is an equilibrium. "
+            "By the bound, one that starts with $e = 0$ stays there, so that point is an equilibrium. "
             "Any other would converge to it, so there is none."
         )
 
@@ -52,7 +63,8 @@ def pushed_error(proof: Proof, model: Model[Any], outcome: Outcome) -> Subject:
         proof.say(
             "Each adaptive gain has a nonnegative derivative, so by Lemma @@comparison it never falls below "
             "its start. Split it into its least start in the statement and a nonnegative excess. The first "
-            "part counts in the matrices below, and in $r$ the gain's name stands for the excess."
+            "part counts in the matrices below. The excess only lowers a diagonal entry of $J_0$, or joins "
+            "$r$ under the gain's name."
         )
     error = "the state minus the point in the statement"
     split_error(proof, subject.field, Error.STATED.value if subject.is_stated else error)
@@ -70,9 +82,9 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
         proof.say("Nothing else is left, so $r = 0$.")
         return
     proof.say(
-        "The term $r$ holds the right side at $e = 0$, and the terms with no finite slopes. Wherever "
-        r"$e_i \ne 0$, it has $r_i \sign e_i \le s_i$, for all values of the other variables and of any "
-        "other sign:"
+        "The term $r$ holds the right side at $e = 0$, and the terms with no finite slopes. Enclose its "
+        "summands over all values of their variables, those in the same variable together. That gives "
+        r"$r_i \sign e_i \le s_i$ wherever $e_i \ne 0$:"
     )
     if field.size <= LARGEST_SHOWN:
         sizes = [own(end, up) if isinstance(end, Fraction) else end for end in field.outward]
@@ -84,17 +96,18 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
 
 
 def plain(formula: Expr) -> Expr:
-    """Without the marks that keep the names of the error and the drives apart."""
-    return substitute(formula, {name: Name(name.replace("#", "")) for name in formula.names})
+    """As people write a sum, and without the marks that keep the error's and the drives' names apart."""
+    parts = normal_parts(formula, moving_names(formula))
+    return substitute(signed_sum(parts), {name: Name(name.replace("#", "")) for name in formula.names})
 
 
 def _drive_box(proof: Proof, model: Model[Any], evidence: Evidence, subject: Subject) -> None:
     field = drive_field(model, saturated=evidence.flag("saturated"))
     proof.say("First we bound the drive, which has an equation of its own.")
-    norms.error_system(proof, field, "its state for now", forced=True)
+    norms.error_system(proof, field, "its state, in this step only", forced=True)
     witness = norms.inequality(proof, field, Error.STATE, Evidence({**evidence.data, "norm": "max"}))
     proof.say(
-        r"As $c > #$, Lemma @@no-rate gives $\limsup V \le R$, and by Lemma @@comparison $V$ never rises "
+        r"As $c > #$, Lemma @@no-rate gives $\limsup V \le R$, and by Lemma @@supersolution $V$ never rises "
         r"above both $R$ and its history. So the box $V \le #$ is invariant, and every drive enters it. In "
         "that box the states of the drive are at most $#$ in modulus. All bounds below are taken over it.",
         math("b" if witness.inequality.b else "0"),

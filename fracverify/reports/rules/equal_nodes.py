@@ -9,13 +9,20 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.network.quadratic import read_p
 from fracverify.checker.rules.equal_nodes import felt_graph, leader_of, node_field, nodes_in
+from fracverify.checker.sentences import proved_text
 from fracverify.exact.matrices import Bounds
 from fracverify.models.claims import Error
 from fracverify.models.model import Model
 from fracverify.reports import decays, norms
+from fracverify.reports.document import Text
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed, equality
+from fracverify.reports.rules.network import lasts
 from fracverify.reports.values import LARGEST_SHOWN
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    return proved_text(model.about(outcome.claim).form, outcome.claim)
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -74,6 +81,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
             r"where $k_1^2 I \le P \le k_2^2 I$. This gives the bound in the statement, whose gain is "
             f"${root}k_2/k_1$, rounded up."
         )
+    lasts(proof, model, stated=False)
     proof.printed.update([("lambda", least), *outcome.conditions])
 
 

@@ -14,6 +14,7 @@ from fracverify.models.model import Model
 from fracverify.reports import norms
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, equality
+from fracverify.reports.rules.network import lasts
 from fracverify.reports.rules.switching import free_signs
 from fracverify.reports.values import own, up
 
@@ -56,6 +57,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         "statement.",
         limits.bound,
     )
+    lasts(proof, model, stated=False)
     proof.printed.update([*outcome.conditions, *outcome.constants.items()])
 
 

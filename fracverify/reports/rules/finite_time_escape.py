@@ -67,8 +67,8 @@ def _steps(proof: Proof, solution: Stepped, time: Fraction) -> None:
     past = solution.past
     proof.say(
         r"With $F$ for the right side, each step that is no impulse solves $x - F = \mem x$. Given boxes for "
-        "the earlier steps, Newton's map for that equation contracts a small box into itself, which "
-        "therefore holds a solution. The boxes have a half width of at most $#$, and their middles are",
+        "the earlier steps, Lemma @@krawczyk-test puts a solution in a small box. The boxes have a half "
+        "width of at most $#$, and their middles are",
         up(max(span.radius for state in past for span in state), 1),
     )
     rows: list[list[Text]] = [

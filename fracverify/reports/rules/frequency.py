@@ -33,11 +33,11 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     loop = loop_for(model.about(claim), claim, saturated=evidence.flag("saturated"))
     scalings, gamma = evidence.positive("scalings", len(loop.links)), outcome.constants["gamma"]
     loops.centring(
-        proof, loop, "the difference of two solutions" if claim == "stable" else CLAIMS[claim].error.value
-    )
-    proof.say(
-        "So $e$ obeys the loop @@loop:a, whose links are these rests, "
-        + ("and whose input $d$ is bounded." if claim == "bounded" else "with $d = 0$.")
+        proof,
+        loop,
+        "the difference of two solutions" if claim == "stable" else CLAIMS[claim].error.value,
+        "Then $e$ obeys the loop @@loop:a, whose links are these rests, "
+        + ("and whose input $d$ is bounded." if claim == "bounded" else "with $d = 0$."),
     )
     characteristic_matrix(proof, loop.linear)
     if loops.is_shown(loop):
@@ -47,8 +47,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         proof.say("The links are too many to print. The certificate gives their scalings.")
     is_continuous = loop.linear.time == "continuous"
     proof.say(
-        r"We apply Lemma @@small-gain. In ball arithmetic, the argument principle shows that $\det M$ has "
-        r"no zero in $\Omega$"
+        r"We apply Lemma @@small-gain. In ball arithmetic, Lemma @@argument-principle shows that $\det M$ "
+        r"has no zero in $\Omega$"
         + r", and $\sum_k |N_k|$ has a spectral radius below 1"
         * (is_continuous and any(each.neutral for each in loop.linear.delays))
         + r". Enclosures on finitely many intervals of $\omega$"

@@ -8,8 +8,33 @@ from fracverify.checker.kernel import Outcome
 from fracverify.checker.rules.long_memory import entry_apart, moving_state
 from fracverify.expressions.tree import Name, number, substitute
 from fracverify.models.model import Model
+from fracverify.reports.document import Text
+from fracverify.reports.notation import words
 from fracverify.reports.proofs import Proof
 from fracverify.reports.values import outward
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    form = (model := model.about(outcome.claim)).form
+    if outcome.claim == "exponentially-stable":
+        text = (
+            "No solution converges to an equilibrium at an exponential rate, unless $#$ starts at its limit."
+        )
+        return words(text, _fractional_state(model))
+    what = "distance from an equilibrium" if form.error is None else "synchronization error"
+    start = f"the {'history' if form.has_delays else 'start'} $# = #$"
+    return words(
+        f"From {start}, there is no time from which the {what} stays at 0.",
+        [*map(Name, form.states)],
+        form.initial,
+    )
+
+
+def _fractional_state(model: Model[Any]) -> Name:
+    form, parts = model.form, Enclosures(model, model.form)
+    return Name(
+        next(x for x, order in zip(form.states, form.orders, strict=True) if parts.values(order).hi < 1)
+    )
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -17,10 +42,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     form = model.form
     lags = " The lags are bounded." * form.has_delays
     if outcome.claim == "exponentially-stable":
-        parts = Enclosures(model, form)
-        state = Name(
-            next(x for x, order in zip(form.states, form.orders, strict=True) if parts.values(order).hi < 1)
-        )
+        state = _fractional_state(model)
         proof.say(
             r"Suppose that a solution converges to an equilibrium, at a distance of at most $K \exp(-\lambda "
             "t)$. The right side vanishes there, and "

@@ -21,10 +21,12 @@ from fracverify.reports.values import LARGEST_SHOWN
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
     loop, (least, most) = loop_for(model, outcome.claim), evidence.numbers("norm_between", 2)
-    loops.centring(proof, loop, "the difference of two solutions")
-    proof.say(
-        r"Call the rests $g_l u_l$, so that $|u_l| \le |y_l|$ for $y = C e$. Then $D e = K e + B u$, and we "
-        "apply Lemma @@lure-postnikov-functions."
+    loops.centring(
+        proof,
+        loop,
+        "the difference of two solutions",
+        r"Call the rests $g_l u_l$, so that $|u_l| \le |y_l|$. Then $D e = K e + B u$, and we "
+        "apply Lemma @@lure-postnikov-functions.",
     )
     numbers = {"c": evidence.number("c"), "k_1": least, "k_2": most}
     constants = [proof.value(*each) for each in numbers.items()]

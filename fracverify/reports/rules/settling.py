@@ -11,6 +11,7 @@ from fracverify.models.model import Model
 from fracverify.reports import norms
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.controlled import pushed_error
+from fracverify.reports.rules.network import lasts
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -38,3 +39,4 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
             f"That is {'@@settling:a' if given.b else 'the condition on @@settling:b'}. So by Lemma "
             "@@settling, $e = 0$ from the time $T$ on."
         )
+    lasts(proof, model.about(outcome.claim), stated=subject.is_stated)

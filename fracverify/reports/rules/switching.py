@@ -10,6 +10,7 @@ from fracverify.checker.switches import switches_of
 from fracverify.expressions.tree import Name, substitute
 from fracverify.models.model import Model
 from fracverify.reports.document import Tabular, Text
+from fracverify.reports.equilibria import located
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof
 from fracverify.reports.values import LARGEST_SHOWN, down, outward, own
@@ -19,13 +20,10 @@ _MOST_SIGNS = 2 * LARGEST_SHOWN
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
-    continuous, claim, point = continuous_model(model, outcome.claim, evidence, ledger := Ledger())
+    continuous, claim, _ = continuous_model(model, outcome.claim, evidence, Ledger())
     is_shown = free_signs(proof, model)
-    if claim == "contracting" and point is not None:
-        proof.say(
-            "There is an equilibrium $x^*$ within $#$ of $#$ in each entry.", point.radius, point.centre
-        )
-        proof.conditions(ledger.conditions, "Indeed:")
+    if claim == "contracting":
+        located(proof, evidence.part("equilibrium"))
         _crossings(proof, model, evidence, is_shown)
     inner = judge(continuous, claim, {"rule": "network", **evidence.part("network").data})
     proof.of(inner)
@@ -54,7 +52,7 @@ def _crossings(proof: Proof, model: Model[Any], evidence: Evidence, is_shown: bo
     found, places = crossings(model, evidence, Ledger())[1], [*switches_of(model).surfaces]
     is_shown = is_shown and 0 < len(found) <= _MOST_SIGNS
     proof.say(
-        "Apply Lemma @@switches, with each surface and each slope enclosed on that box. "
+        "Apply Lemma @@switches, with each surface and each slope enclosed at $x^*$. "
         + ("The slopes that are not 0 are" if is_shown else "")
     )
     rows: list[list[Text]] = [
