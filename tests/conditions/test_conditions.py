@@ -245,10 +245,10 @@ def test_random_inequalities_agree_with_cvxpy(size):
     random, seen = np.random.default_rng(size), set()
     for _ in range(8):
         data = draw(random, size)
+        seen.add(found := verdict(*data))
         if abs(margin := cvxpy_margin(*data)) > 1e-6:
-            seen.add(found := verdict(*data))
             assert found == ("proved" if margin > 0 else "refuted")
-    assert len(seen) == 2
+    assert seen == {"proved", "refuted"}
 
 
 @pytest.mark.parametrize(("corner", "near"), [("0.04", "proved"), ("0.05", "refuted")])

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,8 +17,8 @@ from fracverify.exact.matrices import Rationals, plus_diagonal, rationals, to_fl
 from fracverify.exact.scaled import Scaled
 from fracverify.expressions.conditions import Truth
 from fracverify.expressions.ranges import Box, Undefined, value_range
-from fracverify.expressions.summands import content, scaled, summands
-from fracverify.expressions.tree import Expr, Number
+from fracverify.expressions.tree import Number
+from fracverify.models.conditions.algebra import shares
 from fracverify.models.matrix import Matrix
 
 _SMALL, _BY_POLYNOMIAL = 8, 100
@@ -38,15 +37,9 @@ class Family:
 
     @staticmethod
     def of(matrix: Matrix, box: Box) -> "Family":
-        shape, middle = matrix.shape, matrix.numbers.copy()
-        factors: dict[Expr, Rationals] = defaultdict(lambda: zeros(*shape))
-        for at, entry in matrix.formulas.items():
-            for part, factor in summands(entry, entry.names).items():
-                weight, core = content(factor)
-                factors[scaled(core, part)][at] += to_fmpq(weight)
-        wide, radius = [], zeros(*shape)
-        for atom, share in factors.items():
-            span = value_range(atom, box)
+        middle, wide, radius = matrix.numbers.copy(), [], zeros(*matrix.shape)
+        for place, (atom, part) in enumerate(shares(matrix).items() if matrix.formulas else ()):
+            span, share = value_range(atom, box), part.numbers - (0 if place else matrix.numbers)
             middle += share * rationals([span.middle])
             if span.radius * 2**50 > span.magnitude:
                 wide.append(share * rationals([span.radius]))

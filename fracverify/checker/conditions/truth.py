@@ -12,6 +12,7 @@ from fracverify.exact.matrices import rationals
 from fracverify.expressions.conditions import Truth, conjunction, negation, truth
 from fracverify.expressions.ranges import Box, Undefined, value_range
 from fracverify.expressions.tree import Call, Expr, Name, Number, call
+from fracverify.models.conditions.algebra import shares
 from fracverify.models.conditions.statement import Quantity, Relation, Statement
 from fracverify.models.matrix import Matrix
 
@@ -30,9 +31,9 @@ class Setting:
         column = Matrix.of(rationals(values)[:, None], {})
         for place, relation in enumerate(self.relations):
             if relation.slopes is not None:
-                share, (_, width) = relation.slopes @ column, relation.matrix.shape
-                formulas = {divmod(row, width): entry for (row, _), entry in share.formulas.items()}
-                matrix = relation.matrix + Matrix.of(share.numbers.reshape(-1, width), formulas)
+                matrix = relation.matrix
+                for atom, share in shares(relation.slopes).items():
+                    matrix += Matrix.of((share @ column).numbers.reshape(matrix.shape), {}) * atom
                 self.relations[place] = dataclasses.replace(relation, matrix=matrix, slopes=None)
 
     def truth(self, logic: Expr) -> Truth:

@@ -56,11 +56,17 @@ def _infeasible(statement: Statement, setting: Setting, evidence: Evidence, ledg
     relations = [each for each in statement.relations if each.slopes is not None]
     demand(bool(relations), "the condition has no unknowns")
     if "dual" in evidence:
+        box, reason = dict(setting.box), "an exact dual shows"
+        if "eigenvector" in evidence:
+            from fracverify.checker.conditions.eigenvectors import restricted
+
+            relations, box = restricted(statement, evidence.part("eigenvector"), box)
+            reason = "along an eigenvector of a matrix in it, an exact dual shows"
         duals = zip(evidence.parts("dual", len(relations)), relations, strict=True)
         require_infeasible(
-            relations, [part.matrix("weights", *each.matrix.shape) for part, each in duals], setting.box
+            relations, [part.matrix("weights", *each.matrix.shape) for part, each in duals], box
         )
-        return "an exact dual shows"
+        return reason
     from fracverify.checker.conditions import irrational
 
     if "lyapunov" in evidence:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from fracverify.errors import InputError
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.matrices import from_flint, to_flint
-from fracverify.expressions.summands import ONE
+from fracverify.expressions.summands import ONE, product, scaled, summands
 from fracverify.expressions.tree import Call, Expr, Number, call, total
 from fracverify.models.equations.arrays import SIGNS, Array, Arrays
 from fracverify.models.equations.reals import as_matrix, sized
@@ -19,7 +19,8 @@ LARGEST = 400
 """The most rows of a matrix that is tested, or whose eigenvalues are needed."""
 _BY_COFACTORS = 5
 _MOST_TERMS = 200_000
-_Polynomial = dict[frozenset[tuple[Expr, int]], Fraction]
+_Monomial = frozenset[tuple[Expr, int]]
+_Polynomial = dict[_Monomial, Fraction]
 
 
 def real_form(value: Array, user: str) -> Matrix:
@@ -43,6 +44,27 @@ def first_difference(left: Matrix, right: Matrix) -> Position | None:
     return next((at for at, entry in entries if any(_expanded(entry).values())), None)
 
 
+def shares(matrix: Matrix) -> dict[Expr, Matrix]:
+    """The rational matrix by which each formula is multiplied, that of 1 first. A zero one is kept."""
+    return _shares(matrix) if matrix.formulas else {ONE: matrix}
+
+
+@functools.lru_cache(maxsize=16)
+def _shares(matrix: Matrix) -> dict[Expr, Matrix]:
+    found: dict[tuple[Expr, _Monomial], dict[Position, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
+    for at, entry in matrix.formulas.items():
+        for part, factor in summands(entry, entry.names).items():
+            for monomial, weight in _expanded(factor).items():
+                found[part, monomial][at] += weight
+    parts: dict[Expr, Matrix] = {ONE: Matrix(matrix.stored, {})}
+    for (part, monomial), weights in found.items():
+        atom = scaled(product(sorted((x if k == 1 else x**k for x, k in monomial), key=str)), part)
+        share = Matrix.from_entries(matrix.shape, {at: Number(weight) for at, weight in weights.items()})
+        parts[atom] = parts[atom] + share if atom in parts else share
+    return parts
+
+
+@functools.lru_cache(maxsize=4096)
 def _expanded(formula: Expr) -> _Polynomial:
     found: _Polynomial = defaultdict(Fraction)
     match formula:
@@ -59,7 +81,7 @@ def _expanded(formula: Expr) -> _Polynomial:
         case Call("*", args):
             left, right = map(_expanded, args)
             if len(left) * len(right) > _MOST_TERMS:
-                raise InputError("is too long to be tested for symmetry", remedy="Simplify it.")
+                raise InputError("is too long to be multiplied out", remedy="Simplify it.")
             for (one, a), (other, b) in itertools.product(left.items(), right.items()):
                 found[frozenset((Counter(dict(one)) + Counter(dict(other))).items())] += a * b
         case _:

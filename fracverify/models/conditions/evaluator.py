@@ -26,7 +26,7 @@ _FUNCTIONS: dict[str, Collection[int]] = {
     "E": (2,),
 }
 _SHAPE = re.compile(
-    r"(scalar)|(symmetric|diagonal|hermitian|full|complex) ([1-9]\d{0,3})(?: ([1-9]\d{0,3}))?"
+    r"(scalar)|(symmetric|skew|diagonal|hermitian|full|complex) ([1-9]\d{0,3})(?: ([1-9]\d{0,3}))?"
 )
 _STAR = re.compile(r"(?<=[\[,;])\s*[*∗⋆]\s*(?=[,;\]])")
 _MIRROR = "_mirrored"
@@ -44,6 +44,8 @@ class ConditionEvaluator(ArrayEvaluator):
         self.variables: dict[str, None] = {}
         self.met: set[str] = set()
         """The parameters that were read."""
+        self.factors: list[Array] = []
+        """What the unknowns were multiplied by."""
         self.broadcasts = False
         """Whether a number may be added to each entry of a square matrix."""
         self._expanding: list[str] = []
@@ -57,17 +59,19 @@ class ConditionEvaluator(ArrayEvaluator):
             raise InputError("the name is taken", remedy="A matrix is either given or unknown: keep one.")
         if not found or (found[4] and found[2] not in ("full", "complex")):
             remedy = (
-                'Write "symmetric 2", "diagonal 2", "hermitian 2", "full 2 3", "complex 2 3" or "scalar".'
+                'Write "scalar", "symmetric 2", "diagonal 2", "skew 2", "hermitian 2", "full 2 3" '
+                'or "complex 2 3".'
             )
             raise InputError("is not a kind of unknown", remedy=remedy)
         kind, rows = found[2], int(found[3] or 1)
         columns, parts = int(found[4] or rows), list[Matrix]()
         for unit in range(1 + (kind in ("hermitian", "complex"))):
             entries: dict[tuple[int, int], Expr] = {}
+            is_skew = kind == "skew" or (kind == "hermitian" and unit == 1)
             for i, j in itertools.product(range(rows), range(columns)):
-                if kind in ("symmetric", "hermitian") and j < i:
-                    entries[i, j] = -entries[j, i] if unit else entries[j, i]
-                elif not ((kind == "diagonal" and i != j) or (kind == "hermitian" and unit and i == j)):
+                if kind in ("symmetric", "skew", "hermitian") and j < i:
+                    entries[i, j] = -entries[j, i] if is_skew else entries[j, i]
+                elif not ((kind == "diagonal" and i != j) or (is_skew and i == j)):
                     entries[i, j] = Name(label := f"#{name}[{i + 1}][{j + 1}]" + "i" * unit)
                     self.variables[label] = None
                 if len(self.variables) > MOST_VARIABLES:
@@ -229,6 +233,9 @@ class ConditionEvaluator(ArrayEvaluator):
     def _operator(self, function: str, values: list[Array]) -> Array:
         if function in ("+", "-") and not self.broadcasts:
             require_no_broadcast(*values)
+        if function == "*" and self.variables:
+            given = [each for each in values if each.names.isdisjoint(self.variables)]
+            self.factors += given * (len(given) == 1)
         if function == "^" and values[0].shape != SCALAR and values[1] == Array.of(-ONE):
             if not values[0].names.isdisjoint(self.variables):
                 raise InputError(f"{NOT_LINEAR}: one is inverted", remedy="Use a Schur complement.")

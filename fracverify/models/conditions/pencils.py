@@ -10,6 +10,7 @@ from fracverify.expressions.matrix_parser import ROWS
 from fracverify.expressions.summands import ONE, affine_parts
 from fracverify.expressions.tree import Call, Expr, Name, is_zero
 from fracverify.models.conditions.evaluator import NOT_LINEAR, ConditionEvaluator, mirrored
+from fracverify.models.equations.arrays import Array
 from fracverify.models.equations.reals import SCALAR, ZERO, as_matrix
 from fracverify.models.matrix import Matrix
 
@@ -96,6 +97,7 @@ class Pencils:
             return Pencil(matrix.constant * factor, entries.kron(number.slopes))
         if inner != other:
             return None
+        self.evaluator.factors.append(Array.of((left if left.slopes.is_zero else right).constant))
         if left.slopes.is_zero:
             slopes = left.constant.kron(Matrix.identity(columns)) @ right.slopes
         else:

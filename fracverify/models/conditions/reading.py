@@ -60,6 +60,7 @@ class _Reader:
         self.pencils = Pencils(evaluator)
         self.sides: list[tuple[Expr, ...]] = []
         evaluator.met.clear()
+        evaluator.factors.clear()
 
     def add(self, text: str) -> None:
         tree, first, self.sides = self.evaluator.tree_of(text), len(self.relations), []
@@ -98,6 +99,11 @@ class _Reader:
             unknowns,
             tuple(names[column] for column in columns),
             tuple(name for name in own if name in evaluator.met),
+            tuple(
+                algebra.real_form(each, "a factor")
+                for each in evaluator.factors
+                if 1 < each.shape[0] == each.shape[1] <= algebra.LARGEST // 4 and "t" not in each.names
+            ),
         )
 
     def _closure(self, relations: list[Relation]) -> tuple[set[str], tuple[Quantity, ...]]:

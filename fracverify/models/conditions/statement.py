@@ -1,6 +1,7 @@
 """One entry of `[conditions]`: relations between real matrices, joined by logic."""
 
-from dataclasses import dataclass
+import functools
+from dataclasses import dataclass, field
 from typing import Literal
 
 from fracverify.expressions.tree import Expr
@@ -39,6 +40,13 @@ class Relation(Form):
     slopes: Matrix | None = None
     """A row for each entry of `matrix`, row by row, and a column for each variable."""
 
+    @functools.cached_property
+    def columns(self) -> Matrix:
+        """`slopes`, and then `matrix` as one more column."""
+        assert self.slopes is not None
+        constant = {(i * self.matrix.shape[1] + j, 0): entry for (i, j), entry in self.matrix.entries()}
+        return Matrix.block([[self.slopes, Matrix.from_entries((self.slopes.shape[0], 1), constant)]])
+
 
 @dataclass(frozen=True)
 class Line(Form):
@@ -53,7 +61,7 @@ class Line(Form):
 class Statement(Form):
     """Some values of the variables make every line true. A line that holds one has no `or` and no `not`."""
 
-    RESTATED = ("lines", "relations", "quantities", "unknowns", "variables", "printed")
+    RESTATED = ("lines", "relations", "quantities", "unknowns", "variables", "printed", "factors")
 
     lines: tuple[Line, ...]
     relations: tuple[Relation, ...]
@@ -63,3 +71,5 @@ class Statement(Form):
     variables: tuple[str, ...]
     printed: tuple[str, ...]
     """The parameters that it reads and that the rest of the model does not."""
+    factors: tuple[Matrix, ...] = field(default=(), compare=False)
+    """The square matrices by which the text multiplies the unknowns. They are hints for the search."""
