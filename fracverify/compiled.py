@@ -29,7 +29,9 @@ def kernel(*, fastmath: bool | set[str] = False, **options: Any) -> Callable[[Fu
     """
 
     def compiled(function: Function) -> Function:
-        dispatcher = numba.njit(error_model="numpy", fastmath=fastmath, **options)(function)
+        dispatcher = numba.njit(error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True, **options)(
+            function
+        )
         # numba raises this if it can write neither beside the source nor in the user's cache folder.
         with contextlib.suppress(RuntimeError):
             dispatcher._cache = _Cache(function)

@@ -1,8 +1,11 @@
 """Turns formulas and matrices into a bytecode program. Equal subexpressions are computed once."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
@@ -14,8 +17,7 @@ from fracverify.simulation.bytecode import DOT, GATHER, OPERATIONS, Integers, Pr
 
 Names = Mapping[str, int]
 _CODES = {operation: code for code, operation in enumerate(OPERATIONS)}
-_SURELY_DENSE = 250_000
-_SHORT_ROW = 4
+_SHORT_ROW = 8
 
 
 class Assembler:
@@ -62,20 +64,23 @@ class Assembler:
     def formula(self, expr: Expr, names: Names) -> int:
         return self._primitive(expand(expr), names)
 
-    def product(self, matrix: Matrix, vector: Sequence[int], names: Names) -> list[int]:
-        """The matrix times the vector. `names` serves the entries that are formulas."""
-        rows, sources = [self.zero] * matrix.shape[0], np.array(vector, dtype=np.int64)
-        heights, columns, values = _nonzeros(matrix)
-        # Columns that are mostly filled are copied side by side, for quick dot products.
-        is_full = np.bincount(columns, minlength=len(vector)) > max(1, len(rows) // 8)
-        if is_full.any():
-            places, chosen = (np.cumsum(is_full) - 1)[columns], is_full[columns]
-            packed = self._side_by_side(sources[is_full].tolist())
-            self._add_rows(rows, heights[chosen], packed + places[chosen], values[chosen])
-            heights, columns, values = heights[~chosen], columns[~chosen], values[~chosen]
-        self._add_rows(rows, heights, sources[columns], values)
-        for (i, j), entry in matrix.formulas.items():
-            rows[i] = self.apply("+", rows[i], self.apply("*", self.formula(entry, names), vector[j]))
+    def products(
+        self, pairs: Sequence[tuple[Matrix, Sequence[int]]], names: Names, plus: Sequence[int] = ()
+    ) -> list[int]:
+        """Each matrix times its vector, summed with `plus`. `names` serves the entries that are formulas."""
+        rows = list(plus) or [self.zero] * pairs[0][0].shape[0]
+        parts = []
+        for matrix, vector in pairs:
+            stored, varies = matrix.stored, np.array([each in self._varying for each in vector], np.bool_)
+            columns, registers = stored.columns, np.array(vector, dtype=np.int64)
+            parts.append((stored.rows, registers[columns], stored.doubles, varies[columns]))
+        heights, sources, values, is_varying = map(np.concatenate, zip(*parts, strict=True))
+        # What reads no unknown is summed apart, so that it stays in the prelude.
+        for group in (slice(None),) if is_varying.all() else (~is_varying, is_varying):
+            rows = self._sums(rows, heights[group], sources[group], values[group])
+        for matrix, vector in pairs:
+            for (i, j), entry in matrix.formulas.items():
+                rows[i] = self.apply("+", rows[i], self.apply("*", self.formula(entry, names), vector[j]))
         return rows
 
     def program(self, inputs: Sequence[int], outputs: Sequence[int], *, pruned: bool = False) -> Program:
@@ -109,9 +114,7 @@ class Assembler:
             raise InputError("the parameters of ML must be constants", remedy="Vary only its last argument.")
         table = lookup_table(*(key := (float_of(alpha), float_of(beta))))
         if key not in self._known:
-            self._known[key] = self.constant(float(self._stored))
-            self._coefficients.append(np.r_[table.shape, table.ravel()])
-            self._stored += 2 + table.size
+            self._known[key] = self.constant(float(self._store(np.r_[table.shape, table.ravel()])))
         row = self.apply("locate", z, self._known[key])
         left, half, *series = (
             self.apply("fetch", row, self.constant(float(k))) for k in range(table.shape[1])
@@ -128,27 +131,54 @@ class Assembler:
             return vector[0]
         return [self._emit(_CODES["copy"], entry, entry, 0, [entry]) for entry in vector][0]  # noqa: RUF015
 
-    def _add_rows(self, rows: list[int], heights: Integers, sources: Integers, values: Floats) -> None:
-        """Adds each value times its source to the row at its height. The heights rise."""
-        starts = np.flatnonzero(np.diff(heights, prepend=-1)).tolist()
-        for first, last in zip(starts, [*starts[1:], len(heights)], strict=False):
-            row = int(heights[first])
-            rows[row] = self.apply("+", rows[row], self._sum(sources[first:last], values[first:last]))
+    def _sums(self, rows: list[int], heights: Integers, sources: Integers, values: Floats) -> list[int]:
+        """Each row, plus each value at its height times that value's source."""
+        addends = list(enumerate(rows))
+        if len(values) > _SHORT_ROW * len(rows):
+            is_left, dots = self._dots(len(rows), heights, sources, values)
+            addends += dots
+            heights, sources, values = heights[is_left], sources[is_left], values[is_left]
+        more = np.array([each for each in addends if each[1] != self.zero], dtype=np.int64).reshape(-1, 2)
+        heights = np.concatenate([heights, more[:, 0]])
+        order, start = heights.argsort(kind="stable"), len(self._sources)
+        self._sources += np.concatenate([sources, more[:, 1]])[order].tolist()
+        weights = np.concatenate([values, np.ones(len(more))])[order]
+        offset, sums = self._store(weights), []
+        for first, last in itertools.pairwise([0, *np.bincount(heights, None, len(rows)).cumsum().tolist()]):
+            reads = self._sources[start + first : start + last]
+            if len(reads) > 1:
+                sums.append(self._emit(GATHER, start + first, offset + first, len(reads), reads))
+            elif reads and weights[first] != 1:
+                sums.append(self.apply("*", self.constant(float(weights[first])), reads[0]))
+            else:
+                sums.append(reads[0] if reads else self.zero)
+        return sums
 
-    def _sum(self, sources: Integers, values: Floats) -> int:
-        reads, offset = sources.tolist(), self._stored
-        if len(reads) == 1:
-            return reads[0] if values[0] == 1 else self.apply("*", self.constant(float(values[0])), reads[0])
-        span = reads[-1] - reads[0] + 1
-        is_run = span == len(reads) and (len(reads) == 2 or bool(np.all(np.diff(sources) == 1)))
-        if is_run:
-            operation, start = DOT, reads[0]
-        else:
-            operation, start = GATHER, len(self._sources)
-            self._sources += reads
-        self._coefficients.append(values)
-        self._stored += len(values)
-        return self._emit(operation, start, offset, len(values), reads)
+    def _dots(
+        self, height: int, heights: Integers, sources: Integers, values: Floats
+    ) -> tuple[NDArray[np.bool_], list[tuple[int, int]]]:
+        """Sources that many rows read are put side by side, for quick dot products.
+
+        Gives which values are left out, and each product's height and register.
+        """
+        is_full = np.bincount(sources) > max(1, height // 8)
+        full, is_taken = np.flatnonzero(is_full).tolist(), is_full[sources]
+        is_long = np.bincount(heights[is_taken], None, height) > max(_SHORT_ROW, len(full) // 8)
+        is_taken &= is_long[heights]
+        if not is_long.any():
+            return ~is_taken, []
+        width, long = len(full), np.flatnonzero(is_long).tolist()
+        places = ((is_long.cumsum() - 1) * width)[heights] + (is_full.cumsum() - 1)[sources]
+        offset = self._store(np.bincount(places[is_taken], values[is_taken], width * len(long)))
+        packed, reads = self._side_by_side(full), self._varying.intersection(full)
+        return ~is_taken, [
+            (row, self._emit(DOT, packed, offset + width * j, width, reads)) for j, row in enumerate(long)
+        ]
+
+    def _store(self, coefficients: NDArray[Any]) -> int:
+        self._coefficients.append(coefficients)
+        self._stored += len(coefficients)
+        return self._stored - len(coefficients)
 
     def _needed(self, outputs: Sequence[int]) -> list[list[tuple[int, ...]]]:
         wanted, kept = set(outputs), [list[tuple[int, ...]](), list[tuple[int, ...]]()]
@@ -164,7 +194,7 @@ class Assembler:
                     wanted.update(run or (left, right))
         return [part[::-1] for part in reversed(kept)]
 
-    def _emit(self, operation: int, left: int, right: int, length: int, reads: Sequence[int]) -> int:
+    def _emit(self, operation: int, left: int, right: int, length: int, reads: Iterable[int]) -> int:
         target = len(self._registers)
         self._registers.append(0.0)
         if not self._varying.isdisjoint(reads):
@@ -172,23 +202,6 @@ class Assembler:
         code = self._body if target in self._varying else self._prelude
         code.append((operation, target, left, right, length))
         return target
-
-
-def _nonzeros(matrix: Matrix) -> tuple[Integers, Integers, Floats]:
-    """Rows, columns and values of the entries that are numbers, row by row. Small gaps count as entries."""
-    height, width = matrix.shape
-    if height * width > max(_SURELY_DENSE, 8 * matrix.nonzero_count):
-        entries = matrix.sparse_floats().tocoo()
-        return entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
-    is_entry = matrix.floats != 0
-    is_full = is_entry.sum(axis=0) > max(1, height // 8)
-    # Zeros between a row's entries in full columns would break its dot product up.
-    block = is_entry[:, is_full]
-    is_between = np.maximum.accumulate(block, axis=1) & np.maximum.accumulate(block[:, ::-1], axis=1)[:, ::-1]
-    is_dense = (block.sum(axis=1) > _SHORT_ROW) & (4 * block.sum(axis=1) > is_between.sum(axis=1))
-    is_entry[:, is_full] = block | (is_between & is_dense[:, None])
-    rows, columns = np.nonzero(is_entry)
-    return rows, columns, matrix.floats[is_entry]
 
 
 def assemble(formulas: Sequence[Expr], inputs: Sequence[str]) -> Program:

@@ -20,6 +20,7 @@ OPERATIONS = (
 DOT, ADD, SUBTRACT, MULTIPLY, DIVIDE, COPY, NEGATE, MIN, MAX, ABS, TANH, SIN, COS, EXP, POWER = range(15)
 SIGN, FLOOR, SQRT, LOG, TAN, ASIN, ACOS, ATAN, SINH, COSH, SOFTPLUS, ERF, GAMMA, GATHER = range(15, 29)
 LOCATE, FETCH = range(29, 31)
+_BATCH = 16
 
 
 class Program(NamedTuple):
@@ -39,7 +40,7 @@ class Program(NamedTuple):
 
 
 @kernel(fastmath={"reassoc", "contract"}, _nrt=False, no_cpython_wrapper=True)
-def _dot(coefficients: Floats, values: Floats) -> float:
+def dot(coefficients: Floats, values: Floats) -> float:
     total = 0.0
     for j in range(len(values)):
         total += coefficients[j] * values[j]
@@ -122,11 +123,11 @@ def _locate(coefficients: Floats, x: float, table: int) -> float:
     return table + 2.0 + low * width
 
 
-@kernel(_nrt=False, forceinline=True)
-def execute(program: Program, registers: Floats, first: int, last: int) -> None:
-    """Run rows `first` to `last` - 1 of a program's code on one set of registers."""
+@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+def execute(program: Program, registers: Floats, rows: range) -> None:
+    """Run these rows of a program's code on one set of registers."""
     code, coefficients = program.code, program.coefficients
-    for row in range(np.uint64(first), np.uint64(last)):
+    for row in range(np.uint64(rows.start), np.uint64(rows.stop)):
         # Unsigned indices spare the test for a negative one.
         operation, target = code[row, 0], np.uint64(code[row, 1])
         left, right, length = np.uint64(code[row, 2]), np.uint64(code[row, 3]), np.uint64(code[row, 4])
@@ -143,7 +144,7 @@ def execute(program: Program, registers: Floats, first: int, last: int) -> None:
                 total += coefficients[right + j] * registers[np.uint64(program.sources[left + j])]
             registers[target] = total
         elif length > 8:
-            registers[target] = _dot(coefficients[right : right + length], registers[left : left + length])
+            registers[target] = dot(coefficients[right : right + length], registers[left : left + length])
         else:
             total = 0.0
             for j in range(length):
@@ -161,40 +162,35 @@ def evaluate_rows(
     inputs: Floats,
     out: Floats,
 ) -> None:
-    """Run a program once for each row of `inputs`, each in its own row of `registers`.
+    """Run a program once for each row of `inputs`, as many at a time as `registers` has rows.
 
     It comes in parts, as numba is slow to accept a named tuple.
     """
     program = Program(code, coefficients, sources, registers[0], outputs, 0)
-    for row in range(len(inputs)):
-        for j in range(inputs.shape[1]):
-            registers[row, j] = inputs[row, j]
-    # In stretches, so that a large matrix is read from memory once for all the rows.
-    for first in range(0, len(code), 64):
-        for row in range(len(inputs)):
-            execute(program, registers[row], first, min(first + 64, len(code)))
-    for row in range(len(inputs)):
-        for j in range(len(outputs)):
-            out[row, j] = registers[row, outputs[j]]
+    for done in range(0, len(inputs), len(registers)):
+        count = min(len(registers), len(inputs) - done)
+        for row in range(count):
+            for j in range(inputs.shape[1]):
+                registers[row, j] = inputs[done + row, j]
+        # In stretches, so that a large matrix is read from memory once for all the rows.
+        for first in range(0, len(code), 64):
+            for row in range(count):
+                execute(program, registers[row], range(first, min(first + 64, len(code))))
+        for row in range(count):
+            for j in range(len(outputs)):
+                out[done + row, j] = registers[row, outputs[j]]
 
 
 class Evaluator:
     """A program as a function from rows of inputs to rows of outputs. NaN marks what is not real."""
 
-    _BATCH = 16
-
     def __init__(self, program: Program) -> None:
         self.program = program
-        registers = np.tile(program.registers, (self._BATCH, 1))
+        registers = program.registers[None, :].repeat(_BATCH, axis=0)
         self._machine = (program.code, program.coefficients, program.sources, registers, program.outputs)
 
     def __call__(self, inputs: Floats) -> Floats:
         """`inputs` is a C-contiguous matrix of floats."""
         out = np.empty((len(inputs), len(self.program.outputs)))
-        if len(inputs) <= self._BATCH:
-            evaluate_rows(*self._machine, inputs, out)
-            return out
-        for first in range(0, len(inputs), self._BATCH):
-            rows = slice(first, first + self._BATCH)
-            evaluate_rows(*self._machine, inputs[rows], out[rows])
+        evaluate_rows(*self._machine, inputs, out)
         return out

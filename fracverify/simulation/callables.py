@@ -80,29 +80,32 @@ class _RowByRow:
     """The states of an order above 1. Their rates are the further states, which the function drives."""
 
     def __call__(self, inputs: Floats) -> Floats:
-        out, links = (
-            np.empty((len(inputs), self.size)),
-            slice(1 + self.size, 1 + self.size + len(self.chained)),
-        )
+        function, size = self.function, self.size
+        out, links = np.empty((len(inputs), size)), slice(1 + size, 1 + size + len(self.chained))
         # The function gets its own copy, which it may change or keep.
-        states = np.hstack([inputs[:, 1 : links.start], inputs[:, links.stop :]]).reshape(
-            len(inputs), -1, self.size
-        )
-        for row, (moment, state) in enumerate(zip(inputs[:, 0].tolist(), states, strict=True)):
+        columns = [inputs[:, 0].tolist(), inputs[:, 1 : links.start].copy()]
+        if self.lags:
+            columns.append(inputs[:, links.stop :].reshape(len(inputs), -1, size).copy())
+        shape, dtype = (size,), out.dtype
+        for row, arguments in enumerate(zip(*columns, strict=True)):
             try:
-                value = self.function(moment, state[0], *([state[1:]] if self.lags else []))
+                value = function(*arguments)
             except OverflowError:
-                value = np.full(self.size, np.inf)
-            rate = np.asarray(value)
-            if rate.size != self.size or rate.dtype.kind not in "fiub":
-                raise InputError(
-                    f"returned something other than {self.size} real numbers at t = {moment:.6g}",
-                    key="field",
-                    value=value,
-                    remedy="Return one real number for each entry of `initial`.",
-                )
-            out[row] = rate.ravel()
+                value = np.full(size, np.inf)
+            is_plain = type(value) is np.ndarray and value.dtype is dtype and value.shape == shape
+            out[row] = value if is_plain else self._checked(value, arguments[0])
         if len(self.chained):
             out = np.hstack([out, out[:, self.chained]])
             out[:, self.chained] = inputs[:, links]
         return out
+
+    def _checked(self, value: ArrayLike, moment: float) -> Floats:
+        rate = np.asarray(value)
+        if rate.size != self.size or rate.dtype.kind not in "fiub":
+            raise InputError(
+                f"returned something other than {self.size} real numbers at t = {moment:.6g}",
+                key="field",
+                value=value,
+                remedy="Return one real number for each entry of `initial`.",
+            )
+        return rate.ravel()

@@ -14,6 +14,7 @@ import numpy as np
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.bytecode import Integers
+from fracverify.simulation.caputo_kernel import mix_nodes, remember_step
 from fracverify.simulation.collocation import Collocation
 
 
@@ -39,25 +40,23 @@ class CaputoMemory:
         self._rates, self._weights = _modes(orders, scheme.nodes[0] * span[0], span[1], tol)
         self._sums = np.zeros_like(self._weights)
         self._forgetful = np.flatnonzero(orders == 1)
-        distinct, index = np.unique(orders, return_inverse=True)
-        integrals = np.array(
-            [scheme.integrals(order) if order else np.eye(len(scheme.nodes)) for order in distinct]
-        )
-        self._integrals = np.ascontiguousarray(integrals[index].transpose(1, 2, 0))
-        self._inverses = np.ascontiguousarray(np.linalg.inv(integrals)[index].transpose(1, 2, 0))
+        distinct = np.unique(orders)
+        integrals = np.array([_integrals(scheme, order) for order in distinct.tolist()]).transpose(1, 2, 3, 0)
+        self._integrals, self._inverses = integrals.take(distinct.searchsorted(orders), axis=3)
         self.table = functools.lru_cache(maxsize=min(256, 2 + 10**5 // len(orders)))(self._table)
 
     def known(self, table: StepTable) -> Floats:
         """The state at the nodes of the next step, were the field 0 on it."""
-        return self._base + table.fading @ self._sums
+        return self._base + table.fading.dot(self._sums)
 
     def field(self, table: StepTable, change: Floats) -> Floats:
         """The field that moves the state by `change`. Evaluating it would magnify errors in a stiff model."""
-        return np.asarray(np.einsum("ija,ja->ia", self._inverses, change) / table.powers)
+        field = np.zeros(change.shape)
+        mix_nodes(self._inverses, change, field)
+        return field / table.powers
 
     def advance(self, table: StepTable, field: Floats, state: Floats) -> None:
-        self._sums *= table.fading[-1, :, None]
-        self._sums += self._weights * (table.intake @ field)
+        remember_step(self._sums, table.fading[-1], self._weights, table.intake.dot(field))
         if len(self._forgetful):
             # Order 1 has no memory, and to start afresh spares it the rounding of a large start.
             self.restart(state, self._forgetful)
@@ -70,11 +69,15 @@ class CaputoMemory:
         self._base[which], self._sums[:, which] = state[which] * (self._orders[which] > 0), 0
 
     def _table(self, length: float) -> StepTable:
-        exponents, powers = length * self._rates, length**self._orders
-        fading = np.exp(np.maximum(-self._scheme.nodes[:, None] * exponents, -100))
-        return StepTable(
-            fading, length * self._scheme.fading_integrals(exponents), powers, self._integrals * powers
-        )
+        powers = length**self._orders
+        return StepTable(*self._scheme.fading(self._rates, length), powers, self._integrals * powers)
+
+
+@functools.lru_cache(maxsize=64)
+def _integrals(scheme: Collocation, order: float) -> Floats:
+    """The matrix of the fractional integral at the nodes, and its inverse."""
+    matrix = scheme.integrals(order) if order else np.eye(len(scheme.nodes))
+    return np.array([matrix, np.linalg.inv(matrix)])
 
 
 def _modes(orders: Floats, nearest: float, farthest: float, tol: float) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.breakpoints import resolution
+from fracverify.simulation.caputo_kernel import weigh_step
 from fracverify.simulation.caputo_memory import CaputoMemory, StepTable
 from fracverify.simulation.collocation import collocation
 from fracverify.simulation.convolution import ConvolutionMemory
@@ -16,10 +17,9 @@ from fracverify.simulation.problem import InitialValueProblem
 from fracverify.simulation.scales import Scales
 from fracverify.simulation.uniqueness import is_positive_definite
 
-_INTERPOLATION_SHARE = 0.05
 _SCANNED_TIMES = 1024
 """So that a pulse that lasts a thousandth of the run holds one of them."""
-_NODES_TO_SCAN = 3.5
+_NODES_TO_SCAN, _SCAN_PHASE = 3.5, 0.382
 _MOST_EIGENVALUES = 2000
 
 
@@ -33,8 +33,12 @@ class Trial(NamedTuple):
     values: Floats
     """The state at the start and at the nodes."""
     field: Floats
+    sizes: Floats
     errors: Floats
     """For each state, in tolerances: a row for the error at the nodes, and one for that between them."""
+    size: float
+    error: float
+    """The greatest of the `sizes`, and of the `errors`."""
 
 
 class CaputoStep:
@@ -55,7 +59,7 @@ class CaputoStep:
         moves = rates * min(1.0, until) ** problem.orders
         self.scales = Scales(start[own], moves[own], problem.size - problem.first_level)
         self.solver = ImplicitSolver(problem, self.nodes, self.scales.values)
-        self._scan = np.arange(0.382, _SCANNED_TIMES if problem.hides_pulses else 0) * until / _SCANNED_TIMES
+        self._scan_gap = until / _SCANNED_TIMES if problem.hides_pulses else np.inf
         self._node_spacing = self.nodes**-problem.orders
         self._constant_lags = None if problem.delays.vary else problem.delays.at(np.zeros(1))
         self._coefficients, self._slides = np.zeros(problem.width - problem.past.stop), False
@@ -73,7 +77,8 @@ class CaputoStep:
         known = self.memory.known(table)
         if self._convolutions:
             table = self._with_convolutions(table, known, start, length)
-        inputs, overlap = self._known_inputs(state, start, length, bounds, scheme.points)
+        shares = self._shares(start, length)
+        inputs, overlap = self._known_inputs(state, start, length, bounds, shares)
         at_nodes, at_probes = (None, None) if overlap is None else (overlap[:nodes], overlap[nodes:])
         values = state[None, :].repeat(nodes + 1, axis=0)
         step, floors = Step(inputs[:nodes], known, table.coupling, at_nodes), self.scales.values
@@ -88,18 +93,17 @@ class CaputoStep:
             direct = problem.field(self.solver.filled(step.inputs, at_nodes, x, x))
             for each in self._convolutions:
                 field[:, each.states] = direct[:, each.states]
-        probed = self.solver.filled(inputs[nodes:], at_probes, scheme.state_at_probes @ values, x)
-        defects = problem.field(probed) - scheme.field_at_probes @ field
-        allowed = self._tol * (floors + np.abs(values).max(axis=0))
+        probes = shares[nodes:]
+        probed = self.solver.filled(inputs[nodes:], at_probes, scheme.state.at(probes).dot(values), x)
+        defects = problem.field(probed) - scheme.field.at(probes).dot(field)
+        weighed = np.zeros((4, len(state)))
         if self._slides:
-            allowed += self._surface_noise()
-        trial = Trial(start, length, bounds, table, step, values, field, np.empty((2, len(state))))
-        trial.errors[1] = _INTERPOLATION_SHARE * np.abs(scheme.at_start @ x - state) / allowed
-        if len(self._scan) and (shares := self._scanned(start, length)) is not None:
-            scanned = problem.field(self.inputs_within(trial, shares)) - scheme.field.at(shares) @ field
-            defects = np.concatenate([defects, scanned])
-        trial.errors[0] = self._effect(defects, table, allowed)
-        return trial
+            weighed[1] = self._surface_noise()
+        weigh_step(values, scheme.at_start, floors, self._tol, defects, problem.first_level, weighed)
+        weighed[1] = self._effect(weighed[3], table) / weighed[1]
+        size, within, between, _ = weighed.max(axis=1).tolist()
+        error = between if between > within else within
+        return Trial(start, length, bounds, table, step, values, field, weighed[0], weighed[1:3], size, error)
 
     def advance(self, trial: Trial, end: float, shown_from: float) -> None:
         self.pieces.add(trial.start, trial.length, end, trial.values, shown_from)
@@ -128,7 +132,7 @@ class CaputoStep:
 
     def level_effects(self, trial: Trial) -> Floats:
         """How many tolerances the states would move in this step for each unit of each level."""
-        allowed = self._tol * (self.scales.values + np.abs(trial.values).max(axis=0))
+        allowed = self._tol * (self.scales.values + trial.sizes)
         weights = self._problem.masses * trial.table.powers / allowed
         return np.asarray(weights @ abs(self.solver.slopes()))[self._problem.first_level :]
 
@@ -139,12 +143,13 @@ class CaputoStep:
             coupling[:, :, each.states], powers[each.states] = weights[..., None], each.greatest_mass(length)
         return table._replace(coupling=coupling, powers=powers)
 
-    def _scanned(self, start: float, length: float) -> Floats | None:
-        """The shares of the step at which the scan reads the field, unless the nodes are as close."""
-        if length < _NODES_TO_SCAN * (self._scan[1] - self._scan[0]):
-            return None
-        first, last = self._scan.searchsorted((start, start + length))
-        return (self._scan[first:last] - start) / length
+    def _shares(self, start: float, length: float) -> Floats:
+        """Of the step: the nodes, the probes, and the times of the scan unless the nodes are as close."""
+        if length < _NODES_TO_SCAN * self._scan_gap:
+            return self._scheme.points
+        gap = self._scan_gap / length
+        scanned = np.arange((_SCAN_PHASE - start / self._scan_gap) % 1 * gap, 1, gap)
+        return np.concatenate([self._scheme.points, scanned])
 
     def _surface_noise(self) -> Floats:
         """What the give of the surfaces does to the states: much, to one that is a gap's rate."""
@@ -153,23 +158,20 @@ class CaputoStep:
         push[:, self._problem.first_level :] = np.outer((-1.0) ** np.arange(self.nodes), is_sliding * give)
         return np.asarray(np.abs(self.solver.response(push)).max(axis=0))
 
-    def _effect(self, defects: Floats, table: StepTable, allowed: Floats) -> Floats:
-        """The error that the worst row of defects causes in each state, in tolerances."""
-        if self._problem.switches:
-            defects[:, self._problem.first_level :] = 0
-        worst = defects[(np.abs(defects) / allowed).argmax() // len(allowed)]
-        push = worst * table.powers * self._node_spacing
+    def _effect(self, defects: Floats, table: StepTable) -> Floats:
+        """The error that these defects cause in each state."""
+        push = defects * table.powers * self._node_spacing
         # A stiff state yields little to a defect, and Newton's matrix says how little.
         effect = np.abs(self.solver.response(push[None, :].repeat(self.nodes, axis=0))).max(axis=0)
         if self._slides:
             # A surface takes up any defect, but its level must be right all the same, to leave it in time.
             damping = 1 + table.powers * np.abs(self.solver.slopes().diagonal())
             effect = np.maximum(effect, np.abs(push) / damping)
-        return np.asarray(effect / allowed)
+        return np.asarray(effect)
 
     def _rescale(self, trial: Trial) -> None:
         problem, size = self._problem, self._problem.first_level
-        sizes = np.abs(trial.values[:, :size]).max(axis=0)
+        sizes = trial.sizes[:size]
         self.scales.grow(sizes)
         if size > 1 and problem.size <= MOST_WEIGHED and self.scales.are_apart(sizes):
             slopes = np.abs(np.asarray(self.solver.jacobian(trial.step, trial.values[1:])))

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from fracverify.exact.matrices import Floats
+from fracverify.simulation.caputo_kernel import barycentric, fade
 
-_LARGE_EXPONENT = 40.0
+_AGES = 40
 
 
 class Interpolation:
@@ -21,9 +22,9 @@ class Interpolation:
 
     def at(self, where: Floats) -> Floats:
         """The weight of each value, along a new last axis, by the barycentric formula."""
-        gaps = where[..., None] - self.points
-        terms = self._weights / np.where(gaps == 0, 1e-200, gaps)
-        return np.asarray(terms / terms.sum(axis=-1, keepdims=True))
+        weights = np.empty((where.size, len(self.points)))
+        barycentric(self.points, self._weights, where.ravel(), weights)
+        return weights if where.ndim == 1 else weights.reshape(*where.shape, len(self.points))
 
 
 class Collocation:
@@ -35,20 +36,22 @@ class Collocation:
         self.field = Interpolation(self.nodes)
         self.state = Interpolation(np.append(0.0, self.nodes))
         between = (self.nodes[:-1] + self.nodes[1:]) / 2
-        self.probes = np.array([1e-9, between[count // 3], between[2 * count // 3], 1.0])
-        """Where the polynomial is held against the field itself. The last keeps a step within its domain."""
-        self.points = np.concatenate([self.nodes, self.probes])
-        self.field_at_probes, self.state_at_probes = self.field.at(self.probes), self.state.at(self.probes)
+        self.points = np.append(self.nodes, [1e-9, between[count // 3], between[2 * count // 3], 1.0])
+        """The nodes, then the probes of the polynomial's defect. The last keeps a step within its domain."""
         self.at_start = self.field.at(np.zeros(1))[0]
-        points, weights = legendre.leggauss(40)
+        points, weights = legendre.leggauss(_AGES)
         self._ages = (1 - points) / 2
-        self._quadrature = weights[:, None] / 2 * self.field.at(1 - self._ages)
+        self._rules = np.zeros((3, _AGES, count))
+        self._rules[1] = weights[:, None] / 2 * self.field.at(1 - self._ages)
+        self._rules[0] = [self._ages**k / float(math.factorial(k)) for k in range(_AGES)] @ self._rules[1]
         # Derivative k of the shifted Legendre polynomial of degree m, at 1, is (m + k)!/(k! (m - k)!).
         derivatives = [
             [math.comb(m + k, k) * math.perm(m, k) * (-1) ** k for m in range(count)] for k in range(count)
         ]
         to_legendre = np.linalg.inv(legendre.legvander(2 * self.nodes - 1, count - 1))
-        self._end_derivatives = np.array(derivatives, dtype=np.float64) @ to_legendre
+        self._rules[2, :count] = np.array(derivatives, dtype=np.float64) @ to_legendre
+        sizes = np.abs(self._rules).max(axis=2, keepdims=True)
+        self._rules = np.concatenate([self._rules, sizes / sizes[:, :1]], axis=2)
 
     def integrals(self, order: float) -> Floats:
         """From the field at the nodes to its fractional integral there, by Gauss-Jacobi quadrature."""
@@ -60,12 +63,11 @@ class Collocation:
         means = vectors[0] ** 2 @ self.field.at(self.nodes[:, None] * (points + 1) / 2)
         return np.asarray(self.nodes[:, None] ** order / math.gamma(order + 1) * means)
 
-    def fading_integrals(self, exponents: Floats) -> Floats:
-        """From the field at the nodes to its integral against exp(-z (1 - s)), for each of the rising z."""
-        small = int(np.searchsorted(exponents, _LARGE_EXPONENT))
-        by_quadrature = np.exp(-exponents[:small, None] * self._ages) @ self._quadrature
-        powers = np.repeat(1 / exponents[small:, None], len(self.nodes), axis=1).cumprod(axis=1)
-        return np.concatenate([by_quadrature, powers @ self._end_derivatives])
+    def fading(self, rates: Floats, length: float) -> tuple[Floats, Floats]:
+        """Each mode's decay at the nodes of a step, and what it gains from the field at each."""
+        fading, intake = np.zeros((len(self.nodes), len(rates))), np.zeros((len(rates), len(self.nodes)))
+        fade(rates, length, self.nodes, self._ages, self._rules, fading, intake)
+        return fading, intake
 
 
 @functools.cache

@@ -84,8 +84,8 @@ class _Integrator:
             raise self._breakdown()
         bounds = self._anchor + resolution(self._anchor), stop - resolution(stop)
         trial = self._step.attempt(self._state, self._now, length, bounds)
-        error = math.inf if trial is None else self._control.lasting_error(trial.errors, offset, length)
-        is_rough = trial is not None and error <= 1 and trial.errors.max() > 1
+        error = math.inf if trial is None else self._control.lasting_error(trial, offset, length)
+        is_rough = trial is not None and error <= 1 < trial.error
         if trial is None or not error <= 1 or (is_rough and self._step.hides_growth(trial)):
             self._aim, self._refusals = None, self._refusals + 1
             if trial is not None and self._refusals >= _REFUSALS_BEFORE_RELAXING:
@@ -126,7 +126,7 @@ class _Integrator:
             self._switch_watch.accept()
         self._last = trial.values[0], trial.length
         self._state, self._aim, self._refusals = trial.values[-1], None, 0.9 * self._refusals
-        if np.abs(self._state).max() > _OVERFLOW:
+        if trial.size > _OVERFLOW:
             raise self._breakdown()
         if fires:
             self._leave(Stop(stop.time if stop else self._now, 0, is_impulse=True))

@@ -12,6 +12,7 @@ ACCURACY = 1e-12
 FLOOR_SHARE = 1e-3
 """A state is solved for relative to its own size plus this share of its scale, or of the largest state."""
 LEAST_FLOOR = 1e-290
+_CREEP = 1e-5
 
 
 class Memory(NamedTuple):
@@ -66,7 +67,7 @@ def jump(impulse: Impulse, number: int, before: Floats, now: Floats, known: Floa
         registers[1 + a] = before[a]
     for a in range(impulse.carried):
         registers[1 + len(before) + a] = now[a] - before[a]
-    execute(program, registers, 0, len(program.code))
+    execute(program, registers, range(len(program.code)))
     for a in range(impulse.carried, impulse.first_level):
         now[a] = known[a] = registers[program.outputs[a]]
 
@@ -105,9 +106,12 @@ def march(
     for row in range(start, len(stretch.impulses)):
         k, jumps = stretch.first + row, stretch.impulses[row] > 0
         last, x = state[(k - 1) & mask], state[k & mask : (k & mask) + 1]
-        _recall(memory, last, state[max(k - 2, 0) & mask], k, stretch.known[row])
+        older = state[max(k - 2, 0) & mask]
+        _recall(memory, last, older, k, stretch.known[row])
         for a in range(size):
-            x[0, a] = last[a]
+            # A state that creeps is carried on, which often spares Newton's second evaluation.
+            change = last[a] - older[a]
+            x[0, a] = last[a] + change if abs(change) < _CREEP * abs(last[a]) else last[a]
         if jumps:
             jump(impulse, stretch.impulses[row], last, x[0], stretch.known[row])
             if not solves_at_jumps:

@@ -49,29 +49,31 @@ class DiscreteSwitches:
         gaps, edges = self._astray(step, x, is_first=True)
         for count in range(_FLIPS_IN_BULK + 10 * len(gaps)):
             self._positions.flip(edges if count < _FLIPS_IN_BULK else edges[:1], gaps, crossing_first=False)
-            if (found := self._solve_as_placed(step, previous)) is None:
+            if (placed := self._solve_as_placed(step, previous)) is None:
                 break
-            gaps, edges = self._astray(step, found)
+            x, gaps, edges = placed
             if len(edges) == 0:
-                self._positions.accept()
-                return found
+                return x
         for _ in range(3):
             for _ in itertools.islice(self._positions.choices(), _MOST_CHOICES):
-                if (found := self._solve_as_placed(step, previous)) is None:
-                    continue
-                gaps, edges = self._astray(step, found)
-                if len(edges) == 0:
-                    self._positions.accept()
-                    return found
-                self._positions.include(edges)
+                if placed := self._solve_as_placed(step, previous):
+                    if len(placed[2]) == 0:
+                        return placed[0]
+                    self._positions.include(placed[2])
         raise SimulationError(
             f"the implicit equation of step {k} has no unique solution: none was found on or off its jumps", k
         )
 
-    def _solve_as_placed(self, step: Step, previous: Floats) -> Floats | None:
+    def _solve_as_placed(self, step: Step, previous: Floats) -> tuple[Floats, Floats, Integers] | None:
+        """A solution, with what `_astray` gives. If no switch is astray, the positions are accepted."""
         self._hold()
         step.inputs[0, self._problem.past.stop :] = self.coefficients
-        return self._steps.solve(step, previous)
+        if (x := self._steps.solve(step, previous)) is None:
+            return None
+        gaps, edges = self._astray(step, x)
+        if len(edges) == 0:
+            self._positions.accept()
+        return x, gaps, edges
 
     def _astray(self, step: Step, x: Floats, *, is_first: bool = False) -> tuple[Floats, Integers]:
         """The gaps, and the edges that they are past."""

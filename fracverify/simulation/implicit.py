@@ -10,7 +10,9 @@ import numpy as np
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation import newton, preconditioners
+from fracverify.simulation.anderson import Anderson, measure
 from fracverify.simulation.bytecode import Evaluator, Integers, Program
+from fracverify.simulation.caputo_kernel import mix_nodes
 from fracverify.simulation.derivatives import dense_jacobian, sparse_jacobian
 from fracverify.simulation.preconditioners import Preconditioner, Slopes
 from fracverify.simulation.problem import InitialValueProblem
@@ -20,7 +22,6 @@ MOST_WEIGHED = 64
 DENSE_STATES = 300
 _DENSE_UNKNOWNS = 160
 _ITERATIONS = 60
-_REMEMBERED = 20
 _PATIENCE = 6
 
 
@@ -125,34 +126,35 @@ class ImplicitSolver:
         if step.overlap is not None or self._prepared is None or self._prepared[0] is not step.coupling:
             self._prepared = step.coupling, self._preconditioner(step, x)
         units = self._scales + np.abs(step.known) + np.minimum(np.abs(x), np.abs(step.known).max())
-        images: list[Floats] = []
-        moves: list[Floats] = []
-        best, least, idle, stiffness, last = x, np.inf, 0, 1.0, None
+        anderson = Anderson(units)
+        best, least, idle, stiffness, last, before = x, np.inf, 0, 1.0, None, 0.0
         for _ in range(_ITERATIONS):
             field = self._problem.field(self.filled(step.inputs, step.overlap, x, x))
-            residual = step.known - self._problem.masses * x + np.einsum("ija,ja->ia", step.coupling, field)
+            residual = step.known - self._problem.masses * x
+            mix_nodes(step.coupling, field, residual)
             if last is None:
                 units += np.minimum(np.abs(residual), 1)
-            move, sizes, residual = self._prepared[1](residual), np.abs(x) + floors, residual / units
-            norm = float(np.abs(residual).sum())
-            length = float((np.abs(move) / sizes).max())
+            move = self._prepared[1](residual)
+            norm, length = measure(x, move, floors, units, residual)
             if not length < np.inf:
                 break
+            # What is left after this move, where the moves and the residuals both shrink fast.
+            left = min(1.0, 8 * max(norm / least, length / before)) if before and least else 1.0
             best, least, idle = (x, norm, 0) if norm < least else (best, least, idle + 1)
-            if length <= (1e3 if idle > 2 else 1) * accuracy or (idle > 2 and norm < 1e-15):
+            if left * length <= (1e3 if idle > 2 else 1) * accuracy or (idle > 2 and norm < 1e-15):
+                allowed = 100 * accuracy * np.minimum((np.abs(x) + floors) / units, 1).sum()
                 # A Jacobian from elsewhere may be far too steep, and make every move look small.
-                if last is not None and (moved := np.abs((x - last[0]) / units).sum()):
+                if (
+                    left * norm > allowed * stiffness
+                    and last
+                    and (moved := np.abs((x - last[0]) / units).sum())
+                ):
                     stiffness = max(stiffness, float(np.abs(residual - last[1]).sum() / moved))
-                allowed = 100 * accuracy * stiffness * (np.minimum(sizes / units, 1)).sum() + 1e-15
-                if norm <= allowed or (is_fresh and last is None):
+                if left * norm <= allowed * stiffness + 1e-15 or (is_fresh and last is None):
                     return x + move, True
             if idle > _PATIENCE:
                 break
-            images, moves = (
-                [*images[-_REMEMBERED:], (x + move).ravel()],
-                [*moves[-_REMEMBERED:], (move / units).ravel()],
-            )
-            x, last = _mix(images, moves).reshape(x.shape), (x, residual)
+            x, last, before = anderson.following(x, move), (x, residual), length
         return best, False
 
     def jacobian(self, step: Step, x: Floats) -> Slopes:
@@ -166,10 +168,10 @@ class ImplicitSolver:
             chain_rule = dense_jacobian if is_dense else sparse_jacobian
             self.extra_work += 0 if self._is_small else 0.5
             return chain_rule(problem.field.program, centre, count, self._least_root * self._scales.min())
-        scales = np.append(self._scales, self._scales[problem.delays.state_of])
+        scales = np.concatenate([self._scales, self._scales[problem.delays.state_of]])
         shifts = 1.5e-8 * (np.abs(centre[1 : 1 + count]) + 0.1 * scales[:count])
-        rows = np.tile(centre, (count + 1, 1))
-        rows[np.arange(1, count + 1), np.arange(1, count + 1)] += shifts
+        rows = centre[None, :].repeat(count + 1, axis=0)
+        rows.reshape(-1)[len(centre) + 1 :: len(centre) + 1] += shifts
         values = problem.field(rows)
         slopes = (values[1:] - values[0]).T / shifts
         return np.where(np.isfinite(slopes), slopes, 0.0)
@@ -185,27 +187,11 @@ class ImplicitSolver:
         if not self._is_small:
             self.extra_work += nodes * size / 300
             return preconditioners.node_by_node(masses, step.coupling, slopes, units)
-        matrix = np.einsum("ija,ab->iajb", step.coupling, np.asarray(slopes))
+        matrix = np.einsum("ija,ab->iajb", step.coupling, np.asarray(slopes), order="C")
         if step.overlap is not None and self._jacobian is not None:
             delays = self._problem.delays
             delayed = np.zeros((len(delays.lags), size, size))
             np.add.at(delayed, (delays.lag_of, delays.state_of), np.asarray(self._jacobian)[:, size:].T)
             weights = np.einsum("ija,jlk->ikal", step.coupling, step.overlap)
             matrix += np.einsum("ikal,lba->iakb", weights, delayed)
-        newtons = np.diag(np.tile(masses, nodes)) - matrix.reshape(nodes * size, -1)
-        inverse = preconditioners.scaled_inverse(newtons, np.tile(units, nodes))
-        return lambda residual: (inverse @ residual.ravel()).reshape(nodes, size)
-
-
-def _mix(images: list[Floats], moves: list[Floats]) -> Floats:
-    """The combination of recent images whose move would be least, were the equation linear."""
-    if len(images) == 1:
-        return images[0]
-    changes = np.diff(moves, axis=0)
-    lengths = np.abs(changes).max(axis=1) + 1e-300
-    changes /= lengths[:, None]
-    gram = changes @ changes.T
-    gram.flat[:: len(gram) + 1] += 1e-11
-    return np.asarray(
-        images[-1] - np.linalg.solve(gram, changes @ moves[-1]) / lengths @ np.diff(images, axis=0)
-    )
+        return preconditioners.whole(masses, matrix, units)

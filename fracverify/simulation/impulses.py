@@ -34,11 +34,11 @@ def lower_impulses(form: Dynamics, neutral: Integers, size: int) -> Jumps | None
     assembler = Assembler()
     number, state, changes = assembler.inputs(1), assembler.inputs(size), assembler.inputs(carried)
     names = {"k": number[0]} | dict(zip(form.states, state, strict=False))
-    after = assembler.product(impulses.gain, state[: form.size], {"k": number[0]})
+    after = assembler.products([(impulses.gain, state[: form.size])], {"k": number[0]})
     for column in filter(None, (impulses.add, impulses.formulas)):
         after = assembler.each("+", after, [assembler.formula(entry, names) for entry in column])
     if impulses.carried:
-        after = assembler.each("+", after, assembler.product(impulses.carried, changes, names))
+        after = assembler.products([(impulses.carried, changes)], names, after)
     for place, index in enumerate(neutral):
         after.append(
             assembler.apply("+", state[form.size + place], assembler.apply("-", after[index], state[index]))

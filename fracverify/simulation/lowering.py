@@ -10,6 +10,7 @@ from fracverify.expressions.numeric import floats_of
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.tree import Expr, Name
 from fracverify.models.dynamics import Dynamics
+from fracverify.models.matrix import Matrix
 from fracverify.models.terms import Distributed, Held, Kernel, Term
 from fracverify.simulation.assembler import Names, assemble
 from fracverify.simulation.breakpoints import sharp_times_in
@@ -114,20 +115,19 @@ class _Lowering:
         typed, names = self._form.typed, self._names()
         assert typed is not None
         self._formulas += [*typed.atoms, *typed.weights.formulas.values()]
-        return self._assembler.product(typed.weights, self._all(typed.atoms, names), names)
+        return self._assembler.products([(typed.weights, self._all(typed.atoms, names))], names)
 
     def _field_of_parts(self) -> list[int]:
         form, assembler, time = self._form, self._assembler, self._time
         self._formulas += [*form.input, *form.behaviour, *form.remainder, *form.linear.formulas.values()]
-        columns = [self._all(form.input, time), assembler.product(form.linear, self._state, time)]
+        pairs: list[tuple[Matrix, Sequence[int]]] = [(form.linear, self._state)]
+        plus = self._all(form.input, time)
         for term in sorted(form.terms, key=lambda term: term.read is not None):
             self._formulas += term.weights.formulas.values()
-            columns.append(assembler.product(term.weights, self._outputs(term), time))
+            pairs.append((term.weights, self._outputs(term)))
+        bracket = assembler.products(pairs, time, plus)
         if form.remainder:
-            columns.append(self._all(form.remainder, self._names()))
-        bracket = columns[0]
-        for column in columns[1:]:
-            bracket = assembler.each("+", bracket, column)
+            bracket = assembler.each("+", bracket, self._all(form.remainder, self._names()))
         if form.behaviour:
             bracket = assembler.each("-", bracket, self._applied(form.behaviour, self._state))
         if form.amplification:
@@ -143,7 +143,7 @@ class _Lowering:
         state = self._state if term.lag is None else self._whole_state_at(term.lag)
         return self._applied(
             term.activation,
-            self._assembler.product(term.argument, state, self._time) if term.argument else state,
+            self._assembler.products([(term.argument, state)], self._time) if term.argument else state,
         )
 
     def _applied(self, functions: Sequence[Expr], arguments: Sequence[int]) -> list[int]:
@@ -181,8 +181,8 @@ class _Lowering:
         values = list(differences)
         for each in self._form.neutral:
             self._formulas += each.weights.formulas.values()
-            echoes = assembler.product(each.weights.take(rows), self._whole_state_at(each.lag), self._time)
-            values = assembler.each("+", values, echoes)
+            echoes = each.weights.take(rows), self._whole_state_at(each.lag)
+            values = assembler.products([echoes], self._time, values)
         for row, value in zip(rows, values, strict=True):
             field[row] = value
         return field + rates

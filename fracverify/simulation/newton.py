@@ -59,7 +59,7 @@ def _residual(program: Program, space: Workspace, known: Floats, coupling: Float
     for i in range(nodes):
         for a in range(size):
             space.registers[i, 1 + a] = x[i, a]
-        execute(program, space.registers[i], program.prelude, len(program.code))
+        execute(program, space.registers[i], range(program.prelude, len(program.code)))
         for a in range(size):
             space.vectors[3, i * size + a] = space.registers[i, np.uint64(program.outputs[a])]
     norm = 0.0
@@ -93,8 +93,8 @@ def _linearise(program: Program, space: Workspace, coupling: Floats, x: Floats, 
             space.factors[j * size + a, j * size + a] += space.masses[a]
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True, fastmath={"contract"})
-def _factorise(matrix: Floats, pivots: Integers, weights: Floats) -> None:
+@kernel(_nrt=False, fastmath={"contract"})
+def factorise(matrix: Floats, pivots: Integers, weights: Floats) -> None:
     """LU in place, with the reciprocal of each pivot on the diagonal.
 
     Pivots are compared by weight, so that the rounding of a large state stays out of a small one.
@@ -133,9 +133,9 @@ def back_substitute(factors: Floats, pivots: Integers, vector: Floats) -> None:
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _solve(space: Workspace, row: int, floors: Floats) -> float:
-    """Puts Newton's step in this row, and gives its largest entry relative to the point left and `floors`."""
-    step, largest = space.vectors[row], 0.0
+def _solve(space: Workspace, step: Floats, floors: Floats) -> float:
+    """Fills in Newton's step, and gives its largest entry relative to the point left and `floors`."""
+    largest = 0.0
     for m in range(len(step)):
         step[m] = space.vectors[0, m]
     back_substitute(space.factors, space.pivots, step)
@@ -152,7 +152,7 @@ def _next_step(space: Workspace, x: Floats, floors: Floats) -> float:
     for i in range(nodes):
         for a in range(size):
             space.vectors[2, i * size + a] = x[i, a]
-    return _solve(space, 1, floors)
+    return _solve(space, space.vectors[1], floors)
 
 
 @kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
@@ -183,7 +183,7 @@ def _prepare(
             space.vectors[4, i * len(scales) + a] = -scales[a] - abs(known[i, a])
         for column in range(inputs.shape[1]):
             space.registers[i, column] = inputs[i, column]
-        execute(program, space.registers[i], 0, program.prelude)
+        execute(program, space.registers[i], range(program.prelude))
     return least, smallest
 
 
@@ -215,14 +215,14 @@ def newton(
     """
     least, smallest = _prepare(program, space, inputs, known, x, floors, scales)
     # The more that new factors cost, the slower the progress that is put up with.
-    slow = min(0.1, 1e-3 * x.size**2)
+    slow = min(0.1, 1e-3 * x.size * x.size)
     norm, length, damping, fresh = np.inf, 0.0, 0.0, False
     for count in range(_EVALUATIONS):
         reached = _residual(program, space, known, coupling, x)
         is_worse = damping > 0 and not reached < norm * (1 - 1e-4 * damping)
         # In a stiff equation the residual may rise on the way to the solution, while the steps shrink.
         is_free = count < _FREE_EVALUATIONS and damping == 1
-        if is_worse and not (is_free and _solve(space, 5, floors) < 0.5 * length):
+        if is_worse and not (is_free and _solve(space, space.vectors[5], floors) < 0.5 * length):
             if fresh and (
                 length < (1e3 if damping < 0.2 else 1) * accuracy or _is_rounding(space, known, x, scales)
             ):
@@ -240,7 +240,7 @@ def newton(
         fresh = space.pivots[0] < 0 or (damping > 0 and contraction > slow)
         if fresh:
             _linearise(program, space, coupling, x, ROOT_SHARE * accuracy * smallest)
-            _factorise(space.factors, space.pivots, space.vectors[5])
+            factorise(space.factors, space.pivots, space.vectors[5])
         norm, before, length, damping = reached, length, _next_step(space, x, floors), 1.0
         if not length < np.inf:
             space.pivots[0] = -1

@@ -7,6 +7,7 @@ import numpy as np
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.bytecode import Integers
+from fracverify.simulation.newton import back_substitute, factorise
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -17,11 +18,26 @@ Slopes: TypeAlias = "Floats | csr_array"
 _DENSE_SHARE = 0.02
 
 
+def whole(masses: Floats, products: Floats, units: Floats) -> Preconditioner:
+    """Exact. `products` are coupling x slopes, by node and state of the equation and of the unknown."""
+    nodes, size = products.shape[:2]
+    factors, pivots = -products.reshape(nodes * size, -1), np.empty(nodes * size, dtype=np.int64)
+    factors.reshape(-1)[:: nodes * size + 1] += masses[None, :].repeat(nodes, axis=0).ravel()
+    factorise(factors, pivots, (1 / units)[None, :].repeat(nodes, axis=0).ravel())
+
+    def solve(residual: Floats) -> Floats:
+        move = residual.copy()
+        back_substitute(factors, pivots, move.ravel())
+        return move
+
+    return solve
+
+
 def diagonal(masses: Floats, coupling: Floats, slopes: Slopes) -> Preconditioner:
     """Each state alone."""
     blocks = np.eye(len(coupling))[..., None] * masses - coupling * slopes.diagonal()
     inverses = np.linalg.inv(blocks.transpose(2, 0, 1))
-    return lambda residual: np.einsum("aij,ja->ia", inverses, residual)
+    return lambda residual: np.einsum("aij,ja->ia", inverses, residual, order="C")
 
 
 def constrained(masses: Floats, coupling: Floats, slopes: Slopes, held: Integers) -> Preconditioner:
@@ -47,7 +63,7 @@ def node_by_node(masses: Floats, coupling: Floats, slopes: Slopes, units: Floats
     if not isinstance(slopes, np.ndarray) and slopes.nnz > _DENSE_SHARE * len(masses) ** 2:
         slopes = slopes.toarray()
     solvers = [
-        scaled_inverse(np.diag(masses) - row[j, :, None] * slopes, units).__matmul__
+        _scaled_inverse(np.diag(masses) - row[j, :, None] * slopes, units).__matmul__
         if isinstance(slopes, np.ndarray)
         else _sparse_solver(masses, slopes * -row[j, :, None])
         for j, row in enumerate(lower)
@@ -63,7 +79,7 @@ def node_by_node(masses: Floats, coupling: Floats, slopes: Slopes, units: Floats
     return solve
 
 
-def scaled_inverse(matrix: Floats, units: Floats) -> Floats:
+def _scaled_inverse(matrix: Floats, units: Floats) -> Floats:
     """In units of each state's size, so that the rounding of a large one stays out of a small one."""
     ratios = units / units[:, None]
     return np.asarray(np.linalg.inv(matrix * ratios) / ratios)

@@ -109,11 +109,11 @@ class InitialValueProblem:
     """Whether each implicit discrete step is known to have one solution at most."""
     notes: tuple[str, ...] = ()
 
-    @property
+    @functools.cached_property
     def size(self) -> int:
         return len(self.orders)
 
-    @property
+    @functools.cached_property
     def least_order(self) -> float:
         """Of the states that have a derivative."""
         return float(self.orders.min(where=self.orders > 0, initial=1))
@@ -131,7 +131,7 @@ class InitialValueProblem:
         """The delayed inputs among all inputs. Those after them are the coefficients of the switches."""
         return slice(1 + self.size, 1 + self.size + len(self.delays.lag_of))
 
-    @property
+    @functools.cached_property
     def width(self) -> int:
         return int(self.past.stop) + 4 * (self.size - self.first_level)
 

@@ -51,7 +51,7 @@ def _within(key: str, value: object, limits: tuple[float, float]) -> float:
     except InputError as error:
         raise error.at(key=key) from None
     low, high = limits
-    if not exact(low) <= number <= exact(high):
+    if not (abs(number) < 2 * high and low <= float(number) <= high):
         raise InputError("is out of range", key=key, value=value, remedy=f"Give {low:g} to {high:g}.")
     return float(number)
 

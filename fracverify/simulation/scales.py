@@ -36,8 +36,8 @@ class Scales:
 
     def are_apart(self, sizes: Floats) -> bool:
         """Whether the states differ enough in size, from each other or from 1, for `weigh` to matter."""
-        low, high = sizes.min(), sizes.max()
-        return bool(_SPREAD * low < max(high, self._common) or self._values.min() != self._values.max())
+        listed = sizes.tolist()
+        return _SPREAD * min(listed) < max(*listed, self._common) or len(set(self._values.tolist())) > 1
 
     def weigh(self, sizes: Floats, pulls: Floats, tol: float) -> None:
         """`pulls[a, b]` is how far state a moves in a step for each unit of state b, and 0 if a is b."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.breakpoints import resolution
+from fracverify.simulation.caputo_step import Trial
 from fracverify.simulation.problem import Delays, InitialValueProblem
 
 _LAYER_SHARE = 1e-3
@@ -67,14 +68,14 @@ class StepControl:
             return remaining
         return float(2 ** (math.floor(_RUNGS_PER_DOUBLING * math.log2(self._length)) / _RUNGS_PER_DOUBLING))
 
-    def lasting_error(self, errors: Floats, offset: float, length: float) -> float:
+    def lasting_error(self, trial: Trial, offset: float, length: float) -> float:
         """The error of a step in tolerances, after any fading that its place in a layer allows."""
         inside = offset - self._origin
         distance = self._depth - inside - length
         if distance <= length or length < 0.3 * inside:
-            return float(errors.max())
-        at_nodes = (errors[0] * (length / distance) ** self._fading).max()
-        return float(max(at_nodes, errors[1].max() * length / self._room))
+            return trial.error
+        at_nodes = (trial.errors[0] * (length / distance) ** self._fading).max()
+        return float(max(at_nodes, trial.errors[1].max() * length / self._room))
 
     def accept(self, error: float, offset: float, length: float) -> None:
         inside, error = offset - self._origin, max(error, 1e-30)
