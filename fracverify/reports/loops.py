@@ -28,11 +28,11 @@ def centring(proof: Proof, loop: Loop, error: str, closing: str) -> None:
     links = loop.links
     proof.say(
         "Let $e$ be #. A function with slopes from $a$ to $b$ changes by $(a + b)/2$ times the change of "
-        "its argument, plus a rest of at most $(b - a)/2$ times that change. "
-        + "Where its lag varies in time, the whole change counts as the rest. "
+        "its argument, plus a remainder of at most $(b - a)/2$ times that change. "
+        + "Where its lag varies in time, the whole change counts as the remainder. "
         * any(each.read not in loop.reads for each in links)
         + "Likewise, each coefficient that is uncertain or varies, and each slope of any other term, is "
-        "its middle value plus a rest. "
+        "its middle value plus a remainder. "
         * any(each.function is None for each in links)
         + "A bounded activation counts as a part of the input, with the slope 0. " * loop.parts.saturated
         + "Let $y = C e$ list the changes of the arguments. "
@@ -44,7 +44,7 @@ def centring(proof: Proof, loop: Loop, error: str, closing: str) -> None:
 def table(loop: Loop, header: Sequence[str], rows: Sequence[Sequence[object]]) -> Tabular:
     """Each link's origin and gain, then the caller's columns."""
     return Tabular(
-        [math("l"), "Rest of", "Slopes", math("g_l"), *map(math, header)],
+        [math("l"), "Remainder of", "Slopes", math("g_l"), *map(math, header)],
         [
             [
                 math("#", place),

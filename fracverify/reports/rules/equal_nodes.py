@@ -40,16 +40,16 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         field.size,
         nodes.count,
     )
-    name = "G" if leader is None else "M"
-    proof.show(math(f"{name} = #", graph), math(r"\Gamma = #", nodes.inner), equality(math(r"\nu"), least))
+    name = "G" if leader is None else "H"
+    proof.show(math(f"{name} = #", graph), math(r"\Gamma = #", nodes.inner), equality(math(r"\xi"), least))
     proof.say(
-        r"In exact arithmetic, $M + M^\top \ge 2 \nu I$"
+        r"In exact arithmetic, $H + H^\top \ge 2 \xi I$"
         + (
-            ". The least eigenvalue of its symmetric part is about $#$."
+            ". The largest $\\xi$ for which that holds is about $#$."
             if nodes.count <= LARGEST_SHOWN + 1
             else "."
         )
-        + r" Now take one node under the feedback $-\nu \Gamma$.",
+        + r" Now take one node under the feedback $-\xi \Gamma$.",
         _least_eigenvalue(enclose_matrix(graph, {}), leader is None)
         if nodes.count <= LARGEST_SHOWN + 1
         else 0,
@@ -59,7 +59,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     pull = read_p(evidence.part("witness"), field.size).lo @ nodes.inner.numbers
     proof.say(
         r"That estimate is @@equal-nodes:b. Moreover $P \Gamma + \Gamma^\top P \ge 0$, and "
-        + (r"$P \Gamma$" if np.array_equal(pull, pull.T) else "$M$")
+        + (r"$P \Gamma$" if np.array_equal(pull, pull.T) else "$H$")
         + " is symmetric"
         + (", where" if (is_other := nodes.inner != nodes.inner.identity(field.size)) else ".")
     )

@@ -36,7 +36,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         proof,
         loop,
         "the difference of two solutions" if claim == "stable" else CLAIMS[claim].error.value,
-        "Then $e$ obeys the loop @@loop:a, whose links are these rests, "
+        "Then $e$ obeys the loop @@loop:a, whose links are these remainders, "
         + ("and whose input $d$ is bounded." if claim == "bounded" else "with $d = 0$."),
     )
     characteristic_matrix(proof, loop.linear)
@@ -59,16 +59,15 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     bound = next(each for digits in itertools.count(3) if (each := up(gamma, digits)) < 1)
     proof.show(math(r"\|Q C M(s)^{-1} B(s) P\| \le \gamma = #", bound), label="gain")
     proof.printed.update([("gamma", gamma), *(c for c in outcome.conditions if c.formula == "gamma < 1")])
-    if loops.is_shown(loop):
-        proof.say(
-            r"In floating point, and at the middle of any intervals, the left side peaks at about $#$ near "
-            r"$\omega = #$.",
-            *_peak(loop, scalings),
-        )
+    peak = _peak(loop, scalings) if loops.is_shown(loop) else ()
     proof.say(
-        r"So $\limsup \|e\|$ is at most a constant that does not depend on the start."
-        if claim == "bounded"
-        else r"So $e \to 0$."
+        r"For comparison, in floating point the left side peaks at about $#$ near $\omega = #$. " * bool(peak)
+        + (
+            r"By the lemma, $\limsup \|e\|$ is at most a constant that does not depend on the start."
+            if claim == "bounded"
+            else r"By the lemma, $e \to 0$."
+        ),
+        *peak,
     )
     loops.remaining(proof, model, outcome, "small-gain")
 
@@ -79,9 +78,11 @@ def _links(proof: Proof, loop: Loop, scalings: Rationals) -> None:
     proof.blocks.append(loops.table(loop, ["j", "i", r"\theta_l"], ends))
     used = [k for k, each in enumerate(loop.targets) if each.magnitude.any() or not k]
     proof.say(
-        r"where link $l$ has the gain $g_l$ and the scaling $\theta_l$, and leads from $y_j$ to $v_i$. "
-        "They act through"
+        r"where link $l$ has the gain $g_l$ and the scaling $\theta_l$, and leads from $y_j$ to $v_i$. So"
     )
+    weights = zip("QP", Transfer(loop).weights(to_floats(scalings)), strict=True)
+    proof.show(*(math(rf"{name} \approx \diag #", each) for name, each in weights))
+    proof.say("The links act through")
     proof.show(
         "B(s) = " + " + ".join(f"B_{{{k}}} {_factor(loop, k)}" for k in used),
         enclosed("C =", loop.sources),

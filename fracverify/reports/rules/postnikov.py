@@ -25,9 +25,10 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         proof,
         loop,
         "the difference of two solutions",
-        r"Call the rests $g_l u_l$, so that $|u_l| \le |y_l|$. Then $D e = K e + B u$, and we "
-        "apply Lemma @@lure-postnikov-functions.",
+        r"Call the remainders $g_l u_l$, so that $|u_l| \le |y_l|$. Then $D e = K e + B u$, and we "
+        "apply Lemma @@lure-postnikov-functions, whose Lyapunov function is",
     )
+    proof.show(r"V = e^\top P e + 2 \sum_l L_l \int_0^{y_l} u_l(z) \, \mathrm{d} z")
     numbers = {"c": evidence.number("c"), "k_1": least, "k_2": most}
     constants = [proof.value(*each) for each in numbers.items()]
     if "corners" not in evidence and loops.is_shown(loop) and len(loop.links) <= LARGEST_SHOWN:
@@ -54,7 +55,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
 
 def _data(proof: Proof, loop: Loop, evidence: Evidence) -> None:
     (field, sources), size = matrices_of(loop), loop.linear.size
-    proof.say("The rests, and their entries in the diagonal matrices $L$ and $T$, are")
+    proof.say("The remainders, and their entries in the diagonal matrices $L$ and $T$, are")
     weights = zip(evidence.numbers("L"), evidence.numbers("T"), strict=True)
     proof.blocks.append(loops.table(loop, ["L_l", "T_l"], [*weights]))
     proof.say("The other data are")

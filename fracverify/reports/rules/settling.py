@@ -8,33 +8,36 @@ from fracverify.checker.rule import Ledger
 from fracverify.checker.rules.settling import descent_of
 from fracverify.models.claims import Error
 from fracverify.models.model import Model
-from fracverify.reports import norms
+from fracverify.reports import norms, results
+from fracverify.reports.document import Label, Text
+from fracverify.reports.notation import prose
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.controlled import pushed_error
 from fracverify.reports.rules.network import lasts
 
 
+def statement(_: Model[Any], outcome: Outcome) -> Text:
+    return prose(results.statement(outcome, full=True).replace("`initial`", "the start below"))
+
+
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     subject, part = pushed_error(proof, model, outcome), Evidence(outcome.evidence).part("witness")
     given, start, pull = descent_of(model.about(outcome.claim), subject, part, Ledger())
-    proof.say(
-        "Every $s_i$ is negative. So by Lemma @@push, wherever the norm $V$ below is positive, $r$ lowers "
-        "the bound on $D V$ by"
-    )
-    weighted = "p_i |s_i|" if part.text("norm") == "sum" else "|s_i|/p_i"
-    proof.show(proof.value("eta", pull, rf"\min_i {weighted}"), label="pull")
+    proof.say(r"Every $s_i$ is negative. So by Lemma @@push, $r$ adds only a term $-\eta$ below.")
+    proof.labels["pull"] = Label()
     norms.inequality(proof, subject.field, Error.STATED, part)
+    weighted = "p_i |s_i|" if part.text("norm") == "sum" else "|s_i|/p_i"
+    proof.say("wherever $V > 0$, with")
+    proof.show(proof.value("eta", pull, rf"\min_i {weighted}"))
     proof.say(
-        "This holds wherever $V > 0$. "
-        + "The drive starts in its box. " * bool(subject.box)
-        + "On the history, $e = #$, and $V$ is at most $V_0$."
-        + " As $V_0 = 0$, Lemma @@comparison gives $V = 0$ at all times." * (not start),
+        "The drive starts in its box. " * bool(subject.box)
+        + "On the history $e = #$, so there $V$ is at most $V_0$"
+        + (", where" if start else " $= 0$. By Lemma @@comparison, $V = 0$ at all times."),
         subject.field.form.initial,
     )
     if start:
-        proof.say("The numbers are")
         proof.constants({"V0": start, **outcome.constants})
-        proof.conditions(outcome.conditions, "and the conditions are:")
+        proof.conditions(outcome.conditions, "These numbers meet the conditions:")
         proof.say(
             f"That is {'@@settling:a' if given.b else 'the condition on @@settling:b'}. So by Lemma "
             "@@settling, $e = 0$ from the time $T$ on."
