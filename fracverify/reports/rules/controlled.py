@@ -10,9 +10,10 @@ from fracverify.checker.error_system import moving_names
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Ledger
+from fracverify.exact.intervals import ZERO
 from fracverify.expressions.normal import normal_parts
 from fracverify.expressions.summands import signed_sum
-from fracverify.expressions.tree import Expr, Name, is_zero, substitute, total
+from fracverify.expressions.tree import Expr, Name, substitute, total
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
 from fracverify.reports import norms, results
@@ -78,7 +79,7 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
     if any(name.endswith(" anywhere") for entry in field.form.remainder for name in entry.names):
         proof.say("A bounded factor that jumps counts as a coefficient, anywhere within its bounds.")
     pushes = [total(each) for each in field.split.pushes]
-    if all(map(is_zero, pushes)):
+    if all(field.split.values(push) == ZERO for push in pushes):
         proof.say("Nothing else is left, so $r = 0$.")
         return
     proof.say(

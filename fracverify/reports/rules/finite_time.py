@@ -8,15 +8,17 @@ from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Ledger
 from fracverify.checker.rules.finite_time import Growth, field_for, growth_of, impulse_count, limits_of
 from fracverify.checker.switches import has_signs
+from fracverify.exact.intervals import Interval
 from fracverify.expressions.ranges import value_range
 from fracverify.models.claims import Error
 from fracverify.models.model import Model
 from fracverify.reports import norms
+from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, equality
 from fracverify.reports.rules.network import lasts
 from fracverify.reports.rules.switching import free_signs
-from fracverify.reports.values import own, up
+from fracverify.reports.values import down, outward, own, up
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -89,7 +91,7 @@ def _rising(proof: Proof, growth: Growth, horizon: Fraction) -> None:
     if schedule is None:
         return
     proof.say(
-        "The first impulse comes at a time in $#$, and the gaps lie in $#$. So at most $N = #$ come by the "
+        "The impulses have $#$ and $#$. So at most $N = #$ come by the "
         "time $#$. "
         + (
             r"Each multiplies the bound by $\max(1, \mu)$."
@@ -97,11 +99,16 @@ def _rising(proof: Proof, growth: Growth, horizon: Fraction) -> None:
             else "Apply the lemma to each stretch in turn, from its earliest start and with its longest "
             "length. Once a stretch starts no higher than the one before, no later one passes it."
         ),
-        schedule.first,
-        schedule.gap,
+        _within("t_1", schedule.first),
+        _within("t_{k+1} - t_k", schedule.gap),
         impulse_count(schedule, horizon),
         own(horizon),
     )
+
+
+def _within(name: str, span: Interval) -> Math:
+    relation = "=" if span.is_point else r"\in" if span.is_finite else r"\ge"
+    return math(f"{name} {relation} #", outward(span) if span.is_finite else own(span.lower, down))
 
 
 def _at(proof: Proof, growth: Growth, end: Fraction | None) -> None:

@@ -12,9 +12,20 @@ from fracverify.checker.solutions.problem import State
 from fracverify.checker.solutions.stepped import Stepped
 from fracverify.models.model import Model
 from fracverify.reports.document import Tabular, Text
-from fracverify.reports.notation import math
+from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
 from fracverify.reports.values import down, outward, own, shown, up
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    limits = limits_of(model.about(outcome.claim).form)
+    return words(
+        "In the #, some solution from within $#$ of 0 passes the bound $#$ by the time $#$.",
+        NORM_NAMES[limits.norm],
+        limits.start,
+        limits.bound,
+        limits.until,
+    )
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -35,9 +46,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         guesses = [part.numbers("state") for part in evidence.parts("steps")]
         _steps(proof, Stepped(started(model, start), guesses), time)
     proof.say(
-        r"So at $t = # \le #$ the norm is at least $#$, which is above the bound $#$.",
+        "So at $t = #$ the norm is at least $#$, which is above the bound $#$.",
         time,
-        limits.until,
         own(passed.left, down),
         limits.bound,
     )

@@ -13,7 +13,7 @@ from fracverify.checker.loop.gain import Transfer
 from fracverify.checker.loop.links import Loop
 from fracverify.checker.spectra.axis import Cells
 from fracverify.exact.matrices import Rationals, to_floats
-from fracverify.expressions.tree import Name, substitute
+from fracverify.expressions.tree import Name, call, substitute
 from fracverify.models.claims import CLAIMS
 from fracverify.models.model import Model
 from fracverify.models.terms import Kernel
@@ -101,7 +101,8 @@ def _factor(loop: Loop, k: int) -> str:
 def _transform(k: int, kernel: Kernel) -> Math:
     end = math(r"\infty") if kernel.end in (None, Name("t")) else kernel.end
     density = substitute(kernel.density, {"s": Name("r")})
-    return math(r"K_#(s) = \int_#^# (#) \exp(-s r) \, \mathrm{d} r", k, kernel.start, end, density)
+    integrand = density * call("exp", -(Name("s") * Name("r")))
+    return math(r"K_#(s) = \int_#^# # \, \mathrm{d} r", k, kernel.start, end, integrand)
 
 
 @np.errstate(all="ignore")

@@ -6,12 +6,13 @@ from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.error_system import error_system
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.rules.long_memory import entry_apart, moving_state
+from fracverify.exact.intervals import Interval
 from fracverify.expressions.tree import Name, number, substitute
 from fracverify.models.model import Model
 from fracverify.reports.document import Text
 from fracverify.reports.notation import words
 from fracverify.reports.proofs import Proof
-from fracverify.reports.values import outward
+from fracverify.reports.values import down, up
 
 
 def statement(model: Model[Any], outcome: Outcome) -> Text:
@@ -61,14 +62,16 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         )
     elif form.error is None:
         row, speed = moving_state(model)
+        speed = Interval(down(speed.lower), up(speed.upper))
         proof.say(
             f"Suppose that the solution rests at an equilibrium from some time on.{lags} So its right side "
             "vanishes from some time on, and is bounded before, being continuous in the state. Every order "
             "is below 1, so by Lemma @@long-memory the solution tends to its start, which is therefore that "
-            "equilibrium. But with the state held at its start, the right side for $#$ at $t = 1$ is $#$, "
-            "which is not 0.",
+            "equilibrium. But with the state held at its start, the right side for $#$ at $t = 1$ # $#$, "
+            "so it is not 0.",
             Name(form.states[row]),
-            outward(speed),
+            "equals" if speed.is_point else "lies in",
+            speed,
         )
     else:
         row = entry_apart(model)

@@ -1,5 +1,6 @@
 """A proof that a relay brings the error to 0 in a finite time."""
 
+from dataclasses import replace
 from typing import Any
 
 from fracverify.checker.evidence import Evidence
@@ -14,6 +15,8 @@ from fracverify.reports.notation import prose
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.controlled import pushed_error
 from fracverify.reports.rules.network import lasts
+
+_DECAY = "ML(alpha, -c*T^alpha)"
 
 
 def statement(_: Model[Any], outcome: Outcome) -> Text:
@@ -37,9 +40,16 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     )
     if start:
         proof.constants({"V0": start, **outcome.constants})
-        proof.conditions(outcome.conditions, "These numbers meet the conditions:")
+        tested = [each for each in outcome.conditions if each not in proof.printed]
+        proof.printed.update(tested)
+        renamed = (replace(each, formula=each.formula.replace(_DECAY, "E_c(T)")) for each in tested)
+        proof.conditions(renamed, "These numbers meet the conditions:")
         proof.say(
             f"That is {'@@settling:a' if given.b else 'the condition on @@settling:b'}. So by Lemma "
             "@@settling, $e = 0$ from the time $T$ on."
+        )
+    if not subject.is_stated:
+        proof.say(
+            "Likewise a solution that starts with $e = 0$ stays there, so that point is an equilibrium."
         )
     lasts(proof, model.about(outcome.claim), stated=subject.is_stated)
