@@ -128,6 +128,8 @@ def test_a_settling_time_with_no_lags(page_of):
     assert (page["s"], page["c"], page["eta"] / page["p"], page["V0"] / page["p"]) == (-0.5, 1, 0.5, 2)
     fallen = (page["c"] * page["V0"] + page["eta"]) * response(page, -page["c"], page["T"])
     assert page["V0"] <= fallen < 1.001 * page["V0"]
+    level = page["eta"] / page["c"]
+    assert page.has_condition((page["V0"] + level) * page.decay(page["c"], page["T"]), level)
 
 
 def test_the_graph_and_one_node(page_of):

@@ -41,9 +41,9 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     if start:
         proof.constants({"V0": start, **outcome.constants})
         tested = [each for each in outcome.conditions if each not in proof.printed]
-        proof.printed.update(tested)
         renamed = (replace(each, formula=each.formula.replace(_DECAY, "E_c(T)")) for each in tested)
         proof.conditions(renamed, "These numbers meet the conditions:")
+        proof.printed.update(tested)
         proof.say(
             f"That is {'@@settling:a' if given.b else 'the condition on @@settling:b'}. So by Lemma "
             "@@settling, $e = 0$ from the time $T$ on."
