@@ -58,4 +58,4 @@ def _at_most(point: arb) -> End:
         return Fraction(2**_LARGEST_EXPONENT) if mantissa > 0 else -INFINITY
     if size < -_LARGEST_EXPONENT:
         return Fraction(0 if mantissa > 0 else -1, 2**_LARGEST_EXPONENT)
-    return mantissa * Fraction(2) ** exponent
+    return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)

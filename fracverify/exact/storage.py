@@ -17,6 +17,8 @@ from fracverify.exact.matrices import Floats, Rationals, frozen, product, zeros
 from fracverify.exact.numbers import literal_ratio
 
 _SPARSE_FROM = 500
+_REMEMBERED = 2**16
+"""A study reads one matrix again for each value that it tries."""
 Position = tuple[int, int]
 Indices = NDArray[np.integer[Any]]
 Values = NDArray[Any]
@@ -285,7 +287,12 @@ def _negated(values: Values) -> Values:
 
 
 def _rationals(values: Values) -> Rationals:
-    return np.fromiter(map(_rational, values.tolist()), object, len(values))
+    convert = _rational if len(values) > _REMEMBERED else _recalled
+    found = (value if type(value) is fmpq else convert(value) for value in values.tolist())
+    return np.fromiter(found, object, len(values))
+
+
+_recalled = functools.lru_cache(_REMEMBERED)(_rational)
 
 
 def _of_one_type(parts: list[Values]) -> list[Values]:

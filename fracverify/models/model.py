@@ -130,6 +130,11 @@ class Model(_Declared, Displayable, abc.ABC, Generic[FormT_co]):
         return self.derived("written", self._rewritten) if self._narrowed else self._written
 
     @property
+    def as_typed(self) -> Mapping[str, Any]:
+        """The keys before any range was narrowed."""
+        return self._written
+
+    @property
     def states_claims(self) -> bool:
         """Whether it has the key `claims`."""
         return bool(self._written.get("claims"))

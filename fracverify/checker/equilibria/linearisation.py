@@ -1,6 +1,5 @@
 """The linear equation of small errors, and where its roots lie. The proofs are in docs/rules/roots.md."""
 
-import dataclasses
 import functools
 from typing import Any
 
@@ -18,7 +17,7 @@ from fracverify.checker.equilibria.zeros import tightened
 from fracverify.checker.error_system import error_system
 from fracverify.checker.rule import Rejected, demand
 from fracverify.checker.spectra.characteristic import Characteristic, Delay
-from fracverify.checker.spectra.criterion import Spectrum, examine
+from fracverify.checker.spectra.criterion import Spectrum, examine, with_critical_order
 from fracverify.checker.spectra.kernels import kernel_transform
 from fracverify.checker.spectra.order_use import uses_order_elsewhere
 from fracverify.checker.spectra.period_map import LARGEST_PERIOD_MAP, has_invertible_flow, spectral_radius
@@ -113,10 +112,9 @@ class Linearisation:
         ranges = {name: span for name, span in model.ranges.items() if name in self._matter}
         if spectrum.side == "undecided" and (self.form.has_delays or ranges or not rough.is_exact):
             spectrum = place_roots(self.characteristic, ranges, model.whole, shared=shared)
-        if spectrum.critical_order and (
-            model.form.has_delays or model.form.auxiliary or uses_order_elsewhere(model)
-        ):
-            spectrum = dataclasses.replace(spectrum, critical_order=None)
+        is_plain = not (model.form.has_delays or model.form.auxiliary) and spectrum.noun == "eigenvalue"
+        if is_plain and spectrum.clusters and not uses_order_elsewhere(model):
+            spectrum = with_critical_order(spectrum, self.form.time)
         return self._excited(spectrum) if spectrum.side in ("inside", "edge") else spectrum
 
     def characteristic(self, part: Ranges) -> Characteristic:

@@ -150,7 +150,7 @@ def _require_equilibrium(
         point == Point.origin(len(rows)) or not any("t" in each.weights.names for each in form.neutral),
         "a neutral weight that depends on t moves a constant state",
     )
-    at_centre = field.values(_placed(state, rows, point.middle))
+    at_centre = field.values(_placed(state, rows, point.middle), rounded=point.radius > 0)
     at_centre = Bounds(at_centre.lo[rows], at_centre.hi[rows])
     from fracverify.checker.equilibria.steady import vanishes
     from fracverify.checker.equilibria.zeros import krawczyk, require_zero
@@ -166,7 +166,7 @@ def _require_equilibrium(
         )
     else:
         demand(form.is_steady, "a zero of a field that depends on t may move")
-        slopes = field.slopes(state)
+        slopes = field.slopes(state, rounded=True)
         require_zero(
             at_centre, Bounds(slopes.lo[rows][:, rows], slopes.hi[rows][:, rows]), point.radius, ledger
         )

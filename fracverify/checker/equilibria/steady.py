@@ -5,10 +5,12 @@ import dataclasses
 import functools
 import operator
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import cast
+
+from flint import fmpq
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import enclose_matrix, spread
@@ -21,7 +23,7 @@ from fracverify.exact.matrices import Bounds, zeros
 from fracverify.exact.shared import distinct, map_shared
 from fracverify.expressions.functions import expand
 from fracverify.expressions.phases import frequency
-from fracverify.expressions.pointwise import values_at
+from fracverify.expressions.pointwise import slopes_on, values_at
 from fracverify.expressions.ranges import Box, Undefined, require_real, slope_range, value_range
 from fracverify.expressions.smoothness import keeps_smoothness
 from fracverify.expressions.summands import factors
@@ -32,7 +34,7 @@ from fracverify.models.model import Model
 from fracverify.models.terms import Kernel, Lag, Read, Term
 
 State = Sequence[Interval]
-_FEW = 32
+_FEW, _TINY = 32, fmpq(1, 10**6)
 OUTSIDE_THE_FIELD = (*STARTS, *LAGS, "orders", "neutral", "impulses", "region", "lyapunov")
 _AROUND = Interval(Fraction(-1, 10**30), Fraction(1, 10**30))
 _MOST_EXPANDED, _LARGEST_EXPANDED = 6, 40
@@ -80,20 +82,20 @@ class SteadyField:
         self._remainder = Formulas(form.states, self._resting.steady_remainder, box, self.whole)
 
     def values(self, state: State, *, rounded: bool = False) -> Bounds:
-        """If `rounded`, large matrices are multiplied quickly, and a value of 0 may not come out as one."""
+        """If `rounded` it is quicker, but a value of 0 may not come out as one."""
         form, times = self._resting, rounded_product if rounded else operator.matmul
         total = self._each(form.input, state) + times(self._linear, Bounds.of(state))
         if form.behaviour:
-            total -= self._each(form.behaviour, state)
+            total -= self._each(form.behaviour, state, rounded)
         for term in form.terms:
-            total += times(
-                self.enclose(term.weights), self._each(term.activation, self.arguments(term, state))
-            )
+            outputs = self._each(term.activation, self.arguments(term, state), rounded)
+            total += times(self.enclose(term.weights), outputs)
         return total + self._remainder.values(state) if form.remainder else total
 
-    def slopes(self, state: State) -> Bounds:
-        """The difference quotients of the bracket on the box."""
-        total = sum((self._of_term(term, state) for term in self._resting.terms), self._undelayed(state))
+    def slopes(self, state: State, *, rounded: bool = False) -> Bounds:
+        """The difference quotients of the bracket on the box. If `rounded`, a tiny box is done quickly."""
+        parts = (self._of_term(term, state, rounded) for term in self._resting.terms)
+        total = sum(parts, self._undelayed(state))
         return total + self._remainder.slopes(state) if self.form.remainder else total
 
     def expansion(self, state: State) -> list[tuple[Bounds, Interval]]:
@@ -188,8 +190,9 @@ class SteadyField:
         behaviour = self.form.behaviour
         return self._linear.plus_diagonal(-self._slopes(behaviour, state)) if behaviour else self._linear
 
-    def _of_term(self, term: Term, state: State) -> Bounds:
-        part = self.enclose(term.weights) * self._slopes(term.activation, self.arguments(term, state))
+    def _of_term(self, term: Term, state: State, rounded: bool = False) -> Bounds:
+        slopes = self._slopes(term.activation, self.arguments(term, state), rounded)
+        part = self.enclose(term.weights) * slopes
         return part if term.argument is None else part @ self.enclose(term.argument)
 
     def _of_remainder(self, state: State) -> Iterator[tuple[Read | None, Bounds]]:
@@ -244,32 +247,42 @@ class SteadyField:
     def _linear(self) -> Bounds:
         return self.enclose(self.form.linear)
 
-    def _each(self, functions: Sequence[Expr], state: State) -> Bounds:
+    def _each(self, functions: Sequence[Expr], state: State, rounded: bool = False) -> Bounds:
         if all(isinstance(function, Number) for function in distinct(functions)):
             return Bounds.of(map_shared(lambda entry: Interval.point(cast(Number, entry).value), functions))
-        if len(state) <= _FEW or not all(span.lo is span.hi for span in state):
-            return self._one_by_one(functions, state)
-        places: dict[int, list[int]] = defaultdict(list)
-        for index, function in enumerate(functions):
-            places[id(function)].append(index)
-        points, lo, hi = Bounds.of(state).lo, zeros(len(state)), zeros(len(state))
-        for rows in places.values():
-            found = values_at(function := functions[rows[0]], "x", points[rows])
-            found = found or self._one_by_one([function] * len(rows), [state[row] for row in rows])
-            lo[rows], hi[rows] = found.lo, found.hi
-        return Bounds(lo, hi)
-
-    def _one_by_one(self, functions: Sequence[Expr], state: State) -> Bounds:
+        if (rounded or len(state) > _FEW) and all(span.lo is span.hi for span in state):
+            found = _together(functions, Bounds.of(state), lambda each, at: values_at(each, "x", at.lo))
+            if found is not None:
+                return found
         pairs = zip(functions, state, strict=True)
         return Bounds.of(
             value_range(function, {**self.box, "x": span}, self.whole) for function, span in pairs
         )
 
-    def _slopes(self, functions: Sequence[Expr], state: State) -> Bounds:
+    def _slopes(self, functions: Sequence[Expr], state: State, rounded: bool = False) -> Bounds:
+        if rounded and (spans := Bounds.of(state)).radius.max() < _TINY:
+            found = _together(functions, spans, lambda each, on: slopes_on(each, "x", on))
+            if found is not None:
+                return found
         pairs = zip(functions, state, strict=True)
         return Bounds.of(
             slope_range(function, "x", {**self.box, "x": span}, self.whole) for function, span in pairs
         )
+
+
+def _together(
+    functions: Sequence[Expr], spans: Bounds, enclose: Callable[[Expr, Bounds], Bounds | None]
+) -> Bounds | None:
+    """Each function on all its intervals at once."""
+    places: dict[int, list[int]] = defaultdict(list)
+    for index, function in enumerate(functions):
+        places[id(function)].append(index)
+    lo, hi = zeros(len(functions)), zeros(len(functions))
+    for rows in places.values():
+        if (found := enclose(functions[rows[0]], Bounds(spans.lo[rows], spans.hi[rows]))) is None:
+            return None
+        lo[rows], hi[rows] = found.lo, found.hi
+    return Bounds(lo, hi)
 
 
 def steady_field(model: Model[Dynamics], part: Box | None = None) -> SteadyField:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -44,6 +44,11 @@ class Spectrum:
     """Under periodic restarts, the spectral radius of the map over one period."""
 
 
+def with_critical_order(spectrum: Spectrum, time: Time) -> Spectrum:
+    with precision(_PRECISIONS[0]):
+        return replace(spectrum, critical_order=critical_order(spectrum.clusters, time))
+
+
 def examine(matrix: Bounds, orders: Sequence[Interval], time: Time, *, shared: bool) -> Spectrum:
     """What holds for every matrix and order within the bounds. With `shared`, all states have one order."""
     with precision(_PRECISIONS[0]):
@@ -56,7 +61,7 @@ def examine(matrix: Bounds, orders: Sequence[Interval], time: Time, *, shared: b
         if not shared or not all(part.clusters for part in parts):
             return Spectrum(worst, noun="eigenvalue" if shared else "characteristic root")
         clusters = [cluster for part in parts for cluster in part.clusters]
-        return Spectrum(worst, clusters, critical_order(clusters, time), "eigenvalue")
+        return Spectrum(worst, clusters, noun="eigenvalue")
 
 
 def _block(matrix: Bounds, orders: list[Interval], time: Time, shared: bool) -> Spectrum:

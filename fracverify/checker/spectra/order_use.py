@@ -13,7 +13,8 @@ _DERIVATIVE = re.compile(r"\bD\s*\(")
 
 def uses_order_elsewhere(model: Model[Any]) -> bool:
     """Numbers lose their names in the form, so this reads the keys. It errs towards True."""
-    return model.derived(uses_order_elsewhere, lambda: _is_used(model.written))
+    # Narrowing adds no name, and writing its keys takes far longer than this test.
+    return model.derived(uses_order_elsewhere, lambda: _is_used(model.as_typed) and _is_used(model.written))
 
 
 def _is_used(keys: Mapping[str, Any]) -> bool:

@@ -4,6 +4,8 @@ It is {s^order}, for Re s >= 0 in continuous time and for |s - 1| <= 1 in discre
 """
 
 import bisect
+import functools
+import itertools
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Literal, cast
@@ -11,7 +13,7 @@ from typing import Literal, cast
 from flint import acb, arb, fmpq, fmpq_mat, fmpq_poly
 
 from fracverify.checker.spectra.discs import Cluster
-from fracverify.exact.balls import to_ball
+from fracverify.exact.balls import to_ball, to_fmpq
 from fracverify.exact.intervals import Interval
 from fracverify.models.dynamics import Time
 
@@ -27,13 +29,14 @@ def side(value: acb, order: Fraction, time: Time) -> Side:
     """Where every point of the ball lies, for 0 < order <= 2."""
     if value.is_zero():
         return "edge"
-    sine, cosine = to_ball(order / 2).sin_cos_pi()
+    power = to_fmpq(order)
+    sine, cosine = arb(power / 2).sin_cos_pi()
     beyond_ray = abs(value.imag) * cosine - value.real * sine
     if beyond_ray > 0 or (order <= 1 and value.real < 0):
         return "outside"
     if time == "continuous":
         return "inside" if beyond_ray < 0 else "undecided"
-    beyond_rim = abs(value) ** to_ball(1 / order) - 2 * (value.arg() / to_ball(order)).cos()
+    beyond_rim = abs(value) ** arb(1 / power) - 2 * (value.arg() / arb(power)).cos()
     return "outside" if beyond_rim > 0 else "inside" if beyond_ray < 0 and beyond_rim < 0 else "undecided"
 
 
@@ -51,8 +54,15 @@ def critical_order(clusters: Sequence[Cluster], time: Time) -> Interval | None:
     def sides(step: int) -> set[Side]:
         return {cluster_side(cluster, Interval.point(Fraction(step, _GRID)), time) for cluster in clusters}
 
+    def may_enter(box: acb, step: int) -> bool:
+        return side(box, Fraction(step, _GRID), time) != "outside"
+
     steps = range(1, 2 * _GRID + 1)
-    safe = bisect.bisect_left(steps, True, key=lambda step: sides(step) != {"outside"})
+    safe = len(steps)
+    # A box that is outside at one order is so at all below it, so most boxes need one test.
+    for box in sorted(itertools.chain(*clusters), key=lambda box: abs(float(box.mid().arg()))):
+        if safe and may_enter(box, safe):
+            safe = bisect.bisect_left(steps, True, hi=safe - 1, key=functools.partial(may_enter, box))
     near = safe + 2 <= len(steps) and not sides(safe + 2).isdisjoint(("inside", "edge"))
     entered = 1 + bisect.bisect_left(
         steps,
