@@ -1,5 +1,6 @@
 """Search, check, cross-check."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ from fracverify.checker.certificate import Result
 from fracverify.checker.kernel import Outcome
 from fracverify.models.model import Model, require_model
 from fracverify.search.dispatch import search_for
+from fracverify.search.neighbours import hints
 from fracverify.simulation.dispatch import simulator_for
 
 
@@ -46,8 +48,13 @@ def decide_quickly(model: Model[Any], claim: str) -> Outcome:
     refute = search_for(model, claim).refute
     if model.ranges or refute is None:
         return decide(model, claim)
-    outcome = prove_quickly(model, claim)
-    return outcome if outcome.verdict != "unknown" else refute(model, claim, thorough=False) or outcome
+    refutation = functools.cache(lambda: refute(model, claim, thorough=False))
+    # In a scan, the last verdict is the likeliest.
+    outcome = (hints().get((decide_quickly, claim)) and refutation()) or prove_quickly(model, claim)
+    if outcome.verdict == "unknown":
+        outcome = refutation() or outcome
+    hints()[decide_quickly, claim] = outcome.verdict == "refuted"
+    return outcome
 
 
 def refute_throughout(model: Model[Any], claim: str) -> Outcome | None:

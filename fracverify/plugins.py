@@ -26,11 +26,13 @@ def _modules(package: str) -> dict[str, str]:
     }
 
 
+@functools.cache
 def names(package: str) -> tuple[str, ...]:
     """The modules of a subpackage such as "models.kinds", with hyphens for underscores."""
     return tuple(sorted(_modules(package)))
 
 
+@functools.cache
 def load(package: str, name: str) -> ModuleType:
     """One of the modules in `names(package)`. No other text reaches the import system."""
     if name not in _modules(package):

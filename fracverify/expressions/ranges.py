@@ -15,7 +15,7 @@ from fracverify.expressions.enclosure import Box, Pass, apply, enclose, not_real
 from fracverify.expressions.phases import frequency, in_phases
 from fracverify.expressions.pieces import Piece, SharedWork, may_jump
 from fracverify.expressions.subdivision import decade, subdivide
-from fracverify.expressions.tree import Call, Expr, Name, Number, substitute
+from fracverify.expressions.tree import Call, Expr, Name, Number, calls, substitute
 from fracverify.expressions.wholeness import is_whole
 
 __all__ = ["Box", "Undefined", "enclose", "require_real", "sector_range", "slope_range", "value_range"]
@@ -23,6 +23,7 @@ __all__ = ["Box", "Undefined", "enclose", "require_real", "sector_range", "slope
 _Spans = tuple[tuple[str, Interval], ...]
 _JUMP = Name("the slope of a jump")
 _SHORT_BITS = 100
+_ALWAYS_REAL = frozenset(("+", "-", "*", "neg", "abs", "min", "max", "tanh", "atan", "erf", "sin", "cos"))
 
 
 def value_range(expr: Expr, box: Box, whole: Collection[str] = ()) -> Interval:
@@ -34,7 +35,8 @@ def value_range(expr: Expr, box: Box, whole: Collection[str] = ()) -> Interval:
 
 def require_real(expr: Expr, box: Box, whole: Collection[str] = ()) -> None:
     """Raises Undefined where `value_range` would. It is cheaper, since it tightens nothing."""
-    _require_real(expr, *_relevant(expr, box, whole))
+    if not _is_always_real(expr):
+        _require_real(expr, *_relevant(expr, box, whole))
 
 
 def slope_range(expr: Expr, variable: str, box: Box, whole: Collection[str] = ()) -> Interval:
@@ -68,6 +70,11 @@ def sector_range(
     except (Undefined, InputError):
         return slopes
     return meet(slopes, found)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_always_real(expr: Expr) -> bool:
+    return all(node.function in _ALWAYS_REAL for node in calls(expr))
 
 
 def _relevant(expr: Expr, box: Box, whole: Collection[str]) -> tuple[_Spans, frozenset[str]]:

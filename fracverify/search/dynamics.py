@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fracverify import plugins
 from fracverify.checker.features import in_words
-from fracverify.checker.kernel import Outcome, covers, judge, unknown
+from fracverify.checker.kernel import Outcome, judge, unknown
 from fracverify.exact.intervals import REAL_LINE
 from fracverify.expressions.ranges import slope_range
 from fracverify.models.dynamics import Dynamics
@@ -167,9 +167,10 @@ def _promising(model: Model[Dynamics], claim: str, strategies: list[Strategy]) -
 
 def _covering(model: Model[Dynamics], claim: str, strategies: Iterable[Strategy]) -> Iterator[Strategy]:
     """One at a time, so that a proof loads no later rule."""
+    form = model.about(claim).form
     for strategy in strategies:
         rule = plugins.load("checker.rules", strategy.rule).RULE
-        if claim in rule.claims and covers(rule, model, claim):
+        if claim in rule.claims and isinstance(form, rule.form) and form.features() <= rule.covers:
             yield strategy
 
 

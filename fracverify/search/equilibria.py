@@ -17,11 +17,12 @@ from fracverify.checker.equilibria.zeros import krawczyk
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger
 from fracverify.exact.intervals import Interval
-from fracverify.exact.matrices import Floats, to_floats
+from fracverify.exact.matrices import Floats, frozen, to_floats
 from fracverify.exact.numbers import round_up
 from fracverify.models.model import Model
 from fracverify.search.declines import DECLINED, FAILED_ATTEMPT
 from fracverify.search.float_fields import FloatField, float_field
+from fracverify.search.neighbours import hints
 
 _SCALES = (0.5, 2.0, 10.0, 1000.0)
 _TINY_RADII = (Fraction(1, 10**10), Fraction(1, 10**7))
@@ -30,6 +31,7 @@ _MOST_WIDENINGS = 8
 _NEWTON_WORK = 10**6
 _PATIENCE = 5
 """In a scan, a start is dropped if so many steps do not halve its residual."""
+_BASIN = 0.05
 _SECANTS_FROM = 300
 _SECANT_STEPS, _SECANTS_KEPT = 300, 20
 _FLOW_STEPS = 600
@@ -44,19 +46,22 @@ def zeros_of(field: FloatField, *, at_most_one: bool = False, enough: float = ma
         return only
     if at_most_one and (only := _newton(field, np.zeros((1, field.size)), 1)):
         return only
-    states = _starts(field)
-    if field.size >= _FLOW_FROM:
-        states = np.vstack([states[:1], _flowed(field, states[1:])])
-    return sorted(
-        _newton(field, states, enough), key=lambda state: (float(f"{abs(state).sum():.6e}"), *state)
-    )
+    before = hints().get((zeros_of, field.size), [])
+    found = _newton(field, np.array(before), len(before)) if len(before) > 1 else []
+    if len(found) < max(2, len(before)):
+        states = _starts(field.size)
+        if field.size >= _FLOW_FROM:
+            states = np.vstack([states[:1], _flowed(field, states[1:])])
+        found = _newton(field, np.vstack([states, *before]), enough)
+    hints()[zeros_of, field.size] = found
+    return sorted(found, key=lambda state: (float(f"{abs(state).sum():.6e}"), *state))
 
 
 @np.errstate(all="ignore")
 def zeros_near(field: FloatField, centre: Floats, known: list[Floats]) -> list[Floats]:
     """The known zeros, and any more from starts around the centre that are nearer than all of those."""
     reach = min((float(np.linalg.norm(state - centre)) for state in known), default=1 + abs(centre).max())
-    offsets = _starts(field)
+    offsets = _starts(field.size)
     lengths = np.linalg.norm(offsets, axis=1, keepdims=True) + 1e-300
     shares = np.resize([1, 0.5, 0.1, 0.75, 0.25], len(offsets))[:, None]
     more = _newton(field, centre + reach * shares * offsets / lengths, math.inf)
@@ -141,13 +146,13 @@ def _options(state: Floats, nearness: float) -> list[Point]:
     return exact + [Point(centre, unit * share) for share in _TINY_RADII]
 
 
-def _starts(field: FloatField) -> Floats:
-    size = field.size
+@functools.lru_cache(8)
+def _starts(size: int) -> Floats:
     pairs = max(1, min(4 * size + 4, 24, _NEWTON_WORK // size**2 // 4))
     directions = np.random.default_rng(0).normal(size=(pairs, size)).round(1)
     directions[0] = 1
     starts = directions * np.resize(_SCALES, pairs)[:, None]
-    return np.vstack([np.zeros(size), starts, -starts])
+    return frozen(np.vstack([np.zeros(size), starts, -starts]))
 
 
 def _flowed(field: FloatField, states: Floats) -> Floats:
@@ -193,29 +198,42 @@ def _newton(field: FloatField, states: Floats, enough: float) -> list[Floats]:
     found: list[Floats] = []
     identity, residuals = np.eye(field.size), np.full(len(states), np.inf)
     steps, steepest = np.zeros_like(states), None
-    earlier = residuals.copy()
+    earlier = residuals
     for count in range(1, 41 if field.size <= 100 else 13):
-        values, jacobians = field.expansion(states - steps)
+        values, jacobians = field.expansion(tried := states - steps)
         sizes, slopes = abs(values).max(axis=1), abs(jacobians).max(axis=(1, 2))
         better = (sizes < residuals) & np.isfinite(slopes)
-        steepest = np.median(np.nan_to_num(slopes)) if steepest is None else steepest
-        states[better] -= steps[better]
-        residuals[better] = sizes[better]
+        steepest = (
+            np.sort(np.where(np.isfinite(slopes), slopes, 0))[len(slopes) // 2]
+            if steepest is None
+            else steepest
+        )
+        states, residuals = np.where(better[:, None], tried, states), np.where(better, sizes, residuals)
         steps /= 3
         # The shift keeps a singular Jacobian solvable, as on a line of equilibria.
         shifted = jacobians[better] - (1e-13 * slopes[better] + 1e-300)[:, None, None] * identity
         steps[better] = np.linalg.solve(shifted, values[better, :, None])[..., 0]
-        lengths, reach = abs(steps).max(axis=1), abs(states).max(axis=1)
+        lengths, reach, aims = abs(steps).max(axis=1), abs(states).max(axis=1), states - steps
         settled = better & (lengths <= 1e-9 * reach + 1e-14)
-        resting = better & ~settled & (sizes <= 1e-12 * steepest * reach)
-        for state in (*(states - steps)[settled], *states[resting]):
-            nearness = 1e-6 * abs(state).max() + 1e-11
-            if np.isfinite(nearness) and all(abs(state - other).max() > nearness for other in found):
-                found.append(state)
-        going = ~settled & ~resting & (lengths > 1e-9 * reach) & np.isfinite(lengths)
-        if 1 < enough < math.inf and count % _PATIENCE == 1:
-            going, earlier = going & (2 * residuals < earlier), residuals
-        states, steps, residuals, earlier = states[going], steps[going], residuals[going], earlier[going]
-        if not len(states) or len(found) >= enough:
+        ended = settled | (better & (sizes <= 1e-12 * steepest * reach))
+        going = ~ended & (lengths > 1e-9 * reach) & np.isfinite(lengths)
+        if ended.any():
+            found = _distinct(found, np.vstack([aims[settled], states[ended & ~settled]]))
+        if 1 < enough < math.inf:
+            # A scan drops a start that is about to reach a known zero, or that makes no headway.
+            for known in found:
+                going &= abs(aims - known).max(axis=1) > np.minimum(lengths, _BASIN * abs(known).max())
+            if count % _PATIENCE == 1:
+                going, earlier = going & (2 * residuals < earlier), residuals
+        if len(found) >= enough or not going.any():
             break
+        states, steps, residuals, earlier = states[going], steps[going], residuals[going], earlier[going]
+    return found
+
+
+def _distinct(known: list[Floats], more: Floats) -> list[Floats]:
+    states, found = np.vstack([*known, more[np.isfinite(more).all(axis=1)]]), []
+    while len(states):
+        found.append(states[0])
+        states = states[abs(states - states[0]).max(axis=1) > 1e-6 * abs(states).max(axis=1) + 1e-11]
     return found

@@ -47,6 +47,9 @@ class _Functions:
 
     def __call__(self, states: Floats) -> Floats:
         values = np.empty_like(states)
+        if len(self.columns) == 1:
+            values[...] = evaluate(next(iter(self.columns)), {**MOMENT, "x": states})
+            return values
         for function, columns in self.columns.items():
             values[..., columns] = evaluate(function, {**MOMENT, "x": states[..., columns]})
         return values
@@ -87,10 +90,8 @@ class _Bracket(FloatField):
 
     def expansion(self, states: Floats) -> tuple[Floats, Floats]:
         require_size(self.linear.shape, limits.NEURONS)
-        values, jacobians = (
-            states @ self.linear.T + self.input,
-            np.repeat(dense(self.linear)[None], len(states), axis=0),
-        )
+        values = states @ self.linear.T + self.input
+        jacobians = dense(self.linear)[None].repeat(len(states), axis=0)
         for weights, outputs, argument in self.terms:
             inner = states if argument is None else states @ argument.T
             scale = 1 + abs(inner)

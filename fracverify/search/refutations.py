@@ -139,7 +139,8 @@ class _Attempt:
         if may_be_unstable and not self.thorough:
             origin = np.zeros((1, self.size))
             if not self.field.values(origin).any():
-                yield from self._unstable(origin)
+                if self._looks_unstable(origin[0]):
+                    yield {"rule": "unstable-rest-point", **evidence_of(Point.origin(self.size))}
                 # Equilibria that move with the ranges are harder to hold than the origin, which does not.
                 if self.model.ranges and self.danger > 0:
                     return

@@ -14,6 +14,7 @@ from fracverify.errors import InputError
 from fracverify.models.loading import from_keys
 from fracverify.models.model import Model
 from fracverify.search.dispatch import search_for
+from fracverify.search.neighbours import warm_starts
 from fracverify.studies.bounds import bounds_of
 from fracverify.studies.grids import Block, Grid, halves, point, slices
 
@@ -52,7 +53,8 @@ class _Tile:
     """How blocks of each verdict and size have fared, which says whether the next is worth a try."""
 
     def decide(self, tile: Block) -> str:
-        self._fill(tile)
+        with warm_starts():
+            self._fill(tile)
         return "".join(self.letters[slices(tile)].ravel())
 
     def _fill(self, block: Block) -> None:

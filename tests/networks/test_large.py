@@ -13,9 +13,11 @@ from fracverify.checker.network import arithmetic
 from fracverify.checker.network.field import field_of
 from fracverify.checker.rule import Ledger, Rejected
 from fracverify.checker.rules.network import witness_of
-from fracverify.exact.matrices import rationals
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Bounds, rationals
+from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.parser import parse
-from fracverify.expressions.pointwise import values_at
+from fracverify.expressions.pointwise import slopes_on, values_at
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.tree import Name, number, substitute
 from fracverify.models.claims import Error
@@ -137,6 +139,24 @@ def test_a_formula_at_many_points(text):
         below, above = rationals([span.lo, span.hi])
         assert max(lo, below) <= min(hi, above)
         assert float(hi - lo) < 1e-30
+
+
+@pytest.mark.parametrize("text", ["tanh(x)", "logistic(2*x)", "sat(x)/3", "x^3 - abs(x)", "softsign(x)"])
+def test_slopes_on_many_intervals_hold_the_difference_quotients(text):
+    formula, width = parse(text, {"x": Name("x")}), Fraction(1, 1000)
+    middles = [Fraction(k, 2) for k in range(-3, 4)]
+    found = slopes_on(formula, "x", Bounds.of(Interval(x - width, x + width) for x in middles))
+    for x, lo, hi in zip(middles, found.lo, found.hi, strict=True):
+        left, here, right = evaluate(formula, {"x": [float(x + side * width) for side in (-1, 0, 1)]})
+        quotients = (here - left) / width, (right - here) / width
+        assert float(lo) - 1e-9 <= min(quotients) <= max(quotients) <= float(hi) + 1e-9
+        assert float(hi - lo) <= abs(quotients[0] - quotients[1]) + 0.05
+
+
+@pytest.mark.parametrize("text", ["sign(x)", "floor(x)", "0*(1/x)", "sqrt(x)", "x^0.5", "x^-2"])
+def test_no_slopes_across_a_jump_or_a_pole(text):
+    around = Bounds.of([Interval(Fraction(-1, 10**9), Fraction(1, 10**9))])
+    assert slopes_on(parse(text, {"x": Name("x")}), "x", around) is None
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from flint import acb, acb_mat, arb, fmpq_poly
 
 from fracverify.checker.graphs import components
 from fracverify.checker.spectra import winding
-from fracverify.checker.spectra.criterion import examine
+from fracverify.checker.spectra.criterion import examine, with_critical_order
 from fracverify.checker.spectra.discs import disc_enclosures
 from fracverify.checker.spectra.squares import is_invertible, is_singular
 from fracverify.checker.spectra.unstable_set import (
@@ -40,9 +40,25 @@ def bounds(rows):
 
 def examined(rows, orders, time="continuous"):
     shared = not isinstance(orders, list)
-    return examine(
+    found = examine(
         bounds(rows), list(map(span, [orders] * len(rows) if shared else orders)), time, shared=shared
     )
+    return with_critical_order(found, time) if found.clusters else found
+
+
+@pytest.mark.parametrize(
+    ("corner", "time", "side"),
+    [
+        ((1.01, 30), "continuous", "inside"),
+        ((0.99, 30), "continuous", "undecided"),
+        ((1.01, 3.9), "discrete", "inside"),
+        ((4.1, 5.8), "discrete", "inside"),
+        ((4.1, 5.9), "discrete", "undecided"),
+    ],
+)
+def test_a_real_root_is_found_by_the_sign_of_the_determinant(corner, time, side):
+    """The eigenvalues are -1 +- sqrt(corner), and in discrete time the set ends at sqrt(2)."""
+    assert examined([["-1", corner], ["1", "-1"]], "0.5", time).side == side
 
 
 @pytest.mark.parametrize("order", ["0.3", "0.8", "1", "1.6"])

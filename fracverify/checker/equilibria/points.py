@@ -1,6 +1,7 @@
 """Equilibria: constant solutions, which every impulse fixes."""
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -46,7 +47,7 @@ class Point:
     def origin(size: int) -> "Point":
         return Point((Fraction(0),) * size, Fraction(0))
 
-    @property
+    @functools.cached_property
     def box(self) -> list[Interval]:
         pairs = zip(self.centre, self.radii or (self.radius,) * len(self.centre), strict=True)
         return [Interval(entry - radius, entry + radius) for entry, radius in pairs]
@@ -60,8 +61,7 @@ class Point:
         return Point(self.centre[: form.size - form.auxiliary], self.radius)
 
     def is_apart_from(self, other: "Point") -> bool:
-        gap = max(abs(own - its) for own, its in zip(self.centre, other.centre, strict=True))
-        return gap > self.radius + other.radius
+        return any(own.hi < its.lo or its.hi < own.lo for own, its in zip(self.box, other.box, strict=True))
 
     def __str__(self) -> str:
         shown = [decimal_text(entry) for entry in self.centre[:6]] + ["..."] * (len(self.centre) > 6)

@@ -1,5 +1,6 @@
 """Krawczyk's test for a zero in a box. It needs slopes only, so the function may have kinks."""
 
+import functools
 from fractions import Fraction
 
 import numpy as np
@@ -71,4 +72,5 @@ def preconditioned(slopes: Bounds) -> tuple[arb_mat, Fraction]:
 
 
 def _largest_row_sum(matrix: arb_mat) -> Fraction:
-    return round_up(max(to_interval(sum(map(abs, row), arb(0))).upper for row in matrix.tolist()))
+    sums = (sum(map(abs, row), arb(0)).upper() for row in matrix.tolist())
+    return round_up(to_interval(functools.reduce(arb.max, sums)).upper)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal
 
-from flint import acb, fmpq
+from flint import acb, arb, fmpq
 
 from fracverify.checker.spectra.characteristic import Characteristic
 from fracverify.checker.spectra.counting import counted
 from fracverify.checker.spectra.discs import Cluster, disc_enclosures
-from fracverify.checker.spectra.squares import diagonal_blocks, is_invertible, is_singular
+from fracverify.checker.spectra.squares import diagonal_blocks, is_invertible, is_singular, to_balls
 from fracverify.checker.spectra.unstable_set import (
     Side,
     any_on_edge,
@@ -20,7 +20,7 @@ from fracverify.checker.spectra.unstable_set import (
     isolated_roots,
 )
 from fracverify.checker.spectra.winding import unstable_zeros
-from fracverify.exact.balls import precision
+from fracverify.exact.balls import precision, to_ball
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, minus_identity, to_flint, zeros
 from fracverify.models.dynamics import Time
@@ -28,6 +28,7 @@ from fracverify.models.dynamics import Time
 LARGEST_POLYNOMIAL = 400
 POLYNOMIAL_BITS = 40_000
 """The limit on the rows of a block times the bits of its entries, for exact work."""
+_LARGEST_DETERMINANT = 12
 _PRECISIONS = (192, 1024, 4096)
 _WORST_FIRST: tuple[Side, ...] = ("inside", "edge", "undecided", "outside")
 
@@ -102,6 +103,16 @@ def _attempts(matrix: Bounds, order: Interval, time: Time) -> Iterator[Spectrum]
             yield _placed(clusters, order, time)
     if matrix.is_exact and _is_short(matrix):
         yield _exactly(matrix, order, time)
+    elif not matrix.is_exact and len(matrix.lo) <= _LARGEST_DETERMINANT:
+        yield Spectrum("inside" if _changes_sign(matrix, order, time) else "undecided")
+
+
+def _changes_sign(matrix: Bounds, order: Interval, time: Time) -> bool:
+    """Whether det(s I - A) has both signs where the unstable set meets the real line. Its ends count."""
+    negated = -to_balls(matrix)
+    places = [arb(0), arb(1), arb(2) ** to_ball(order.lower)] if time == "discrete" else [arb(0)]
+    values = [(negated + place).det() for place in places] + [arb(1)] * (time == "continuous")
+    return any(value < 0 for value in values) and any(value > 0 for value in values)
 
 
 def _placed(clusters: list[Cluster], order: Interval, time: Time) -> Spectrum:
