@@ -126,6 +126,10 @@ class Bounds:
     def diagonal(self) -> "Bounds":
         return self._diagonal
 
+    def __getitem__(self, index: Any) -> "Bounds":
+        lo = self.lo[index]
+        return Bounds(lo, lo if self.is_exact else self.hi[index])
+
     def __add__(self, other: "Bounds") -> "Bounds":
         lo = self.lo + other.lo
         return Bounds(lo, lo if self.lo is self.hi and other.lo is other.hi else self.hi + other.hi)
@@ -140,6 +144,8 @@ class Bounds:
     def __mul__(self, other: "Bounds") -> "Bounds":
         """The entrywise product, with broadcasting."""
         products = [own * end for own in self._distinct_ends for end in other._distinct_ends]
+        if len(products) == 1:
+            return Bounds(products[0], products[0])
         return Bounds(functools.reduce(np.minimum, products), functools.reduce(np.maximum, products))
 
     def plus_diagonal(self, entries: "Bounds") -> "Bounds":
@@ -165,7 +171,7 @@ class Bounds:
 
     @property
     def _distinct_ends(self) -> tuple[Rationals, ...]:
-        return (self.lo,) if self.lo is self.hi else (self.lo, self.hi)
+        return (self.lo,) if self.is_exact else (self.lo, self.hi)
 
 
 def plus_diagonal(matrix: Rationals, entries: object) -> Rationals:

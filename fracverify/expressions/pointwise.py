@@ -21,7 +21,7 @@ _SMOOTH = ("tanh", "atan", "erf", "exp", "sin", "cos", "sqrt")
 def _power(base: fmpq | arb, exponent: fmpq | arb) -> fmpq | arb:
     if not (isinstance(exponent, fmpq) and exponent.q == 1 and 0 < exponent <= 8):
         raise ArithmeticError
-    return arb(base) ** int(exponent)
+    return functools.reduce(operator.mul, [arb(base)] * int(exponent))
 
 
 def _choice(switch: fmpq | arb, above: fmpq | arb, below: fmpq | arb) -> fmpq | arb:

@@ -49,7 +49,7 @@ def zeros_of(field: FloatField, *, at_most_one: bool = False, enough: float = ma
     before = hints().get((zeros_of, field.size), [])
     found = _newton(field, np.array(before), len(before)) if len(before) > 1 else []
     if len(found) < max(2, len(before)):
-        states = _starts(field.size)
+        states = _starts(field.size, _NEWTON_WORK if enough == math.inf else _NEWTON_WORK // 5)
         if field.size >= _FLOW_FROM:
             states = np.vstack([states[:1], _flowed(field, states[1:])])
         found = _newton(field, np.vstack([states, *before]), enough)
@@ -147,8 +147,8 @@ def _options(state: Floats, nearness: float) -> list[Point]:
 
 
 @functools.lru_cache(8)
-def _starts(size: int) -> Floats:
-    pairs = max(1, min(4 * size + 4, 24, _NEWTON_WORK // size**2 // 4))
+def _starts(size: int, work: int = _NEWTON_WORK) -> Floats:
+    pairs = max(1, min(4 * size + 4, 24, work // size**2 // 4))
     directions = np.random.default_rng(0).normal(size=(pairs, size)).round(1)
     directions[0] = 1
     starts = directions * np.resize(_SCALES, pairs)[:, None]
@@ -203,11 +203,8 @@ def _newton(field: FloatField, states: Floats, enough: float) -> list[Floats]:
         values, jacobians = field.expansion(tried := states - steps)
         sizes, slopes = abs(values).max(axis=1), abs(jacobians).max(axis=(1, 2))
         better = (sizes < residuals) & np.isfinite(slopes)
-        steepest = (
-            np.sort(np.where(np.isfinite(slopes), slopes, 0))[len(slopes) // 2]
-            if steepest is None
-            else steepest
-        )
+        if steepest is None:
+            steepest = np.sort(np.where(np.isfinite(slopes), slopes, 0))[len(slopes) // 2]
         states, residuals = np.where(better[:, None], tried, states), np.where(better, sizes, residuals)
         steps /= 3
         # The shift keeps a singular Jacobian solvable, as on a line of equilibria.

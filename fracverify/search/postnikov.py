@@ -238,6 +238,11 @@ def _by_diagonal_stability(loop: Loop, corners: list[_Inequality], lead: int = 0
     multipliers = tuple(integrals * decay for decay in decays)
     bend = sources.T @ (integrals[:, None] * sources)
     own = np.diag(np.where(bend.diagonal() > 0, bend.diagonal(), integrals.min()))
+    # The rate has one peak.
     found = (_rated(corners, bend + 4.0**-k * own, integrals, multipliers) for k in range(-1, 12))
-    best = max(filter(None, found), key=lambda each: each.rate, default=None)
+    best = None
+    for candidate in filter(None, found):
+        if best and candidate.rate < best.rate:
+            break
+        best = candidate
     return best and _shortened(best, corners)

@@ -151,7 +151,7 @@ def _require_equilibrium(
         "a neutral weight that depends on t moves a constant state",
     )
     at_centre = field.values(_placed(state, rows, point.middle), rounded=point.radius > 0)
-    at_centre = Bounds(at_centre.lo[rows], at_centre.hi[rows])
+    at_centre = at_centre[rows]
     from fracverify.checker.equilibria.steady import vanishes
     from fracverify.checker.equilibria.zeros import krawczyk, require_zero
 
@@ -175,4 +175,4 @@ def _require_equilibrium(
         jump = minus_identity(field.enclose(impulses.gain)) @ Bounds.of(state)
         if impulses.add:
             jump += Bounds.of(value_range(entry, field.box, field.whole) for entry in impulses.add)
-        demand(vanishes(Bounds(jump.lo[rows], jump.hi[rows])), "the impulses move the equilibrium")
+        demand(vanishes(jump[rows]), "the impulses move the equilibrium")

@@ -279,7 +279,7 @@ def _together(
         places[id(function)].append(index)
     lo, hi = zeros(len(functions)), zeros(len(functions))
     for rows in places.values():
-        if (found := enclose(functions[rows[0]], Bounds(spans.lo[rows], spans.hi[rows]))) is None:
+        if (found := enclose(functions[rows[0]], spans[rows])) is None:
             return None
         lo[rows], hi[rows] = found.lo, found.hi
     return Bounds(lo, hi)

@@ -132,7 +132,7 @@ class _Builder:
             is_plain = source == Matrix.identity(self._size)
             self._centres[reading.read] += part if is_plain else part @ self.parts.enclose(source)
         for j, place in enumerate(_rows(argument.take(rows=live))):
-            column = Bounds(centre.lo[:, j], centre.hi[:, j])
+            column = centre[:, j]
             self._add_activation((family, functions[j], place), functions[j], rows[j], column, reading)
 
     def add_entries(self, spans: dict[Position, Interval], read: Read | None) -> None:

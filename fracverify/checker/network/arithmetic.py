@@ -14,7 +14,7 @@ from fracverify.exact.scaled import Scaled, fractions, upper_product
 Square = Any
 """A matrix of an arithmetic: `Rationals` or `Scaled`. Both have +, -, entrywise *, and T."""
 
-_SCALED_FROM = 25
+SCALED_FROM = 25
 """Rows."""
 
 
@@ -51,5 +51,5 @@ SCALED = Arithmetic(
 
 def holds(p: Bounds, slack: Callable[[Arithmetic, Square], Square]) -> bool:
     """Whether the symmetric matrix that `slack` builds from P is semidefinite. Fractions settle the edge."""
-    verdict = is_definite(lambda: slack(SCALED, scaled(p))) if p.shape[0] >= _SCALED_FROM else None
+    verdict = is_definite(lambda: slack(SCALED, scaled(p))) if p.shape[0] >= SCALED_FROM else None
     return is_semidefinite(slack(EXACT, p.lo)) if verdict is None else verdict

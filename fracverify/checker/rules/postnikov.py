@@ -13,22 +13,28 @@ Source: Lur'e and Postnikov (1944). The proof for the Caputo operator is in docs
 """
 
 import dataclasses
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any, TypeVar
 
 import numpy as np
+from flint import fmpq
 
 from fracverify.checker import features
 from fracverify.checker.decay.inequality import Inequality
 from fracverify.checker.decay.rules import decay_of
 from fracverify.checker.decay.timing import timing_of
+from fracverify.checker.definite import is_definite, is_semidefinite
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.loop.claims import concluded, loop_for
 from fracverify.checker.loop.links import Loop
+from fracverify.checker.network.arithmetic import SCALED_FROM
 from fracverify.checker.network.quadratic import read_p
 from fracverify.checker.rule import Basis, Finding, Ledger, Rule, demand
-from fracverify.exact.balls import to_fmpq, to_fraction
+from fracverify.exact.balls import to_fraction
+from fracverify.exact.deferred import scaled
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import (
     Bounds,
@@ -41,11 +47,15 @@ from fracverify.exact.matrices import (
     zeros,
 )
 from fracverify.exact.numbers import round_up, sqrt_up
+from fracverify.exact.scaled import Scaled
 from fracverify.expressions.phases import frequency
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 
 MOST_LINKS, _MOST_RANGES = 400, 3
+_Enclosure = TypeVar("_Enclosure", Bounds, Scaled)
+_Lift = Callable[[Bounds], Any]
+"""Into the arithmetic of a test: fractions, or scaled integers."""
 
 
 def corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
@@ -79,15 +89,15 @@ def matrices_of(loop: Loop) -> tuple[Bounds, Bounds]:
     demand(len(loop.links) <= MOST_LINKS, f"the rule is limited to {MOST_LINKS} links")
     ends, starts = [link.target for link in loop.links], [link.source for link in loop.links]
     (targets,), sources = loop.targets, loop.sources
-    inputs = Bounds(targets.lo[:, ends], targets.hi[:, ends]) * _exact(rationals(k.gain for k in loop.links))
-    return _block([[loop.linear.present, inputs]]), Bounds(sources.lo[starts], sources.hi[starts])
+    inputs = targets[:, ends] * _exact(rationals(k.gain for k in loop.links))
+    return _block([[loop.linear.present, inputs]]), sources[starts]
 
 
 def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger) -> Finding:
     timing, loop = timing_of(model, model.form, ()), loop_for(model, claim)
     loops = corner_loops(model, claim) if "corners" in evidence else [loop]
     parts = evidence.parts("corners", len(loops)) if "corners" in evidence else [evidence]
-    sources, size, links = matrices_of(loops[0])[1], model.form.size, loops[0].links
+    matrices, size, links = list(map(matrices_of, loops)), model.form.size, loops[0].links
     count = len(links)
     p, (least, most) = read_p(evidence, size), evidence.positive("norm_between", 2)
     integrals = rationals(evidence.numbers("L", count))
@@ -96,22 +106,30 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
         "only an activation that does not depend on t has an integral in V",
     )
 
-    def weighted(weights: Rationals) -> Bounds:
-        return _exact(weights[:, None]) * sources
+    sources, c = matrices[0][1], evidence.number("c")
 
-    bend, c = _times(_transposed(sources), weighted(abs(integrals))), evidence.number("c")
-    _require(ledger, "V is convex and positive", "least^2*I <= P - C_T*abs(L)*C", p - bend, -(least**2))
-    _require(
-        ledger, "V is bounded by the Euclidean norm", "P + C_T*abs(L)*C <= most^2*I", -(p + bend), most**2
-    )
-    for corner, part in zip(loops, parts, strict=True):
-        multipliers = part.positive("T", count)
-        flow = _times(_block([[p], [weighted(integrals)]]), matrices_of(corner)[0])
-        own = (p + bend) * _exact(rationals([c])) + _times(_transposed(sources), weighted(multipliers))
-        beside = _exact(zeros(size, count))
-        rest = _block([[own, beside], [_transposed(beside), _exact(diagonal(-multipliers))]])
-        meaning = "V decays at the rate c for every slope"
-        _require(ledger, meaning, "F + F_T + S <= 0", -(flow + _transposed(flow) + rest), to_fmpq(0))
+    def weighted(lift: _Lift, weights: Rationals) -> Any:
+        return lift(sources) * lift(_exact(weights[:, None]))
+
+    @functools.cache
+    def form(lift: _Lift, sign: int) -> Any:
+        return lift(p) + _times(_transposed(lift(sources)), weighted(lift, sign * abs(integrals)))
+
+    def slack(field: Bounds, multipliers: Rationals, lift: _Lift) -> Any:
+        flow = _times(_block([[lift(p)], [weighted(lift, integrals)]]), lift(field))
+        own = form(lift, 1) * lift(_exact(rationals([c])))
+        own += _times(_transposed(lift(sources)), weighted(lift, multipliers))
+        beside = lift(_exact(zeros(size, count)))
+        rest = _block([[own, beside], [_transposed(beside), lift(_exact(diagonal(-multipliers)))]])
+        return -(flow + _transposed(flow) + rest)
+
+    meaning, formula = "V is convex and positive", "least^2*I <= P - C_T*abs(L)*C"
+    _require(ledger, meaning, formula, size, lambda lift: form(lift, -1), -(least**2))
+    meaning, formula = "V is bounded by the Euclidean norm", "P + C_T*abs(L)*C <= most^2*I"
+    _require(ledger, meaning, formula, size, lambda lift: -form(lift, 1), most**2)
+    for (field, _), part in zip(matrices, parts, strict=True):
+        build = functools.partial(slack, field, part.positive("T", count))
+        _require(ledger, "V decays at the rate c for every slope", "F + F_T + S <= 0", size, build, fmpq())
     rate, decay = decay_of(Inequality(c), timing, Evidence({"rule": "comparison", "rate": c}), ledger)
     gain = to_fraction(most / least)
 
@@ -122,10 +140,24 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     return dataclasses.replace(finding, envelope=decay.envelope(rate, Fraction(1, 2), gain=round_up(gain)))
 
 
-def _require(ledger: Ledger, meaning: str, formula: str, matrix: Bounds, shift: object) -> None:
-    """Each symmetric matrix within the bounds, plus the shift times I, is semidefinite."""
-    middle, radius = ((each + each.T) / 2 for each in (matrix.middle, matrix.radius))
-    ledger.require_semidefinite(meaning, formula, lambda: plus_diagonal(middle, shift - radius.sum(axis=1)))
+def _require(
+    ledger: Ledger, meaning: str, formula: str, size: int, build: Callable[[_Lift], Any], shift: fmpq
+) -> None:
+    """Each symmetric matrix within the built bounds, plus the shift times I, is semidefinite."""
+
+    def exactly() -> bool:
+        matrix = build(_plain)
+        middle, radius = ((each + each.T) / 2 for each in (matrix.middle, matrix.radius))
+        return is_semidefinite(plus_diagonal(middle, shift - radius.sum(axis=1)))
+
+    def quickly() -> bool | None:
+        return is_definite(lambda: build(scaled).plus_diagonal(shift)) if size >= SCALED_FROM else None
+
+    ledger.require_matrix(meaning, formula, lambda: quickly() or exactly())
+
+
+def _plain(matrix: Bounds) -> Bounds:
+    return matrix[:]
 
 
 def _same(one: Bounds, other: Bounds) -> bool:
@@ -136,16 +168,19 @@ def _exact(entries: Rationals) -> Bounds:
     return Bounds(entries, entries)
 
 
-def _transposed(matrix: Bounds) -> Bounds:
-    return Bounds(matrix.lo.T, matrix.hi.T)
+def _transposed(matrix: _Enclosure) -> _Enclosure:
+    return type(matrix)(matrix.lo.T, matrix.hi.T)
 
 
-def _times(left: Bounds, right: Bounds) -> Bounds:
-    return _exact(product(left.lo, right.lo)) if left.is_exact and right.is_exact else left @ right
+def _times(left: _Enclosure, right: _Enclosure) -> Any:
+    if isinstance(left, Bounds) and isinstance(right, Bounds) and left.is_exact and right.is_exact:
+        return _exact(product(left.lo, right.lo))
+    return left @ right
 
 
-def _block(rows: Sequence[Sequence[Bounds]]) -> Bounds:
-    return Bounds(*(np.block([[getattr(each, end) for each in row] for row in rows]) for end in ("lo", "hi")))
+def _block(rows: Sequence[Sequence[_Enclosure]]) -> _Enclosure:
+    lo, hi = (np.block([[getattr(each, end) for each in row] for row in rows]) for end in ("lo", "hi"))
+    return type(rows[0][-1])(lo, hi)
 
 
 RULE = Rule(
