@@ -49,7 +49,7 @@ def zeros_of(field: FloatField, *, at_most_one: bool = False, enough: float = ma
     before = hints().get((zeros_of, field.size), [])
     found = _newton(field, np.array(before), len(before)) if len(before) > 1 else []
     if len(found) < max(2, len(before)):
-        states = _starts(field.size, _NEWTON_WORK if enough == math.inf else _NEWTON_WORK // 5)
+        states = _starts(field.size, _NEWTON_WORK if enough == math.inf else _NEWTON_WORK // 3)
         if field.size >= _FLOW_FROM:
             states = np.vstack([states[:1], _flowed(field, states[1:])])
         found = _newton(field, np.vstack([states, *before]), enough)
