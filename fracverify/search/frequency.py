@@ -23,7 +23,7 @@ from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, so
 from fracverify.search.scalings import Peak, Response, first_grid
 
 _ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM, _GUESSED_FROM = 6, 50, 12, 32
-_LARGEST_GAIN, _ROOM_FOR_ROUNDING = 0.9995, 0.2
+_LARGEST_GAIN, _ROOMY_GAIN, _ROOM_FOR_ROUNDING = 0.9995, 0.99, 0.2
 
 
 @np.errstate(all="ignore")
@@ -55,7 +55,7 @@ def has_too_much_gain(model: Model[Dynamics], claim: str) -> bool:
 
 @np.errstate(all="ignore")
 def looks_provable(model: Model[Any], claim: str) -> bool:
-    """A guess by floats for a large loop, whose exact bound takes long where the gain is near 1."""
+    """A guess by floats for a large loop. It asks for room, as the exact bound is slow near a gain of 1."""
     if covers(RULE, model, claim) and model.form.size >= _GUESSED_FROM:
         with contextlib.suppress(*FAILED_ATTEMPT):
             subject = model.about(claim)
@@ -100,18 +100,20 @@ def _scalings(model: Model[Dynamics], loop: Loop, *, checked: bool = True) -> li
 def _exchange(model: Model[Dynamics], loop: Loop, checked: bool) -> list[Fraction]:
     transfer = Transfer(loop)
     response, places = Response(transfer), first_grid(transfer)
+    require_room = functools.partial(_require_room, loop, _LARGEST_GAIN if checked else _ROOMY_GAIN)
+    places = places if checked else places[::3]
     if transfer.size < _AT_REST_FIRST_FROM:
         places = np.append(-np.inf, places)
     else:
         response.add(np.array([-np.inf]))
-        _require_room(loop, response.floor(), "at least")
-        _require_room(loop, response.lower(), "about")
+        require_room(response.floor(), "at least")
+        require_room(response.lower(), "about")
     for attempt in range(_ROUNDS):
         response.add(places)
-        _require_room(loop, response.floor(), "at least")
+        require_room(response.floor(), "at least")
         require_stable_centre(model, loop)
         before = response.logs
-        _require_room(loop, peak := response.lower(), "about")
+        require_room(peak := response.lower(), "about")
         scalings = _shortened(np.exp(response.logs), peak.gain)
         if not checked:
             return scalings
@@ -132,13 +134,13 @@ def _shortened(scalings: Floats, gain: float) -> list[Fraction]:
     return [Fraction(f"{each:.{digits}g}") for each in scalings / scalings.max()]
 
 
-def _require_room(loop: Loop, peak: Peak, relation: str) -> None:
+def _require_room(loop: Loop, largest: float, peak: Peak, relation: str) -> None:
     if not np.isfinite(peak.gain):
         raise OverflowError
-    if peak.gain > _LARGEST_GAIN:
+    if peak.gain > largest:
         frequency = np.exp(peak.place) * (np.pi if loop.linear.time == "discrete" else 1)
         raise Rejected(
             f"The frequency rule needs a loop gain below 1, but it is {relation} {peak.gain:.4g} "
             f"at the frequency {frequency:.3g}",
-            Fraction(f"{peak.gain - _LARGEST_GAIN:.3e}"),
+            Fraction(f"{peak.gain - largest:.3e}"),
         )

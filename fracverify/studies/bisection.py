@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 TOLERANCE = Fraction(1, 500)
-LARGE = 30
+LARGE, TOLERANCE_IF_LARGE = 30, Fraction(1, 100)
 """Past so many states, a study keeps its quick proof, and spends little on what only informs the reader."""
 
 
@@ -28,13 +28,14 @@ def edge(
     whole: bool = False,
     origin: Fraction = Fraction(0),
     floor: Fraction | None = None,
+    tolerance: Fraction = TOLERANCE,
 ) -> Fraction:
     """A value at which `holds`, as near to `bad` as the tolerance, relative to the distance from `origin`.
 
     It need not be nearer than `floor`.
     """
     floor = floor or abs(good - bad) / 10**9
-    while abs(good - bad) > (1 if whole else max(TOLERANCE * abs(good - origin), floor)):
+    while abs(good - bad) > (1 if whole else max(tolerance * abs(good - origin), floor)):
         third = (bad - good) / 3
         middle = Fraction((good + bad) // 2) if whole else shortest_between(good + third, bad - third)
         good, bad = (middle, bad) if holds(middle) else (good, middle)

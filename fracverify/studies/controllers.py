@@ -17,7 +17,7 @@ from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.plugins import Displayable
 from fracverify.search.neighbours import warm_starts
-from fracverify.studies.bisection import LARGE, TOLERANCE, edge, shortest_between
+from fracverify.studies.bisection import LARGE, TOLERANCE, TOLERANCE_IF_LARGE, edge, shortest_between
 
 LONGEST_PERIOD = 256
 _SCHEDULE_KEYS = ("every", "first", "times", "min_gap", "max_gap", "surface")
@@ -130,6 +130,10 @@ def _require_table(model: Model[Any], table: str) -> None:
         raise InputError(f"a {model.kind} model has no [{table}]", key="kind", remedy="Use a network model.")
 
 
+def _is_large(model: Model[Any]) -> bool:
+    return isinstance(model.form, Dynamics) and model.form.size > LARGE
+
+
 @dataclass(frozen=True)
 class _Search:
     build: Callable[[Fraction], Model[Any]]
@@ -172,10 +176,10 @@ class _Search:
         """`trials` are ever stronger controls, and `bad` is one that is too weak."""
         for trial in trials:
             if self.holds(trial):
+                holds = self.holds if whole else self.is_likely
+                tolerance = TOLERANCE_IF_LARGE if _is_large(self.build(trial)) else TOLERANCE
                 with warm_starts():
-                    value = edge(
-                        self.holds if whole else self.is_likely, trial, bad, whole=whole, origin=origin
-                    )
+                    value = edge(holds, trial, bad, whole=whole, origin=origin, tolerance=tolerance)
                 value = self.confirmed(value, trial)
                 return self.finish(
                     self.build(value), value, f"{title} that is proved is {exact_text(value)}."
@@ -188,7 +192,7 @@ class _Search:
     def finish(self, model: Model[Any], value: Fraction | None, summary: str) -> Design:
         named = self.named(model)
         # Tuning an envelope at the very edge of what a large network allows takes long and gives little.
-        if value is not None and isinstance(named.form, Dynamics) and named.form.size > LARGE:
+        if value is not None and _is_large(named):
             outcomes = {claim: prove_quickly(named, claim) for claim in self.claims}
             return Design(self.key, value, summary, Result(named, outcomes))
         return Design(self.key, value, summary, certify(named, cross_check=False))
