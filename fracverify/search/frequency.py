@@ -20,7 +20,7 @@ from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search.declines import DECLINED, FAILED_ATTEMPT, FLOAT_FAILURES, why_declined
 from fracverify.search.equilibria import enclosed_equilibrium, nearest_point, sole_equilibrium
-from fracverify.search.scalings import Peak, Response, first_grid
+from fracverify.search.scalings import COMFORTABLE, Peak, Response, first_grid
 
 _ROUNDS, _ENCLOSED_UP_TO, _AT_REST_FIRST_FROM, _GUESSED_FROM = 6, 50, 12, 32
 _LARGEST_GAIN, _ROOMY_GAIN, _ROOM_FOR_ROUNDING = 0.9995, 0.99, 0.2
@@ -100,20 +100,21 @@ def _scalings(model: Model[Dynamics], loop: Loop, *, checked: bool = True) -> li
 def _exchange(model: Model[Dynamics], loop: Loop, checked: bool) -> list[Fraction]:
     transfer = Transfer(loop)
     response, places = Response(transfer), first_grid(transfer)
-    require_room = functools.partial(_require_room, loop, _LARGEST_GAIN if checked else _ROOMY_GAIN)
+    largest, enough = (_LARGEST_GAIN, COMFORTABLE) if checked else (_ROOMY_GAIN, _ROOMY_GAIN)
+    require_room = functools.partial(_require_room, loop, largest)
     places = places if checked else places[::3]
     if transfer.size < _AT_REST_FIRST_FROM:
         places = np.append(-np.inf, places)
     else:
         response.add(np.array([-np.inf]))
         require_room(response.floor(), "at least")
-        require_room(response.lower(), "about")
+        require_room(response.lower(enough), "about")
     for attempt in range(_ROUNDS):
         response.add(places)
         require_room(response.floor(), "at least")
         require_stable_centre(model, loop)
         before = response.logs
-        require_room(peak := response.lower(), "about")
+        require_room(peak := response.lower(enough), "about")
         scalings = _shortened(np.exp(response.logs), peak.gain)
         if not checked:
             return scalings

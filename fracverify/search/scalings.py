@@ -55,11 +55,11 @@ class Response:
         radii = abs(np.linalg.eigvals(self._matrices[rows] @ links)).max(axis=1)
         return Peak(float(radii.max()), float(self.places[rows[radii.argmax()]]))
 
-    def lower(self) -> Peak:
+    def lower(self, enough: float = COMFORTABLE) -> Peak:
         """Moves `logs`, and gives the gain that is left."""
         gains = self._gains(self.logs)
         for squarings, hopeless in _STAGES:
-            if gains.max() < COMFORTABLE or len(self.logs) == 1:
+            if gains.max() < enough or len(self.logs) == 1:
                 break
             rows = self._active(gains, 10)
             for _ in range(4):
@@ -67,7 +67,7 @@ class Response:
                 found = self._gains(logs)
                 if found.max() < gains.max():
                     self.logs, gains = logs, found
-                if found.max() <= found[rows].max() * 1.002:
+                if found.max() <= found[rows].max() * 1.002 or gains.max() < enough:
                     break
                 rows = np.union1d(rows, self._active(found, 6))
             if gains.max() > hopeless or (squarings > 3 and gains.max() < 2 - hopeless):

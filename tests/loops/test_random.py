@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import fracverify as fv
-from fracverify.checker.loop.gain import Transfer, solutions, spectral_norms
+from fracverify.checker.loop.gain import ScaledGain, Transfer
 from fracverify.checker.loop.links import loop_of
+from fracverify.checker.loop.solving import solved, spectral_norms
 from fracverify.checker.spectra.axis import Cells
 from fracverify.checker.spectra.float_balls import FloatBalls
 from fracverify.search import frequency
@@ -48,13 +49,29 @@ def test_a_cell_holds_the_transfer_matrix_at_each_of_its_frequencies():
         loop_of(fv.System(time="continuous", order=0.7, states=["x", "y"], equations=equations))
     )
     low = np.linspace(-3, 3, 40)
-    held = solutions(*transfer.equations(Cells(low, low + 0.01)), transfer.targets[1:])
+    held = solved(*transfer.equations(Cells(low, low + 0.01)), transfer.targets[1:]).whole
     assert np.isfinite(held.radius).all()
     for share in (0, 0.3, 1):
         for s, middle, radius in zip(1j * np.exp(low + 0.01 * share), held.middle, held.radius, strict=True):
             column = np.array([[1 - 2 * np.exp(-s)], [3 / (s + 1)]])
             matrix = s**0.7 * np.array([[1, -0.3 * np.exp(-2 * s)], [0, 1]]) + [[2, 0], [-np.exp(-s), 2]]
             assert (abs(np.linalg.solve(matrix - column * [0, 0.5], column) - middle) <= radius).all()
+
+
+@np.errstate(all="ignore")
+@pytest.mark.parametrize("skew", [0, 1])
+def test_the_spread_of_a_dense_loop_holds_at_the_ends_of_each_cell(skew):
+    rng, size = np.random.default_rng(1), 16
+    weights, orders = rng.normal(0, 0.25, (size, size)).round(2), rng.choice([0.6, 0.9], size)
+    model = fv.Hopfield(time="continuous", order=orders, decay=1, weights=weights, activation="tanh")
+    transfer, scalings = Transfer(loop_of(model)), np.exp(skew * rng.normal(size=size)).round(3)
+    gain, low = ScaledGain(transfer, scalings), np.linspace(-3, 2, 12)
+    found = solved(*transfer.equations(Cells(low, low + 0.02)), [])
+    q, p = transfer.weights(scalings)
+    for u, middle, spread in zip(low, found.whole.middle, gain._spread_by_factors(found), strict=True):
+        ends = (np.diag((1j * np.exp(end)) ** orders + 1) - weights / 2 for end in (u, u + 0.02))
+        moved = max(np.linalg.norm(q[:, None] * (np.linalg.solve(m, weights) - middle) * p, 2) for m in ends)
+        assert moved <= spread <= (6 + 24 * skew) * moved
 
 
 @pytest.mark.parametrize("scale", [1e-40, 1, 1e40])

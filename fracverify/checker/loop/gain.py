@@ -6,16 +6,17 @@ from fractions import Fraction
 import numpy as np
 
 from fracverify.checker.loop.links import Loop
+from fracverify.checker.loop.solving import Solved, norms_by_squaring, solved, spectral_norms
 from fracverify.checker.rule import Rejected
 from fracverify.checker.spectra.axis import Budget, Cells, Uncovered, cover, in_batches
-from fracverify.checker.spectra.float_balls import Complexes, FloatBalls, above, around_zero
-from fracverify.checker.spectra.invertible import MatrixSets, inverses, off_identity
+from fracverify.checker.spectra.float_balls import FloatBalls, above, around_zero
+from fracverify.checker.spectra.invertible import MatrixSets
 from fracverify.checker.spectra.transforms import KernelTransform
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Floats, Rationals, to_floats
 
 _TAIL_STARTS = np.concatenate([np.arange(0.0, 12), 12 * 1.25 ** np.arange(32)])
-_PROBES = 24
+_PROBES, _BY_FACTORS_FROM = 24, 12
 _HOPELESS = 0.9
 """A single frequency with this figure leaves the cells around it too little room."""
 _AT_REST = Cells(np.array([-np.inf]), np.array([-np.inf]))
@@ -73,8 +74,8 @@ class ScaledGain:
         """In each entry, from the equilibrium to a constant state with at most this right side."""
         residual = above(to_floats(np.minimum(sizes, 10**200)))
         sets, right = self._transfer.equations(_AT_REST)
-        looped = solutions(sets, right, self._transfer.targets[1:])
-        direct = solutions(sets, around_zero(residual[None, :, None]), None)
+        looped = solved(sets, right, self._transfer.targets[1:]).whole
+        direct = solved(sets, around_zero(residual[None, :, None]), None).whole
         # |Q y| is at most |Q C M^-1 residual| + gain |Q y|, and |v_i| is at most p_i |Q y|.
         gain = above(np.add(*self._norms(looped)))
         spread = above(np.add(*spectral_norms(self._left @ direct)) / (1 - gain)) if gain < 1 else np.inf
@@ -94,7 +95,7 @@ class ScaledGain:
         for starts in np.array_split(_TAIL_STARTS, 4):
             shrinks = (FloatBalls.exact(-starts[:, None]) * FloatBalls.of(linear.orders)).exp().magnitude
             right = around_zero(above(shrinks[:, :, None] * total.magnitude))
-            bounds = above(np.add(*self._norms(solutions(linear.beyond(starts), right, None))))
+            bounds = above(np.add(*self._norms(solved(linear.beyond(starts), right, None).whole)))
             if (good := bounds < 1).any():
                 self._largest = max(self._largest, bounds[good.argmax()])
                 return float(starts[good.argmax()])
@@ -116,57 +117,26 @@ class ScaledGain:
     def _figures(self, cells: Cells) -> tuple[Floats, Floats]:
         """The share of the room below 1 that each cell takes, and the norm at its centre."""
         sets, right = self._transfer.equations(cells)
-        sizes, spreads = self._norms(solutions(sets, right, self._transfer.targets[1:]))
+        found = solved(sets, right, self._transfer.targets[1:])
+        sizes, spreads = self._norms(found.whole)
+        if self._transfer.size >= _BY_FACTORS_FROM:
+            spreads = np.fmin(spreads, self._spread_by_factors(found))
         bounds = above(sizes + spreads)
         self._largest = bounds[bounds < 1].max(initial=self._largest)
         shares = np.where(sizes < 1, spreads / (1 - sizes), np.inf)
         return np.where(bounds < 1, np.minimum(shares, 0.99), np.maximum(shares, 1)), sizes
 
-    def _norms(self, solved: FloatBalls) -> tuple[Floats, Floats]:
-        return spectral_norms((self._left @ solved) * FloatBalls.exact(self._p))
+    def _norms(self, matrices: FloatBalls) -> tuple[Floats, Floats]:
+        return spectral_norms((self._left @ matrices) * FloatBalls.exact(self._p))
 
-
-def solutions(sets: MatrixSets, right: FloatBalls, moves: list[FloatBalls] | None) -> FloatBalls:
-    """Holds M^-1 B, where M = centre - sum d_k direction_k and B = right + sum d_k move_k.
-
-    For hints X and Y, the error Z = M^-1 B - Y obeys Z = (I - X M) Z + X (B - M Y). So |Z| is below any
-    positive matrix that exceeds |I - X M| times itself, plus |X (B - M Y)|.
-    """
-    inverse = FloatBalls.exact(inverses(sets.centres.middle))
-    guess = FloatBalls.exact(inverse.middle @ right.middle)
-    drift = off_identity(inverse @ sets.centres).magnitude
-    residual = (inverse @ (right - sets.centres @ guess)).magnitude
-    for k, direction in enumerate(sets.directions):
-        turned, radii = inverse @ direction, sets.radii[:, k, None, None]
-        change = turned @ guess + inverse @ moves[k] if moves else turned @ guess
-        drift += radii * turned.magnitude
-        residual += radii * change.magnitude
-    drift, residual = (above(each, len(sets.directions) + 1) for each in (drift, residual))
-    size, floor = drift.shape[-1], 1e-13 * residual.max(axis=1, keepdims=True) + 1e-100
-    radius = inverses(((1 - 1e-6) * np.eye(size) - drift).astype(complex)).real @ (residual + floor)
-    holds = (radius > 0) & (above(drift @ radius + residual, size + 2) < radius)
-    return FloatBalls(guess.middle, np.where(holds.all(axis=(1, 2), keepdims=True), radius, np.inf))
-
-
-def spectral_norms(matrices: FloatBalls) -> tuple[Floats, Floats]:
-    """Upper bounds on the spectral norm of each centre, and of the distance from it within the ball."""
-    return _by_squaring(matrices.middle, 11), _by_squaring(matrices.radius, 3)
-
-
-def _by_squaring(matrices: Complexes | Floats, steps: int) -> Floats:
-    """|A|^2 = |A' A|, and rounding moves that product by at most (rows + 4) 2^-50 |A|_F^2 in norm."""
-    count = matrices[0].size + 8
-    scales, errors = [], []
-    for _ in range(steps + 1):
-        entries = np.ascontiguousarray(matrices).view(np.float64)
-        frobenius = above(np.sqrt(above(np.einsum("kij,kij->k", entries, entries), count)))
-        # After division by a power of 2, which is exact but for underflow, the Frobenius norm is below 1.
-        scales.append(np.where(frobenius < np.inf, np.ldexp(1.0, np.frexp(frobenius)[1]), np.inf))
-        errors.append((matrices.shape[1] + 5) * 2.0**-50)
-        if len(scales) <= steps:
-            matrices = matrices * (1 / scales[-1])[:, None, None]
-            matrices = matrices.conj().swapaxes(1, 2) @ matrices
-    bound = frobenius
-    for scale, error in zip(scales[-2::-1], errors[-2::-1], strict=True):
-        bound = above(scale * np.sqrt(bound + error))
-    return bound
+    def _spread_by_factors(self, found: Solved) -> Floats:
+        """Moduli overstate a dense X Delta Y many times. The norms of its factors do not. t is a hint."""
+        scales = np.linalg.norm(self._left.middle, axis=0)[:, None]
+        t = np.sqrt(found.swings) * np.maximum(scales, scales.max() / 30) + 1e-100
+        before = (self._left @ found.inverse) * FloatBalls.exact(above(found.swings / t).swapaxes(1, 2))
+        after = FloatBalls.exact(t) * found.whole.centre * FloatBalls.exact(self._p)
+        rest = (self._left @ found.whole.centre.widened(found.rest)) * FloatBalls.exact(self._p)
+        first, second = (
+            norms_by_squaring(each.middle, 4) + norms_by_squaring(each.radius, 0) for each in (before, after)
+        )
+        return above(first * second + norms_by_squaring(rest.radius, 1))

@@ -61,7 +61,7 @@ def off_identity(matrices: FloatBalls) -> FloatBalls:
     return FloatBalls.exact(np.eye(matrices.middle.shape[-1])) - matrices
 
 
-def inverses(matrices: Complexes) -> Complexes:
+def inverses(matrices: Complexes | Floats) -> Complexes:
     """Hints. A singular matrix gets a useless one."""
     try:
         return np.asarray(np.linalg.inv(matrices), dtype=np.complex128)
