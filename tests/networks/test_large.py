@@ -9,9 +9,11 @@ from scipy import sparse
 
 import fracverify as fv
 from fracverify.checker.evidence import Evidence
+from fracverify.checker.kernel import judge
 from fracverify.checker.network import arithmetic
 from fracverify.checker.network.field import field_of
 from fracverify.checker.rule import Ledger, Rejected
+from fracverify.checker.rules import postnikov
 from fracverify.checker.rules.network import witness_of
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, rationals
@@ -21,6 +23,7 @@ from fracverify.expressions.pointwise import slopes_on, values_at
 from fracverify.expressions.ranges import value_range
 from fracverify.expressions.tree import Name, number, substitute
 from fracverify.models.claims import Error
+from fracverify.search import postnikov as postnikov_search
 from fracverify.search.witnesses import level
 
 
@@ -99,7 +102,7 @@ def test_both_arithmetics_accept_the_level_norm_and_refuse_a_better_one(ranged, 
     better[1]["delays"][0]["S"] = [entry * 0.999 for entry in better[1]["delays"][0]["S"]]
     better[2]["delays"][1]["b"][0] *= 0.999
     better[3]["jump"]["mu"][0] *= 0.999
-    for name, value in (("is_semidefinite", None), ("_SCALED_FROM", 99)):
+    for name, value in (("is_semidefinite", None), ("SCALED_FROM", 99)):
         with monkeypatch.context() as patch:
             patch.setattr(arithmetic, name, value)
             model = full_featured(34, ranged=ranged)
@@ -164,3 +167,16 @@ def test_no_slopes_across_a_jump_or_a_pole(text):
 )
 def test_a_formula_with_no_value_at_one_of_the_points(text):
     assert values_at(parse(text, {"x": Name("x")}), "x", rationals([1, 0])) is None
+
+
+def test_both_arithmetics_accept_a_large_postnikov_function_and_refuse_a_better_one(monkeypatch):
+    weights = np.random.default_rng(0).normal(0, 0.1, (30, 30)).round(2)
+    model = fv.Hopfield(time="continuous", order=0.9, decay=0.8, weights=weights, activation="tanh")
+    found = postnikov_search.prove(model, "stable", thorough=False).given
+    least, most = found["norm_between"]
+    better = [{"c": found["c"] * 2}, {"norm_between": [least * 2, most]}, {"norm_between": [least, most / 2]}]
+    for name, value in (("is_semidefinite", lambda matrix: False), ("SCALED_FROM", 99)):
+        with monkeypatch.context() as patch:
+            patch.setattr(postnikov, name, value)
+            verdicts = [judge(model, "stable", found | change).verdict for change in ({}, *better)]
+        assert verdicts == ["proved", "unknown", "unknown", "unknown"]
