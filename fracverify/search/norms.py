@@ -121,7 +121,10 @@ def norm_proposals(
         ):
             seen.append(proposal)
             yield proposal
-    if field.size >= _SCREEN_FROM:
+    if suffices and field.timing.schedule is None and not (for_radius or field.delayed):
+        # The margin is then the rate, so floats can choose.
+        yield ranked([one for one in weighted if one.margin > 0], lambda one: one.curve)[0]
+    elif field.size >= _SCREEN_FROM:
         yield from contenders(weighted, seen, keeps=field.timing.keeps)
 
 

@@ -188,6 +188,9 @@ def _perron_root(matrix: Grid) -> float:
         return float(np.linalg.eigvals(matrix).real.max())
     shift, vector = 1.01 * np.abs(matrix.diagonal()).max() + 1e-300, np.ones(matrix.shape[0])
     for _ in range(100):
-        vector = matrix @ vector + shift * vector
+        ratios = (image := matrix @ vector) / vector
+        if np.ptp(ratios) < abs(ratios.max()) / 500:
+            break
+        vector = image + shift * vector
         vector = np.maximum(vector / vector.max(), 1e-30)
-    return float((matrix @ vector / vector).max())
+    return float(ratios.max())
