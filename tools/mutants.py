@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
@@ -37,37 +37,46 @@ _PAIRS = [
 _SWAPS = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 _ATTRIBUTES = _SWAPS | {"magnitude": "hi", "radius": "middle"}
 _RELATIONS = {"<": "<=", ">": ">=", "==": "<="}
-_TESTS = ("demand", "require")
+_CHECKS = ("demand", "require", "refuse", "check")
+Node = ast.expr | ast.stmt
+Event = tuple[Node, str]
+"""A node, and that it "ran", "raised", or was "true" or "false"."""
 
 
 @dataclass(frozen=True)
 class Mutant:
     path: Path
     function: ast.FunctionDef
-    node: ast.expr | ast.stmt
+    node: Node
     replacement: ast.AST
+    needs: Event
+    """Only a test in which this happens can tell the mutant from the source."""
+
+    @property
+    def removes_a_check(self) -> bool:
+        return self.needs[1] != "ran"
 
     @property
     def change(self) -> str:
         """Names the mutant in a way that outlasts edits elsewhere in its file."""
-        before, after = (" ".join(ast.unparse(node).split())[:90] for node in (self.node, self.replacement))
-        return f"{self.function.name}: {before}  ->  {after}"
+        before, after, part = (
+            " ".join(ast.unparse(node).split())[:90] for node in (self.node, self.replacement, self.needs[0])
+        )
+        how = f"->  {after}" if self.needs[0] is self.node else f"without  {part}"
+        return f"{self.function.name}: {before}  {how}"
 
     def __str__(self) -> str:
         return f"{self.path}:{self.node.lineno}:{self.node.col_offset}: {self.change}"
 
-    def module(self, tree: ast.Module, filename: str) -> CodeType:
-        """The compiled module with the change made. `tree`, which holds the node, is spoilt."""
-        mutant = self
 
-        class Replace(ast.NodeTransformer):
-            def visit(self, node: ast.AST) -> ast.AST:
-                if node is mutant.node:
-                    return ast.copy_location(mutant.replacement, node)
-                return self.generic_visit(node)
+def compiled(tree: ast.Module, filename: str, change: Callable[[ast.AST], ast.AST]) -> CodeType:
+    """The module with `change` applied to each node, from the leaves up. This spoils `tree`."""
 
-        Replace().visit(tree)
-        return compile(ast.fix_missing_locations(tree), filename, "exec")
+    class Change(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST:
+            return ast.copy_location(change(self.generic_visit(node)), node)
+
+    return compile(ast.fix_missing_locations(Change().visit(tree)), filename, "exec")
 
 
 def mutants(path: Path, tree: ast.Module) -> Iterator[Mutant]:
@@ -77,13 +86,15 @@ def mutants(path: Path, tree: ast.Module) -> Iterator[Mutant]:
     ]
     for function in (node for scope in scopes for node in scope.body if isinstance(node, ast.FunctionDef)):
         for node in (node for statement in function.body for node in _nodes(statement)):
-            for replacement in (*_of_statement(node), *_of_operator(node), *_of_atom(node)):
-                yield Mutant(path, function, node, replacement)
+            for replacement, needs in _without_a_check(node):
+                yield Mutant(path, function, node, replacement, needs)
+            for replacement in (*_of_branch(node), *_of_operator(node), *_of_atom(node)):
+                yield Mutant(path, function, node, replacement, (node, "ran"))
 
 
-def _nodes(node: ast.AST) -> Iterator[ast.expr | ast.stmt]:
+def _nodes(node: ast.AST) -> Iterator[Node]:
     """The node and all below it, but for annotations, messages and patterns."""
-    if isinstance(node, ast.expr | ast.stmt):
+    if isinstance(node, Node):
         yield node
     if not isinstance(node, ast.JoinedStr | ast.Raise | ast.arguments | ast.pattern):
         annotations = (getattr(node, "annotation", None), getattr(node, "returns", None))
@@ -92,11 +103,27 @@ def _nodes(node: ast.AST) -> Iterator[ast.expr | ast.stmt]:
                 yield from _nodes(child)
 
 
-def _of_statement(node: ast.AST) -> Iterator[ast.AST]:
+def _without_a_check(node: Node) -> Iterator[tuple[ast.AST, Event]]:
     match node:
-        case ast.Expr(ast.Call(function)) if any(word in ast.unparse(function) for word in _TESTS):
-            yield ast.Pass()
-        case ast.Raise() | ast.AugAssign():
+        case ast.Expr(ast.Call(function)) if any(word in ast.unparse(function) for word in _CHECKS):
+            yield ast.Pass(), (node, "raised")
+        case ast.Raise():
+            yield ast.Pass(), (node, "raised")
+        case ast.If(test, [ast.Return() | ast.Continue()], []):
+            yield ast.Pass(), (test, "true")
+        case ast.BoolOp(sign, values):
+            for value in values:
+                rest = [other for other in values if other is not value]
+                decides = "false" if isinstance(sign, ast.And) else "true"
+                yield _changed(node, values=rest) if len(rest) > 1 else rest[0], (value, decides)
+        case ast.Compare(left, [first, second], [middle, right]):
+            yield ast.Compare(left, [first], [middle]), (node, "false")
+            yield ast.Compare(middle, [second], [right]), (node, "false")
+
+
+def _of_branch(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.AugAssign():
             yield ast.Pass()
         case ast.IfExp(_, body, other):
             yield from (body, other)
@@ -111,11 +138,6 @@ def _of_operator(node: ast.AST) -> Iterator[ast.AST]:
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             yield from (_changed(node, op=other()) for other in _OPERATORS[type(sign)])
             yield from (left, right)
-        case ast.BoolOp(sign, values):
-            yield _changed(node, op=ast.Or() if isinstance(sign, ast.And) else ast.And())
-            for index in range(len(values)):
-                rest = values[:index] + values[index + 1 :]
-                yield _changed(node, values=rest) if len(rest) > 1 else rest[0]
         case ast.UnaryOp(_, operand):
             yield operand
 
