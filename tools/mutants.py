@@ -110,7 +110,7 @@ def _without_a_check(node: Node) -> Iterator[tuple[ast.AST, Event]]:
         case ast.Raise():
             yield ast.Pass(), (node, "raised")
         case ast.If(test, [ast.Return() | ast.Continue()], []):
-            yield ast.Pass(), (test, "true")
+            yield _changed(node, test=ast.Constant(False)), (test, "true")
         case ast.BoolOp(sign, values):
             for value in values:
                 rest = [other for other in values if other is not value]

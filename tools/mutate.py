@@ -108,6 +108,9 @@ class Campaign:
             )
         return True
 
+    def pytest_internalerror(self, excrepr: object) -> None:
+        print(excrepr, file=self.output)
+
     def swap(self, path: Path, change: Callable[[ast.AST], ast.AST]) -> None:
         filename = str(path.resolve())
         codes = {_place(code): code for code in _codes(compiled(self.trees[path], filename, change))}

@@ -1,0 +1,124 @@
+"""Evidence that would refute a feasible condition, and functions whose value has a closed form."""
+
+import pytest
+
+import fracverify as fv
+from fracverify.checker.kernel import judge
+from tests.conditions.test_conditions import P2, model, outcome
+
+S, SU = {"s": "scalar"}, {"s": "scalar", "u": "scalar"}
+ONE = {"positive": 0, "decay": 1, "matrix": [[1]]}
+TWO = {"positive": 0, "decay": 1, "matrix": [[1, 0], [0, 1]]}
+
+
+def dual(*weights):
+    return {"dual": [{"weights": each if isinstance(each, list) else [[each]]} for each in weights]}
+
+
+@pytest.mark.parametrize(
+    ("lines", "unknowns", "evidence"),
+    [
+        # A negative weight turns an inequality round.
+        (["s >= 0", "s >= -1"], S, dual(1, -1)),
+        # The sum is 1 > 0.
+        (["s > 0", "s < 1"], S, dual(1, 1)),
+        # s is left over, and stands alone in no entry.
+        (["s + u >= 1"], SU, dual(1)),
+        (["[s + u; 0] .>= [1; 0]"], SU, dual([[1], [0]])),
+        (["sqrt(2)*s >= 1"], S, dual(1)),
+        # Only the symmetric part of a weight counts.
+        (["[1, s; s, 1] >= 0", "s >= 0"], S, dual([[1, -9], [9, 0]], 0)),
+        # Lyapunov's theorem is about definiteness, and about all of each entry.
+        (["P .> 0", "-2*P + a*P .>= 0"], P2, {"lyapunov": TWO}),
+        (["[1, 0; 0, 0]*P*[1, 0; 0, 0] .>= [1, 0; 0, 0]", "-2*P .>= -a*ones(2)"], P2, {"lyapunov": TWO}),
+        (["P > 0", "-2*P + a*eye(2) >= 0"], P2, {"lyapunov": TWO}),
+        (["P + a*eye(2) > 0", "-2*P >= 0"], P2, {"lyapunov": TWO}),
+        (["[s, 0; 0, u] > 0", "[-2*s + a*u, 0; 0, 1] >= 0"], SU, {"lyapunov": ONE}),
+    ],
+)
+def test_no_evidence_refutes_a_feasible_condition(lines, unknowns, evidence):
+    feasible = model(lines, unknowns, **({"a": "3 .. 4"} if "a*" in str(lines) else {}))
+    assert judge(feasible, "c", {"rule": "condition", **evidence}).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "det([a, 1; 1, 2]) >= 5",
+        "norm([3, 0; 0, 4], fro) == 5",
+        "[1, 2; 3, 4]^2 == [7, 10; 15, 22]",
+        "1 != 2 and not 2 != 2",
+        "eigmax([a, 2; 0, 1]) < 4.5 and eigmax([a, 2; 0, 1]) > 2.5",
+        "eigmax(ones(9) + diag([1, 0, 0, 0, 0, 0, 0, 0, 0])) > 5 + sqrt(17) - 1e-9",
+        "eigmax(ones(9) + diag([1, 0, 0, 0, 0, 0, 0, 0, 0])) < 5 + sqrt(17) + 1e-9",
+    ],
+)
+def test_a_true_line_is_proved(line):
+    keys = {"a": "3 .. 4"} if "a," in line else {}
+    assert outcome(line, **keys).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("line", "keys"),
+    [
+        # The eigenvalues are not real.
+        ("eigmax([0, a; -a, 0]) < 9", {"a": "3 .. 3.01"}),
+        # 1/(1 - z) has a pole in the range.
+        ("E(a, 1) < 9", {"a": "0 .. 2", "time": "discrete"}),
+        # After five steps it is below 0.3.
+        ("E(-1, a) > 0.4", {"a": "1 .. 5", "time": "discrete"}),
+    ],
+)
+def test_a_line_that_fails_or_means_nothing_is_not_proved(line, keys):
+    assert judge(model(line, **keys), "c", {"rule": "condition"}).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("line", "unknowns", "keys", "cause"),
+    [
+        ("eigmax([1, 2, 3]) < 9", None, {}, "square"),
+        ("det([i, j; k, 1]) == 1", None, {"numbers": "quaternion"}, "no quaternions"),
+        ("norm([1, 2; 3, 4], 3) < 9", None, {}, "that norm"),
+        ("measure([1, 2; 3, 4], fro) < 9", None, {}, "that norm"),
+        ("E(-1, 1) < 9", None, {"time": "delta"}, "explicit steps"),
+        ("m_matrix(1) + 1 > 0", None, {}, "relation|expected"),
+        ("P^-1 > 0", P2, {}, "not linear"),
+        ("m_matrix(P)", P2, {}, "not linear"),
+        ("not (P > 0 and P < 0)", P2, {}, "not linear"),
+        ("P != 0", P2, {}, "not linear"),
+        ("[P, 1; 1, P] > 0", P2, {}, "do not fit"),
+        ("[P, s; s, P] > 0", P2 | S, {}, "do not fit"),
+        ("[P, [0, 0]; 0, P] > 0", P2, {}, "do not fit"),
+        ("[P, 0; 0] > 0", P2, {}, "do not fit"),
+        ("[P; 0]'*[P; 0] > 0", P2, {}, "do not fit"),
+        ("P*[1, 2, 3] > 0", P2, {}, "do not fit"),
+        ("P + [0, 1; 0, 0] > 0", P2, {}, "not symmetric"),
+        ("[1, 0]*P > 0", P2, {}, "not symmetric"),
+        ("i > 0", None, {"numbers": "complex"}, "not symmetric"),
+        ([], None, {}, "from 1"),
+        ("A > 0", {"A": "scalar"}, {"A": -1}, "taken"),
+        ("P > 0", {"P": "symmetric 2 3"}, {}, "not a kind"),
+    ],
+)
+def test_a_line_with_no_one_meaning_is_refused(line, unknowns, keys, cause):
+    with pytest.raises(fv.InputError, match=cause):
+        model(line, unknowns, **keys)
+
+
+def test_a_complex_unknown_has_an_imaginary_diagonal():
+    assert outcome("im(z) >= 1", {"z": "complex 1"}, "complex").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("lines", "verdict"),
+    [
+        (["P == eye(2)", "trace(P) > 3"], "refuted"),
+        (["P .> 0", "P + P' <= eye(2)", "[1, -1]*P*[1; -1] < 0"], "proved"),
+    ],
+)
+def test_a_relation_of_entries_is_not_read_as_definiteness(lines, verdict):
+    assert outcome(lines, P2).verdict == verdict
+
+
+def test_a_condition_keeps_the_unknowns_that_it_names():
+    assert outcome(["u > 1", "u < 2"], {"s": "scalar", "u": "scalar"}).figures["unknowns"].keys() == {"u"}

@@ -1,0 +1,178 @@
+"""The hypotheses of the rules that place characteristic roots, and the transforms of kernels."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+
+from fracverify.checker.spectra.characteristic import Characteristic, Delay
+from fracverify.checker.spectra.float_balls import FloatBalls
+from fracverify.checker.spectra.kernels import kernel_transform
+from fracverify.checker.spectra.masses import masses
+from fracverify.checker.spectra.roots import place_roots
+from fracverify.exact.intervals import Interval
+from fracverify.exact.matrices import Bounds, rationals
+from fracverify.expressions.parser import parse
+from fracverify.expressions.ranges import Undefined
+from fracverify.expressions.tree import Name, number
+from tests.edges.twins import assert_told_apart, found, system, twins
+
+RESTARTS = {"every": 1, "gain": 10, "memory": "restart"}
+restarted = twins("spectrum", "stable", impulses=RESTARTS)
+unstable = twins("spectrum", "stable", "refuted")
+two = twins("two-rest-points", "stable", "refuted")
+apart = twins("two-rest-points", "synchronizes", "refuted")
+ORIGIN = {"point": ["0"], "within": "0"}
+local = twins("linearisation", "locally-stable")
+
+ROWS = [
+    # Every step is an impulse, which multiplies x by 10.
+    restarted(
+        "impulses in discrete time",
+        "D(x) = -5*x",
+        then={"time": "discrete", "impulses": {"every": 1, "gain": 10}},
+    ),
+    # The delayed term alone outweighs the decay.
+    restarted("impulses with a delay", "D(x) = -5*x + {0|6*x(t - 1)}"),
+    # E_0.3(-5) is 0.137.
+    restarted("impulses with two orders", "D(x) = -5*x; D(y) = -5*y", order=[1, "{1|0.3}"]),
+    # Gaps of 0.1 are allowed.
+    restarted(
+        "impulses with no period",
+        "D(x) = -5*x",
+        then={"impulses": {"min_gap": 0.1, "gain": 10, "memory": "restart"}},
+    ),
+    restarted("a gain that depends on k", "D(x) = -5*x", impulses=RESTARTS | {"gain": "{10|10 + 1/k}"}),
+    unstable("restarts of a chain", "D(x) = -x/100", order="{1|1.8}", impulses=RESTARTS),
+    # At x = 5 the amplification is near 3, and the Jacobian's trace is 1.
+    local(
+        "an amplification away from 0",
+        "D(x) = {1|(2 + tanh(x - 2))}*(x - 5 - 3*y); D(y) = 3*x - 15 - 2*y",
+        equilibrium=[5, 0],
+    ),
+    # With y at 1, x does not rest at 0.
+    apart(
+        "a response that acts on the drive",
+        "D(x) = -x + {0|2*(y - x)}; D(y) = -x + (y - x)*(1 - (y - x)^2)",
+        error="y - x",
+        forged={"x": ORIGIN, "y": {"point": ["1"], "within": "0"}},
+    ),
+    # There is one equilibrium, at 0.
+    *(
+        two(
+            f"a box that Krawczyk's operator leaves {side}",
+            "D(x) = -x + {2*tanh(x)|0}",
+            forged={"points": [ORIGIN, {"point": [centre], "within": "1/2", "radii": ["1/2"]}]},
+        )
+        for side, centre in {"downwards": "1", "upwards": "-1"}.items()
+    ),
+    # The zero near 2 moves with t.
+    two(
+        "a box around a moving zero",
+        "D(x) = -x + {2|(2 + sin(t)/100)}*tanh(x)",
+        forged={"points": [ORIGIN, {"point": ["1.915"], "within": "1/10", "radii": ["1/10"]}]},
+    ),
+    twins("global-stability", "locally-stable")(
+        "convergence with no envelope", "D(x) = -{(2 + sin(t))*x|x^3}"
+    ),
+]
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_the_rule_tells_the_twins_apart(row):
+    assert_told_apart(row)
+
+
+def test_a_chain_has_no_critical_order():
+    """Its matrix changes with the order."""
+    plain, chain = (found("spectrum", system("D(x) = -x", order=order), "stable") for order in (0.75, 1.5))
+    assert plain.verdict == chain.verdict == "proved"
+    assert ("critical_order" in plain.figures, "critical_order" in chain.figures) == (True, False)
+
+
+def exact(rows):
+    entries = np.array([rationals(map(Fraction, row)) for row in rows])
+    return Bounds(entries, entries)
+
+
+def equation(time, present, delayed=None, lag=None):
+    delays = (Delay(exact(delayed), lag or Interval.point(1)),) if delayed else ()
+    return Characteristic(time, (Interval.point(1),) * len(present), exact(present), delays)
+
+
+@pytest.mark.parametrize(
+    ("present", "delayed", "is_chain"),
+    [
+        ([[0, 1], [1, 1]], None, True),
+        ([[0, 1], [1, 1]], [[1, 0], [0, 0]], False),
+        ([[0, 1, 1], [0, 0, 1], [1, 1, 1]], None, False),
+        ([[0, -1], [1, 1]], None, False),
+        ([[1, 1], [0, 1]], None, False),
+    ],
+)
+def test_a_link_is_the_whole_right_side_of_an_earlier_state(present, delayed, is_chain):
+    assert equation("continuous", present, delayed).ends_in_links(len(present) - 1) == is_chain
+
+
+@pytest.mark.parametrize("ends", [(0, 3), (-3, 0)])
+def test_a_block_keeps_a_delay_whose_weight_may_be_0(ends):
+    weights = Bounds(*(exact([[end, 0], [0, 0]]).lo for end in ends))
+    whole = replace(equation("continuous", [[-1, 0], [0, -1]]), delays=(Delay(weights, Interval.point(2)),))
+    assert [len(whole.block([row]).delays) for row in (0, 1)] == [1, 0]
+
+
+@pytest.mark.parametrize(("shortest", "side"), [(1, "inside"), (0, "ill-posed")])
+def test_a_lag_that_may_be_0_may_leave_a_step_unsolvable(shortest, side):
+    """With no lag, the second state's step is y - y = y(0)."""
+    lags = Interval(Fraction(shortest), Fraction(2))
+    both = equation("discrete", [["1/2", 0], [0, 0]], [[0, 0], [0, 1]], lags)
+    assert place_roots(lambda _: both, {}, shared=True).side == side
+
+
+NAMES = {name: Name(name) for name in "sa"}
+KERNELS = [
+    ("(1 + s)^(-2)", 0, 2),
+    ("1/(0.5 - 2*exp(s))", 0, 2),
+    ("1/(-2*exp(s))", 0, 2),
+    ("1/cos(s)", 0, 1),
+    ("s^(-1.5)", 1, 2),
+    ("s^a", 0, 2),
+    ("(s - 1)^3", 0, 2),
+    ("(1 - s)^3*s^0.5", 0, 2),
+    ("s*exp(-2*s)*cos(3*s)", 0, None),
+    ("s^(-0.5)*exp(-s)", 0, None),
+    ("s^1.5*sinh(1 - s)", 1, 3),
+    ("exp(-s^2)", 0, None),
+    ("1/(1 + s^3)", 1, None),
+    ("sqrt(4*s*exp(-s))", 0, 3),
+    ("sin(2*s + 1) - cosh(s)", 1, 2),
+]
+
+
+@pytest.mark.parametrize(("density", "start", "end"), KERNELS)
+def test_a_transform_and_a_mass_hold_what_quadrature_gives(density, start, end):
+    formula, box = parse(density, NAMES), {"a": Interval(Fraction(1), Fraction(2))}
+    code = compile(density.replace("^", "**"), "kernel", "eval")
+
+    def integral(weigh):
+        values = lambda s: weigh(eval(code, vars(np) | {"a": 2, "s": s}), s)  # noqa: E731
+        return quad(values, start, end or 200, points=[start + 1, start + 0.5], limit=400, complex_func=True)[
+            0
+        ]
+
+    transform = kernel_transform(formula, number(start), end and number(end), box)
+    for w in (0, 0.5j, 1 + 2j):
+        with np.errstate(all="ignore"):
+            ball = transform.at(FloatBalls.exact([w]))
+        truth = integral(lambda value, s, w=w: value * np.exp(-w * s))
+        assert abs(ball.middle[0] - truth) <= ball.radius[0] + 2e-5 < 9
+    signed, size = masses(formula, Fraction(start), end and Fraction(end), box)
+    assert signed.lo - 2e-5 <= integral(lambda value, s: value).real <= signed.hi + 2e-5
+    assert integral(lambda value, s: abs(value)).real <= size + 2e-5
+
+
+def test_a_kernel_must_be_real_up_to_its_end():
+    with pytest.raises(Undefined):
+        kernel_transform(parse("tanh(sqrt(1 - s))", NAMES), number(0), number(2), {})
