@@ -84,6 +84,6 @@ def remaining(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> 
             + "."
         )
     elif model.form.neutral:
-        proof.say("Solutions exist for all time, by the method of steps and Lemma @@existence.")
+        proof.say("Solutions exist for all time, as in Lemma @@existence, since the neutral term is stable.")
     else:
         lasts(proof, model, stated=outcome.claim == "synchronizes")

@@ -155,7 +155,7 @@ def test_the_slopes_that_a_switch_adds(page_of):
 def test_a_kernel_with_no_end_and_its_power_law(page_of):
     page = page_of("distributed", certified("distributed-delay"))
     check_quadratic_norm(page)
-    low, high = column(page, 2)[:, 0]
+    low, high = column(page, 3)[:, 0]
     assert low <= mpmath.quad(lambda s: mpmath.exp(-s), [0, mpmath.inf]) <= high
     scale, beta, kappa = page["T"], page["beta"], ((1 + page["tau"] / page["T"]) / page["q"]) ** page["beta"]
     assert page["c"] - 0.01 < page["lambda"] + page["b"] * kappa <= page["c"]

@@ -99,7 +99,12 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
 def plain(formula: Expr) -> Expr:
     """As people write a sum, and without the marks that keep the error's and the drives' names apart."""
     parts = normal_parts(formula, moving_names(formula))
-    return substitute(signed_sum(parts), {name: Name(name.replace("#", "")) for name in formula.names})
+    return substitute(signed_sum(parts), {name: Name(_printed(name)) for name in formula.names})
+
+
+def _printed(name: str) -> str:
+    """A kernel's weight and lag get the letters that its table gives them."""
+    return name.replace("#", "").replace("mass ", "m").replace("reach ", "h")
 
 
 def _drive_box(proof: Proof, model: Model[Any], evidence: Evidence, subject: Subject) -> None:

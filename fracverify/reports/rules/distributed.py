@@ -8,7 +8,10 @@ from fracverify.models.model import Model
 from fracverify.reports.document import Tabular, Text
 from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
+from fracverify.reports.rules.settling import statement
 from fracverify.reports.values import outward, own, up
+
+__all__ = ["prove", "statement"]
 
 _ENDLESS = (
     r" A kernel with no end is treated below as a lag that reads from $q t - \tau$ on, with $\tau$ at least "
@@ -31,9 +34,15 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
             else words("at most $#$" + " in the mean" * bool(growth), own(lag.upper, up))
         )
         has_means |= bool(growth and lag.hi)
-        rows.append([math("#", kernel.density), limits, math("#", outward(mass)), reach])
+        rows.append(
+            [math("#", len(rows) + 1), math("#", kernel.density), limits, math("#", outward(mass)), reach]
+        )
     proof.say("By Lemma @@kernels, each distributed delay is a mean of terms with a lag and a weight:")
-    proof.blocks.append(Tabular([words("Kernel $k(s)$"), "Limits", "Weight", "Lag"], rows))
+    proof.blocks.append(
+        Tabular(
+            [math("j"), words("Kernel $k(s)$"), "Limits", words("Weight $m_j$"), words("Lag $h_j$")], rows
+        )
+    )
     proof.say(
         "So it counts below as a delayed term, whose matrix includes that weight, and $V^*$ also bounds the "
         "means of $V$ under the kernels." + _ENDLESS * has_means

@@ -37,7 +37,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         _eigenvalues(proof, loop, evidence)
     else:
         proof.lacks_data = True
-        proof.say("Its matrices are too large to print. The certificate gives $P$, $L$ and $T$, and")
+        proof.say("The matrices are not printed here. The certificate gives $P$, $L$ and $T$, and")
         proof.show(*constants)
     proof.say(
         "The three inequalities @@lure-postnikov-functions:a are decided in exact arithmetic. "
