@@ -3,7 +3,10 @@
 import re
 from fractions import Fraction
 
+from fracverify.exact.intervals import INFINITY, REAL_LINE, at_least
 from fracverify.exact.numbers import decimal_below, decimal_text
+from fracverify.expressions.ranges import Undefined, value_range
+from fracverify.expressions.tree import Name
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.terms import Kernel
 
@@ -53,8 +56,21 @@ def scope_text(form: Dynamics) -> str:
 
 def history_text(form: Dynamics) -> str:
     reads = (*(term.read for term in form.terms), *(past.kernel for past in form.distributed))
-    is_endless = any(isinstance(read, Kernel) and read.end is None for read in reads)
+    is_endless = any(isinstance(read, Kernel) and _may_read_all_the_past(read) for read in reads)
     return " The history must be bounded." * is_endless
+
+
+def _may_read_all_the_past(kernel: Kernel) -> bool:
+    """As a kernel with no end does, and one whose end outruns t."""
+    from fracverify.expressions.polynomials import polynomial
+
+    if kernel.end is None or "t" not in kernel.end.names:
+        return kernel.end is None
+    box = dict.fromkeys(kernel.end.names, REAL_LINE) | {"t": at_least(0)}
+    try:
+        return value_range(polynomial(kernel.end - Name("t")).to_expr(), box).hi == INFINITY
+    except Undefined:
+        return True
 
 
 def joined_text(claim: str, first: str, second: str, settled: Fraction | None = None) -> str:

@@ -42,6 +42,13 @@ def test_an_endless_kernel_gives_a_power_law_that_holds():
     assert "history must be bounded" in found.statement and (exact <= found.envelope(times) + 1e-12).all()
 
 
+@pytest.mark.parametrize(("end", "is_endless"), [("2*t", True), ("t + 1", False), ("2 + sin(t)", False)])
+def test_a_kernel_whose_end_outruns_t_needs_a_bounded_history(end, is_endless):
+    """With the end 2 t, the history exp(-2 t) adds 1 - exp(-t) to the right side, and x tends to 1."""
+    found = outcome([f"D(x) = -2*x + integral(exp(-s)*x(t - s), s, 0, {end})"], order=1)
+    assert (found.verdict, "history must be bounded" in found.statement) == ("proved", is_endless)
+
+
 def test_a_kernel_of_both_signs_counts_in_size():
     """Its integral is 0, and that of its size is 4."""
     assert (
