@@ -46,6 +46,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     proof.within(error, "stable", evidence["error"])
     proof.say(
         "Step 3. The drive enters that equation only through terms of degree 1 in $e$. So by Lemma "
-        r"@@polynomial-drive, with the $V$ of step 2, $e \to 0$ from every start."
+        r"@@polynomial-drive, with the $V$ of step 2, $e \to 0$ from every start. Both $e$ and the drive "
+        "stay bounded, so solutions exist for all time."
     )
     proof.printed |= earlier
