@@ -75,7 +75,8 @@ def in_time(pieces: tuple[str, ...], time: Time | None) -> Iterator[str]:
             only = _ONE_TIME.match(piece)
             is_wanted = not only or time in (None, only[1])
         if is_wanted:
-            yield piece
+            rest = piece.removeprefix(f"*In {time} time,* ")
+            yield piece if rest == piece else rest[0].upper() + rest[1:]
 
 
 def _sections(page: Path) -> Iterator[tuple[str, str]]:

@@ -30,9 +30,9 @@ class Preliminaries:
         self.label(name)
         return self._tags.setdefault((name, tag), Label())
 
-    def blocks(self) -> tuple[list[Block], list[Block]]:
+    def blocks(self, first: Iterable[str] = ()) -> tuple[list[Block], list[Block]]:
         """The statements that the theorems need, and an appendix with their proofs and further lemmas."""
-        stated = self._closure(list(self.used), with_proofs=False)
+        stated = self._closure([*first, *self.used], with_proofs=False)
         appendix: list[Block] = []
         for name in self._closure(stated, with_proofs=True):
             appendix += [] if name in stated else [self._statement(name)]
@@ -88,5 +88,9 @@ class Preliminaries:
                 parts.append(Label("source", link[3]))
             else:
                 label = self.label(link[3])
-                parts += [f"{label.kind.title()} ", label]
+                named = f"{label.kind.title()} "
+                if link[1].startswith(("a ", "an ", "the ")):
+                    parts += [f"{link[1]} ({named}", label, ")"]
+                else:
+                    parts += [named, label]
         return parts

@@ -86,7 +86,9 @@ class Proof:
         self.printed.update(tested)
         items: list[Text] = [*map(_condition, tested[:MOST_ROWS])]
         items += [f"{len(tested) - MOST_ROWS} more conditions."] * (len(tested) > MOST_ROWS)
-        self.blocks += [Paragraph(opening), Bullets(items)] if items else []
+        if items:
+            self.say(opening)
+            self.blocks.append(Bullets(items))
 
     def _label(self, mark: str) -> Label:
         name = mark.lstrip("@")
@@ -100,7 +102,7 @@ def trusts(bases: Iterable[Basis]) -> Bullets:
     """Grouped by what they rest on."""
     groups: dict[str, list[str]] = {}
     for basis in dict.fromkeys(bases):
-        ground = re.sub(r"docs/[\w/-]+\.md", "fracverify's manual", basis.rests_on)
+        ground = re.sub(r"docs/[\w/-]+\.md(#[\w-]+)?", "fracverify's manual", basis.rests_on)
         groups.setdefault(ground, []).append(f"{basis.name} (version {basis.version})")
     return Bullets([words("#: #.", ", ".join(names), prose(ground)) for ground, names in groups.items()])
 

@@ -95,11 +95,6 @@ def _fragment(result: Result) -> list[Block]:
     model, paper = result.model, theorems.Paper(result)
     blocks = [block for section in (*paper.equations, paper.preliminaries()) for block in section.blocks]
     for claim, outcome in result.items():
-        if claim in model.statements:
-            blocks.append(
-                Verdict(outcome.verdict, claim, list(_verdict(result, claim, searching=False, full=True)))
-            )
-            continue
         if outcome.verdict == "unknown":
             blocks.append(Paragraph([f"The claim “{claim}” is undecided. ", prose(statement(outcome))]))
             continue

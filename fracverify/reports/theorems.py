@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from fracverify import plugins
 from fracverify.checker.certificate import Result
@@ -9,9 +10,10 @@ from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome
 from fracverify.expressions.tree import Name
 from fracverify.models.dynamics import Dynamics
-from fracverify.reports import envelopes, results, witnesses
-from fracverify.reports.document import Block, Equations, Label, Paragraph, Section, Text, Theorem
-from fracverify.reports.notation import prose, words
+from fracverify.models.model import Model
+from fracverify.reports import envelopes, manual, results, witnesses
+from fracverify.reports.document import Block, Bullets, Equations, Label, Paragraph, Section, Text, Theorem
+from fracverify.reports.notation import formula, prose, words
 from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.proofs import Proof
 from fracverify.reports.writers.text import line
@@ -27,8 +29,6 @@ class Paper:
         form = result.model.form
         self._result, self._rows = result, list[Label]()
         self._lemmas = Preliminaries(form.time if isinstance(form, Dynamics) else None)
-        if isinstance(form, Dynamics):
-            self._lemmas.label("operator")
         model, *errors = results.equation(result)
         self.equations = [
             Section(model.title, [*_with_labels(model.blocks, self._rows)]),
@@ -38,12 +38,14 @@ class Paper:
         self.data: dict[str, list[Block]] = {}
         """The certificate's numbers, for each proof that does not print them."""
         for claim, outcome in result.items():
-            if outcome.verdict != "unknown" and claim not in result.model.statements:
+            if outcome.verdict != "unknown":
                 self.theorems[claim] = [
                     Theorem(Label("theorem"), [*self._statement(outcome)]),
                     self._proof(outcome),
                 ]
-        self._stated, proofs = self._lemmas.blocks()
+        pages = {manual.entries()[name].page for name in self._lemmas.used}
+        uses_operator = isinstance(form, Dynamics) and bool(self.theorems) and not pages & {"memristive"}
+        self._stated, proofs = self._lemmas.blocks(["operator"] * uses_operator)
         self.appendix = Section("Proofs of the lemmas", proofs)
 
     def preliminaries(self) -> Section:
@@ -66,6 +68,9 @@ class Paper:
         named: Text = [rows[0], ["–", rows[-1]] if rows[1:] else ""] if rows else "above"
         ranges = ", at every value of its ranges" * bool(model.ranges and outcome.verdict == "proved")
         opening: Text = ["Consider the model ", named, ranges, ". "]
+        if outcome.claim in model.statements:
+            yield from _condition(model, outcome)
+            return
         if outcome.verdict == "refuted":
             opening = [opening, f"The claim “{outcome.claim}” is false. "]
         rule = outcome.evidence["rule"]
@@ -89,6 +94,14 @@ class Paper:
         if proof.lacks_data:
             self.data[outcome.claim] = witnesses.data(outcome)
         return Theorem(Label("proof"), proof.blocks)
+
+
+def _condition(model: Model[Any], outcome: Outcome) -> Iterator[Block]:
+    subject = model.about(outcome.claim)
+    throughout = ", at every value of the ranges" * bool(subject.ranges and outcome.verdict == "proved")
+    yield Paragraph(f"For the numbers above{throughout}, consider the condition")
+    yield Bullets([formula(each.text) for each in subject.form.lines])
+    yield Paragraph(prose(results.statement(outcome, full=True)))
 
 
 def _with_labels(blocks: Sequence[Block], labels: list[Label]) -> Iterator[Block]:

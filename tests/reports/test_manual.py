@@ -29,11 +29,7 @@ def whole(time):
 
 
 def test_every_rule_has_a_text():
-    missing = set(plugins.names("checker.rules")) - set(plugins.names("reports.rules"))
-    assert {name for name in missing if not name.startswith(("memristive", "sylvester"))} <= {
-        "fuzzy",
-        "condition",
-    }
+    assert set(plugins.names("checker.rules")) <= set(plugins.names("reports.rules"))
 
 
 def test_every_result_that_a_rule_cites_exists():

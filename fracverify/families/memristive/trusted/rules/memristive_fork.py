@@ -83,4 +83,4 @@ def first_interval(network: EnclosedNetwork, start: Bounds) -> SwitchedField:
     )
 
 
-RULE = Rule(basis("fork", "two-solutions"), Dynamics, frozenset({"unique"}), COVERS, _apply)
+RULE = Rule(basis("fork", "repelling-threshold"), Dynamics, frozenset({"unique"}), COVERS, _apply)

@@ -98,4 +98,4 @@ def _any_start(offset: Fraction, gap: Fraction, rate: Fraction) -> dict[str, Fra
     return {"offset": round_up(offset), "gap": round_down(gap), "rate": round_down(rate)}
 
 
-RULE = Rule(basis("recall", "recall"), Dynamics, frozenset({"recalls"}), COVERS, _apply)
+RULE = Rule(basis("recall", "recall-by-saturation"), Dynamics, frozenset({"recalls"}), COVERS, _apply)

@@ -47,7 +47,7 @@ def _wrong_output(network: EnclosedNetwork, evidence: Evidence, ledger: Ledger) 
 
 
 RULE = Rule(
-    basis("rest-points", "equilibria"),
+    basis("rest-points", "inward-box"),
     Dynamics,
     frozenset({"stable", "rest-point", "recalls"}),
     COVERS,

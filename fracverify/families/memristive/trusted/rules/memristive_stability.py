@@ -40,4 +40,6 @@ def _apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledge
     return Finding("proved", statement + scope_text(model.form), Envelope(gain, found.rate), figures)
 
 
-RULE = Rule(basis("stability", "stability"), Dynamics, frozenset({"stable", "rest-point"}), COVERS, _apply)
+RULE = Rule(
+    basis("stability", "switched-gains"), Dynamics, frozenset({"stable", "rest-point"}), COVERS, _apply
+)

@@ -1,0 +1,1 @@
+"""The proof that a report prints for each rule in `trusted.rules`."""
