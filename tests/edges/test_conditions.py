@@ -27,13 +27,16 @@ def dual(*weights):
         (["[s + u; 0] .>= [1; 0]"], SU, dual([[1], [0]])),
         (["sqrt(2)*s >= 1"], S, dual(1)),
         # Only the symmetric part of a weight counts.
-        (["[1, s; s, 1] >= 0", "s >= 0"], S, dual([[1, -9], [9, 0]], 0)),
+        (["P > 0"], P2, dual([[0, 1], [-1, 0]])),
         # Lyapunov's theorem is about definiteness, and about all of each entry.
-        (["P .> 0", "-2*P + a*P .>= 0"], P2, {"lyapunov": TWO}),
-        (["[1, 0; 0, 0]*P*[1, 0; 0, 0] .>= [1, 0; 0, 0]", "-2*P .>= -a*ones(2)"], P2, {"lyapunov": TWO}),
+        (
+            ["P .> 0", "[0, 1; 1, 0]*P + P*[0, 1; 1, 0] .>= 0"],
+            P2,
+            {"lyapunov": TWO | {"matrix": [[0, -1], [-1, 0]]}},
+        ),
+        (["[s, 0; 0, u] > 0", "[-2*s + a*u, 0; 0, 0] >= 0"], SU, {"lyapunov": ONE}),
         (["P > 0", "-2*P + a*eye(2) >= 0"], P2, {"lyapunov": TWO}),
         (["P + a*eye(2) > 0", "-2*P >= 0"], P2, {"lyapunov": TWO}),
-        (["[s, 0; 0, u] > 0", "[-2*s + a*u, 0; 0, 1] >= 0"], SU, {"lyapunov": ONE}),
     ],
 )
 def test_no_evidence_refutes_a_feasible_condition(lines, unknowns, evidence):

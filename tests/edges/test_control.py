@@ -22,6 +22,13 @@ RING = {
     "parameters": {"L": [[1, -1, 0], [0, 1, -1], [-1, 0, 1]], "G": [[1, "{0|5}"], ["{0|-5}", 1]]},
 }
 
+ONE_NODE = {
+    "node": 2,
+    "lambda": "7/5",
+    "witness": {"P": [[1, 0], [0, 1]], "norm_between": [1, 1], "c": 1, "multipliers": [1, 1]},
+    "decay": {"rate": 1},
+}
+
 ROWS = [
     # With u = e^2, du/dd is 2 (u - d) but for the relay, so a large start blows up.
     adaptive(
@@ -49,12 +56,14 @@ ROWS = [
     ),
     # The error rests at 1.
     driven(
-        "an error that rests away from 0", "D(x) = 1 - x; D(y) = 1 - x {+ x*e|+ 5 + tanh(e - 1)^3/9} - 5*e"
+        "an error that rests away from 0",
+        "D(x) = 1 - x; D(y) = 1 - x + {x*e|5} - 5*e",
+        forged={"error": {"point": ["1"]}},
     ),
     driven("a factor in t", "D(x) = 1 - x; D(y) = 1 - x + x*e*{1|sin(t)} - 5*e"),
     driven("no linear rate", "D(x) = 1 - x; D(y) = 1 - x - x^2*e - {e|e^3}"),
     # A difference has the rate -1 - 3/2 + 5 sqrt(3)/2.
-    nodes("a directed ring that turns the nodes", "D(x) = -x - kron(L, G)*x", **RING),
+    nodes("a directed ring that turns the nodes", "D(x) = -x - kron(L, G)*x", forged=ONE_NODE, **RING),
     # The relay holds e at 0, and then g' = g.
     controlled(
         "a relay in an earlier entry, under a full matrix",
@@ -96,11 +105,13 @@ ROWS = [
     boxed("drives of two orders", "D(x) = 1 - x; D(y) = 1 - e; D(z) = -z", order=[1, 1, "{1|0.5}"]),
     # While cos(x) is negative, a large error blows up.
     controlled("two unbounded factors", "D(x) = 0.5 - x; D(y) = 0.5 - x - e - {1|cos(x)}*e*abs(e)"),
-    # Where x = 20, the step 2 e - x e/10 = e(0) has no solution.
+    # Where x = 20, the step 2 y - x y/10 = y(0) has no solution.
     controlled(
         "a step that a far drive spoils",
-        "D(x) = 1 - x; D(y) = 1 - x - e + 0.1*{tanh(x)|x}*e",
+        "D(x) = 1 - x; D(y) = -y + 0.1*{tanh(x)|x}*y",
         time="discrete",
+        error="y",
+        define={},
     ),
     # x = 1/sqrt(1 + 2 t).
     exponential("a cubic decay", "D(x) = {-x|-x^3}"),

@@ -4,6 +4,8 @@ from functools import partial
 
 import pytest
 
+import fracverify as fv
+from fracverify.checker.loop.links import loop_of
 from tests.edges.twins import assert_told_apart, twins
 
 switching = twins("switching", "stable")
@@ -27,7 +29,7 @@ ROWS = [
         "D(x) = -x + 0.1*sign(x - {5|0})",
         forged={"equilibrium": {"point": ["1/10"], "within": "-1"}},
     ),
-    switching("an amplification away from 0", "D(x) = {1|(2 + sin(x))}*(1 - x + 0.1*sign(x - 5))"),
+    switching("an amplification away from 0", "D(x) = {1|(2 + sin(x))}*(1 - x); D(y) = -y + 0.1*sign(y - 5)"),
     switching("a lag that stays at the start", "D(x) = -x + 0.1*sign(x - 5)*tanh(x({t - 1|log(1 + t)}))"),
     switching("a switch inside a switch", "D(x) = -x + 0.1*x*sign(x - 5 + {0|sign(x - 1)})"),
     # The mass is above the decay, so x grows.
@@ -38,7 +40,7 @@ ROWS = [
     ),
     # No constant solves these, as the mass moves.
     *(
-        row(f"a {end} limit that moves", f"D(x) = 1 - x + 0.1*integral(tanh(x(t - s)), s, {limits})")
+        row(f"the {end} limit that moves", f"D(x) = 1 - x + 0.1*integral(tanh(x(t - s)), s, {limits})")
         for row in (distributed, frequency)
         for end, limits in {"lower": "{0|sin(t)^2}, 2", "upper": "0, {2|2 + sin(t)}"}.items()
     ),
@@ -53,13 +55,12 @@ ROWS = [
         finite_time={"start": 1, "bound": 2, "until": 1},
         forged={"time": "-1"},
     ),
-    # Each entry reaches 2.72 at most, and the Euclidean norm 3.84.
+    # Each entry reaches 1.1 at most, though the Euclidean norm passes 1.4.
     escapes(
         "the maximum norm",
-        "D(x) = x; D(y) = y",
-        finite_time={"start": 1, "bound": "{2|2.8}", "until": 1, "norm": "inf"},
-        forged={"start": ["7/10", "7/10"], "time": "1"},
-        then={"finite_time": {"start": "0.99", "bound": "2.692", "until": 1, "norm": "inf"}},
+        "D(x) = 1; D(y) = 1",
+        finite_time={"start": 0.1, "bound": "{1|1.2}", "until": 1, "norm": "inf"},
+        forged={"start": [0, 0], "time": 1},
     ),
     # A delayed slope near -1 makes x oscillate, if the lag is 5 and the decay 0.1.
     contracts(
@@ -73,9 +74,20 @@ ROWS = [
         "D(x) = -(1 + a/9)*x + 0.5*f(x)",
         define={"f": {"slopes": [0, "1 + {0|16}*a*(1 - a)"], "at_zero": 0}},
     ),
+    twins("postnikov", "stable", parameters={"a": "0 .. 1"})(
+        "an argument that is wider between the corners",
+        "D(x) = -(1 + a/9)*x + 0.5*tanh((1 + {0|40}*a*(1 - a))*x + y/9); D(y) = -y",
+        forged=CORNERS | {"P": [[1, 0], [0, 1]]},
+    ),
 ]
 
 
 @pytest.mark.parametrize("row", ROWS)
 def test_the_rule_tells_the_twins_apart(row):
     assert_told_apart(row)
+
+
+@pytest.mark.parametrize(("behaviour", "is_static"), [("2*x + tanh(x)", True), ("2*x + tanh(x + t)", False)])
+def test_a_function_that_depends_on_t_has_no_integral_in_a_lyapunov_function(behaviour, is_static):
+    model = fv.CohenGrossberg(order=1, amplification=1, behaviour=behaviour, weights=[[0]], activation="tanh")
+    assert [link.is_static for link in loop_of(model).links] == [is_static]

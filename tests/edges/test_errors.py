@@ -76,7 +76,7 @@ ROWS = [
     ),
     # From some start, the step x - F(x) = x(0) of each drive below has no solution.
     steps("a square", "D(x) = 1 + {tanh(x)|x^2}; D(y) = -y"),
-    steps("a square in a copy of the error", "D(x) = 1 - x + {0|x^2*(2 + sin(t))}; D(y) = -y"),
+    steps("a remainder in a copy of the error", "D(x) = 1 - x + {0|exp(x + sin(t))}; D(y) = -y"),
     steps("a steep decay after a slope of 2", "D(x) = 2*x - {0|exp(x + sin(t))}; D(y) = -y"),
     steps("a relay", "D(x) = 1 - {tanh|sign}(x); D(y) = -y"),
     steps(
@@ -96,11 +96,23 @@ ROWS = [
     steps("a kink", "D(x) = -x + x^2 + {0|abs(x)/2}; D(y) = -y"),
     steps("impulses", "D(x) = -x + x^2; D(y) = -y", then={"impulses": {"every": 2, "gain": [9, 0.5]}}),
     twins("controlled", "quasi-synchronizes", error="y", time="discrete")(
-        "a drive that lasts only near 0", "D(x) = -x + {0|x^2}; D(y) = -y + 1"
+        "a drive that lasts only near 0", "D(x) = -x + {0|x^2}; D(y) = -y"
     ),
     # No solution exists whose error could fail to vanish.
     twins("spectrum", "synchronizes", "refuted", error="y", time="discrete")(
         "a refutation with no drive", "D(x) = 1 + {tanh(x)/2|x^2}; D(y) = y/2"
+    ),
+    # The behaviours do not cancel from y - 2 x, which tends to -1.
+    twins("network", "synchronizes")(
+        "a steep decay in a scaled error",
+        "D(x) = 1 - x^3; D(y) = 1 - y^3 - (y - {1|2}*x)",
+        error="y - {1|2}*x",
+    ),
+    # Here x' = -x^3 and (x + y)' = -x^3 + y^3 - (x + y).
+    twins("network", "synchronizes")(
+        "a steep growth in an error of two entries",
+        "D(x) = -x - x^3; D(y) = -y {-|+} y^3; D(z) = -z",
+        error=["x", "{y|x + y}"],
     ),
 ]
 

@@ -63,6 +63,11 @@ REFUSED = [
     ("u", given(D=2) | define(u="D(x)"), "ambiguous"),
     # Functions of a list, of a time and of a class.
     ("f(x1)", define(f_s=["s", "-s"]), "2 functions"),
+    ("f(x)", define(f_v="J*v"), "a product"),
+    ("f(x)", define(f_v="e*v", e="x"), "a product"),
+    ("f(x)", define(f_v="(v')'*v"), "a product"),
+    ("f(x)", define(f_v="g(v)*v", g_v="A*v"), "a product"),
+    ("f(x)", define(f_v="g(v)*v", g_s=["s", "-s"]), "a product"),
     ("f(J)", define(f={"slopes": [0, 1]}), "depend on the state"),
     ("g(t - 1, J)", define(g_t_v="v + x"), "must be t"),
     ("g(t - 1, J)", define(g_t_v="v + x1"), "must be t"),
@@ -130,6 +135,7 @@ REFUSED = [
     # Other keys.
     ("x", {"initial": [1, 2, 3]}, "do not fit"),
     ("x", {"equilibrium": "J*t"}, "cannot depend"),
+    ("h*x", {"equilibrium": "h"} | given(h="sin(t)"), "cannot depend"),
     ("x", {"error": "x.^2"}, "constant factors"),
     ("x", {"error": "0*x"}, "constant factors"),
     ("x", {"error": "x'"}, "column"),
@@ -150,6 +156,11 @@ def test_a_right_side_with_no_one_meaning_is_refused(text, keys, cause):
 @pytest.mark.parametrize(
     ("equations", "keys", "cause"),
     [
+        (
+            ["D(x) = -x", "D(y) = -y"],
+            {"states": ["x", "y"]} | jumps(gain=0.5, surface="k + x2^2"),
+            "whole state",
+        ),
         ("D(x) <= x", {}, "not one equation"),
         ("D(x)*J' = A", {}, "columns"),
         ("[1, a; 0, 1]*D(x) = x", given(a="1 .. 2"), "numbers as their factors"),
@@ -205,6 +216,7 @@ def test_a_linear_model_with_no_one_meaning_is_refused(keys, cause):
         ("h*x(t - 1)", given(h="sin(t)") | define(e="h(t - 1)"), np.sin(T) * history(T - 1)),
         ("M*x", given(M="[1, 2]'*J'"), np.outer([1, 2], J) @ x),
         ("[x1, 2; J']*x", {}, np.array([[x[0], 2], J]) @ x),
+        ("[x, J]*x + [x'; J']*x", {}, (np.array([x, J]).T + np.array([x, J])) @ x),
         ("switch(A > 0, A, B)*x", {}, np.where(A > 0, A, B) @ x),
         ("integral(x(t - s), s, 0, inf)", given(inf=2), quadrature(lambda s: history(T - s), 0, 2)),
         (

@@ -10,8 +10,9 @@ import pytest
 import fracverify as fv
 from fracverify.checker.enclosures import Enclosures
 from fracverify.expressions.numeric import evaluate
-from fracverify.expressions.tree import number
-from fracverify.models.terms import MEMBERS
+from fracverify.expressions.tree import Name, Number, number
+from fracverify.models.matrix import Matrix
+from fracverify.models.terms import MEMBERS, Kernel, Lag, Switching
 from tests.control import reference
 from tests.edges.twins import found, system
 from tests.equations.test_lowering import right_side
@@ -19,6 +20,11 @@ from tests.equations.test_lowering import right_side
 RANGES = {"a": "1 .. 2", "b": "2 .. 4"}
 VALUES = {"a": number(Fraction(5, 4)), "b": number(3)}
 POINTS = np.linspace(-9, 9, 181)
+
+
+def assert_parts_add_up(form):
+    typed, parts = (SimpleNamespace(form=each.written_out) for each in (form, replace(form, typed=None)))
+    assert right_side(parts) == pytest.approx(right_side(typed))
 
 
 def with_ranges(equations, **keys):
@@ -51,8 +57,7 @@ def with_ranges(equations, **keys):
 )
 def test_the_parts_add_up_to_the_typed_right_side(text):
     form = with_ranges(f"D(x) = {text}; D(y) = x - y + 2*tanh(x) + 1").form.substituted(VALUES)
-    typed, parts = (SimpleNamespace(form=each.written_out) for each in (form, replace(form, typed=None)))
-    assert right_side(parts) == pytest.approx(right_side(typed))
+    assert_parts_add_up(form)
     for function in (
         *form.amplification,
         *form.behaviour,
@@ -64,10 +69,10 @@ def test_the_parts_add_up_to_the_typed_right_side(text):
         assert np.min(values) > 0.9 and np.max(values) < 13
 
 
-def test_a_range_named_x_is_not_the_argument_of_an_activation():
-    model = system("D(u) = tanh(x*u) + sin(x*u + v); D(v) = -v", parameters={"x": "1 .. 2"}).at()
-    parts = SimpleNamespace(form=replace(model.form, typed=None))
-    assert right_side(parts) == pytest.approx(right_side(model))
+def test_functions_are_not_merged_into_one_that_another_row_has():
+    parts = "1 + tanh(x(t - s))", "sin(x(t - s))"
+    first, second, both = (f"integral(exp(-s)*({each}), s, 0, 1)" for each in (*parts, " + ".join(parts)))
+    assert_parts_add_up(system(f"D(x) = {first} + {second}; D(y) = 2*{both}").form)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +104,7 @@ def test_a_term_with_a_lag_is_a_delay():
         ("-x + f(x)", True),
         ("-x + f(x + 1)", False),
         ("-x + tanh(f(x) + 1)", False),
-        ("-x + cos(x + 1) - 0.5403023058681397", False),
+        ("-x + tanh(integral(cos(x(t - s)), s, 0, 2))", False),
     ],
 )
 def test_the_origin_rests_only_where_the_right_side_vanishes(text, rests):
@@ -171,3 +176,21 @@ def test_the_member_that_a_refutation_prints_keeps_two_simulations_apart():
             assert np.ptp(ends) > 0.2
             refuted += 1
     assert refuted >= 4
+
+
+def test_a_value_at_zero_is_not_rounded():
+    form = system("D(x) = cos(x + 1)").form
+    assert not isinstance(form.at_zero(form.terms[0].activation[0]), Number)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"read": Kernel(number(1), number(0), number(1))},
+        {"read": Lag(number(1)), "switching": Switching(Matrix.identity(1), (number(1),), by_target=False)},
+    ],
+)
+def test_a_term_that_is_no_plain_lag_is_not_taken_for_one(change):
+    (term,) = system("D(x) = tanh(x)").form.terms
+    with pytest.raises(fv.InputError, match="covered here"):
+        _ = replace(term, **change).with_signs([Name("x")]).lag

@@ -45,7 +45,7 @@ ROWS = [
         then={"impulses": {"min_gap": 0.1, "gain": 10, "memory": "restart"}},
     ),
     restarted("a gain that depends on k", "D(x) = -5*x", impulses=RESTARTS | {"gain": "{10|10 + 1/k}"}),
-    unstable("restarts of a chain", "D(x) = -x/100", order="{1|1.8}", impulses=RESTARTS),
+    unstable("restarts of a chain", "D(x) = -x/100 - {0|D(x, 0.5)/100}", impulses=RESTARTS),
     # At x = 5 the amplification is near 3, and the Jacobian's trace is 1.
     local(
         "an amplification away from 0",
@@ -87,7 +87,9 @@ def test_the_rule_tells_the_twins_apart(row):
 
 def test_a_chain_has_no_critical_order():
     """Its matrix changes with the order."""
-    plain, chain = (found("spectrum", system("D(x) = -x", order=order), "stable") for order in (0.75, 1.5))
+    plain, chain = (
+        found("spectrum", system(f"D(x) = -x{lower}"), "stable") for lower in ("", " - D(x, 0.5)")
+    )
     assert plain.verdict == chain.verdict == "proved"
     assert ("critical_order" in plain.figures, "critical_order" in chain.figures) == (True, False)
 

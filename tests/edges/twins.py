@@ -44,6 +44,12 @@ def twins(rule, claim, verdict="proved", **shared):
     return row
 
 
+def merged(old, new):
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: merged(old.get(key), item) for key, item in new.items()}
+
+
 def found(rule, model, claim):
     strategy = next((each for each in STRATEGIES if each.rule == rule), None)
     return strategy.attempt(model, claim, thorough=False) if strategy else decide(model, claim)
@@ -55,6 +61,6 @@ def assert_told_apart(row):
     first, second = built()
     outcome = found(rule, first, claim)
     assert (outcome.verdict, outcome.evidence.get("rule")) == (verdict, rule), outcome.statement
-    assert judge(second, claim, outcome.evidence | forged).verdict != verdict
+    assert judge(second, claim, merged(outcome.evidence, forged)).verdict != verdict
     if not forged and any(each.rule == rule for each in STRATEGIES):
         assert found(rule, second, claim).verdict != verdict
