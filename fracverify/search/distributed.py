@@ -9,8 +9,6 @@ from fracverify.search.declines import DECLINED, why_declined
 
 
 def prove(model: Model[Dynamics], claim: str, *, thorough: bool) -> Outcome:
-    if not model.form.distributed:
-        return unknown(claim, "")
     try:
         inner = dynamics.prove(lagged(model.about(claim)), claim, thorough=thorough, only=INNER_RULES)
     except DECLINED as problem:

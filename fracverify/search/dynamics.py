@@ -32,6 +32,8 @@ class Strategy:
     """For parts of the ranges, if that is not `attempt`."""
     most_parts: Callable[[int], int] = lambda size: MOST_PARTS
     explanation: Callable[[Model[Dynamics], str], Outcome] | None = None
+    needs: str = "orders"
+    """A feature without which the rule adds nothing."""
 
 
 def _lazily(module: str, name: str = "prove") -> Prover:
@@ -75,7 +77,8 @@ STRATEGIES = (
     _with_no_evidence("adaptive"),
     Strategy("controlled", _lazily("search.control")),
     Strategy("settling", _lazily("search.control", "prove_settling")),
-    Strategy("distributed", _lazily("search.distributed")),
+    Strategy("distributed", _lazily("search.distributed"), needs="distributed"),
+    Strategy("nonlinear-jumps", _lazily("search.nonlinear_jumps"), needs="impulses.formulas"),
     Strategy("exponential", _from_stable),
     Strategy("finite-time", _lazily("search.finite_time")),
     Strategy("switching", _lazily("search.switching")),
@@ -96,7 +99,7 @@ STRATEGIES = (
 """The cheapest first."""
 _MAIN_RULES = (
     *("network", "distributed", "linearisation", "controlled", "settling", "adaptive"),
-    *("exponential", "finite-time"),
+    *("exponential", "finite-time", "nonlinear-jumps"),
 )
 """Those whose failure says most about a model. The others serve special cases."""
 _BY_SLOPES = ("network", "postnikov", "frequency")
@@ -168,7 +171,7 @@ def _promising(model: Model[Dynamics], claim: str, strategies: list[Strategy]) -
 def _covering(model: Model[Dynamics], claim: str, strategies: Iterable[Strategy]) -> Iterator[Strategy]:
     """One at a time, so that a proof loads no later rule."""
     form = model.about(claim).form
-    for strategy in strategies:
+    for strategy in (each for each in strategies if each.needs in form.features()):
         rule = plugins.load("checker.rules", strategy.rule).RULE
         if claim in rule.claims and isinstance(form, rule.form) and form.features() <= rule.covers:
             yield strategy

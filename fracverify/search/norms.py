@@ -130,7 +130,7 @@ def norm_proposals(
 
 def _may_gain_from_a_quadratic_norm(field: Field) -> bool:
     network = field.form
-    if network.amplification or field.is_steep or field.timing.keeps_for_ever or field.timing.mixed:
+    if network.amplification or field.timing.keeps_for_ever or field.timing.mixed:
         return False
     if field.size == 1:
         # Only its test at vertices knows that two entries share a range.

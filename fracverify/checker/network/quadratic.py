@@ -25,7 +25,6 @@ from fracverify.models.claims import Error
 
 def quadratic_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledger) -> Witness:
     demand(not field.form.amplification, "only the max norm covers an amplification that varies")
-    demand(not field.is_steep, "a neuron's own decay has no upper bound")
     p = read_p(evidence, field.size)
     least, most = evidence.positive("norm_between", 2)
     _require(ledger, "V is a norm", "least^2*I <= P", p, lambda on, p: on.plus_diagonal(p, -(least**2)))
@@ -45,6 +44,7 @@ def quadratic_norm(field: Field, error: Error, evidence: Evidence, ledger: Ledge
     delays = zip(field.delayed, evidence.parts("delays", len(field.delayed)), strict=True)
     is_full = "P" in evidence and not is_diagonal(p.lo)
     demand(not (is_full and field.needs_diagonal), "a control with no finite slopes needs a diagonal P")
+    demand(not (is_full and field.is_steep), "a decay with no upper bound needs a diagonal P")
     inequality = Inequality(
         c=c,
         b=sum((_delay_gain(p, coupling, part, ledger) for coupling, part in delays), Fraction(0)),

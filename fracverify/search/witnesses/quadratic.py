@@ -40,12 +40,12 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
             yield _proposal(field, problem, balance(problem, found, full=full), by_vertices, full=full)
         yield _proposal(field, problem, found, by_vertices, full=full)
 
-    level = None
-    if size > _ALWAYS_FULL_UP_TO or field.needs_diagonal or not has_plain_jump(field, p_is_diagonal=False):
+    level, only_diagonal = None, field.needs_diagonal or field.is_steep
+    if size > _ALWAYS_FULL_UP_TO or only_diagonal or not has_plain_jump(field, p_is_diagonal=False):
         problem = _problem(field, by_vertices, full=False, stabilising=False)
         level = descend(problem, full=False, enough=enough)
         yield from proposals(problem, level, full=False)
-    if field.needs_diagonal:
+    if only_diagonal:
         return
     if (
         level is None

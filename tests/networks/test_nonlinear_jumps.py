@@ -1,0 +1,101 @@
+"""Nonlinear jumps and steep decays. At order 1 the flow between jumps is an exponential."""
+
+import math
+
+import numpy as np
+import pytest
+
+import fracverify as fv
+from fracverify.checker.kernel import judge
+
+
+def scalar(jump, growth=0.5):
+    impulses = {"every": 1, "memory": "restart", "jump": [f"x = {jump}"]}
+    keys = {"states": ["x"], "equations": [f"D(x) = {growth}*x"]}
+    return fv.System(time="continuous", order=1, impulses=impulses, **keys)
+
+
+def pair(*jump):
+    equations = ["D(x) = 0.5*tanh(x)", "D(y) = 0.5*tanh(y)"]
+    impulses = {"every": 1, "memory": "restart", "jump": list(jump)}
+    return fv.System(
+        time="continuous", order=1, states=["x", "y"], equations=equations, error="y - x", impulses=impulses
+    )
+
+
+def verdict(model, claim):
+    return fv.certify(model, claim, cross_check=False).verdict
+
+
+def test_the_envelope_holds_along_the_exact_solution():
+    result = fv.certify(scalar("0.3*x + 0.25*sin(x)"), "stable", cross_check=False)
+    assert fv.check(result.certificate()).verdict == "proved"
+    for start in (1e-3, 2, 50):
+        x = start
+        for k in range(1, 30):
+            x *= math.exp(0.5)
+            assert abs(x) <= result["stable"].envelope(k - 1e-9, start=start)
+            x = 0.3 * x + 0.25 * math.sin(x)
+
+
+def test_the_radius_holds_the_orbit_that_the_jumps_keep_up():
+    radius = fv.certify(scalar("0.2*x + 0.3*cos(x) + 2", -0.1), "bounded")["bounded"].envelope.radius
+    x = 0.0
+    for _ in range(60):
+        x *= math.exp(-0.1)
+        x = 0.2 * x + 0.3 * math.cos(x) + 2
+    assert x <= radius <= 3 * x
+
+
+@pytest.mark.parametrize(
+    ("jump", "claim"),
+    [
+        ("0.3*x + 0.31*sin(x)", "stable"),  # 0.61 exp(0.5) > 1 at 0
+        ("0.65*x - 0.2*tanh(x)", "bounded"),  # and far away
+        ("0.1*x + 0.1*sign(x)", "stable"),
+        ("0.1*x^2", "stable"),
+        ("0.1*cos(x)", "stable"),
+        ("0.1*k*tanh(x)", "stable"),
+        ("0.1*tanh(x) + k", "bounded"),
+        ("0.1*tanh(x) + 0*sqrt(x)", "stable"),
+    ],
+)
+def test_a_false_claim_is_not_proved(jump, claim):
+    assert verdict(scalar(jump), claim) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("jump", "expected"),
+    [
+        (["y = x + 0.3*(y - x) + 0.2*sin(y - x)"], "proved"),
+        (["x = 0.5*tanh(x) + 1/k", "y = 0.5*tanh(y) + 1/k"], "proved"),
+        (["y = x + 0.3*(y - x) + 0.4*sin(y - x)"], "unknown"),
+        (["y = x + 0.3*(y - x) + 0.01*sin(x)"], "unknown"),
+        (["y = x + x*tanh(y - x)"], "unknown"),
+        (["x = 0.5*tanh(x)", "y = 0.5*tanh(y) + 1/k"], "unknown"),
+    ],
+)
+def test_a_stated_error(jump, expected):
+    assert verdict(pair(*jump), "synchronizes") == expected
+
+
+def test_the_uncertain_gain_is_not_cut_into_cases():
+    model = scalar("0.3*x + 0.25*sin(x)")
+    inner = fv.certify(model, "stable", cross_check=False)["stable"].given["linear"]
+    cases = {"rule": "cases", "range": "jump 1,1", "at": "0.3", "below": inner, "above": inner}
+    assert judge(model, "stable", {"rule": "nonlinear-jumps", "linear": cases}).verdict == "unknown"
+
+
+def test_a_steep_decay_takes_a_diagonal_p_and_no_other():
+    def rotation(decay):
+        equations = [f"D(v) = -v - {decay} - 4*w", "D(w) = v - 0.1*w"]
+        return fv.System(time="continuous", order=0.9, states=["v", "w"], equations=equations)
+
+    steep = fv.certify(rotation("v^3"), "contracting")["contracting"]
+    assert "P_diagonal" in steep.given["witness"]
+    mild = fv.certify(rotation("0.01*tanh(v)"), "contracting", cross_check=False)["contracting"].given
+    p = np.array(mild["witness"]["P"], dtype=float)
+    # For a large enough decay of v, this form grows.
+    jacobian = np.array([[-1000, -4], [1, -0.1]])
+    assert np.linalg.eigvalsh(p @ jacobian + jacobian.T @ p)[-1] > 0
+    assert judge(rotation("v^3"), "contracting", mild).verdict == "unknown"
