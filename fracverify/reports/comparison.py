@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fracverify.checker.certificate import Result
-from fracverify.checker.envelope import AnyEnvelope
+from fracverify.checker.envelope import AnyEnvelope, PowerLaw
 from fracverify.checker.kernel import Outcome
 from fracverify.errors import InputError, suggestion
 from fracverify.models.dynamics import Dynamics
@@ -150,7 +150,7 @@ def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None) -> No
     axes.set(xlabel="t", ylabel="‖e(t)‖ / ‖e(0)‖" if _scales(envelope) else "‖e(t)‖", yscale="log")
     if envelope is not None:
         times = (
-            np.arange(last + 1) if is_discrete else np.union1d(first.time, last * np.linspace(0, 1, 300) ** 2)
+            np.arange(last + 1) if is_discrete else np.union1d(first.time, last * np.linspace(0, 1, 300) ** 4)
         )
         limit = dataclasses.replace(
             first, time=times, size=bound(envelope, dataclasses.replace(first, time=times))
@@ -163,4 +163,7 @@ def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None) -> No
         lowest = np.nanmin(np.asarray(axes.lines[0].get_ydata()))
         axes.set_ylim(bottom=max(axes.get_ylim()[0], lowest / 10**_DECADES))
     mark_impulses(axes, first.impulse_times[first.impulse_times <= last])
-    axes.set_xlim(0, last)
+    if isinstance(envelope, PowerLaw) and last > 10**_DECADES:
+        axes.set(xscale="log", xlim=(1 if is_discrete else 0.01, last))
+    else:
+        axes.set_xlim(0, last)

@@ -39,8 +39,12 @@ def _spectrum(result: Result, claim: str) -> list[Block]:
         if values
         else ", with each range at its middle"
     )
+    return [picture(eigenvalues.tolist(), order, form.time, where)]
+
+
+def picture(eigenvalues: list[complex], order: float, time: str, where: str = "") -> Figure:
     caption = f"The eigenvalues, in floating point, against the unstable set of order {order:g}{where}."
-    return [Figure(caption, lambda figure: _draw(figure, eigenvalues.tolist(), order, form.time))]
+    return Figure(caption, lambda figure: _draw(figure, eigenvalues, order, time))
 
 
 def _draw(figure: "matplotlib.figure.Figure", eigenvalues: list[complex], order: float, time: str) -> None:

@@ -93,7 +93,7 @@ def decay(model: Model[Any], rate: Fraction) -> Math:
 
 
 def power_law(scale: Fraction, exponent: Fraction) -> Math:
-    return math("(1 + t/#)^{-#}", scale, exponent)
+    return math("(1 + t)^{-#}", exponent) if scale == 1 else math("(1 + t/#)^{-#}", scale, exponent)
 
 
 def _exponent(order: Expr | None) -> object:

@@ -1,13 +1,18 @@
 """Why a point is an equilibrium, or has one beside it."""
 
+from typing import Any
+
+from fracverify.checker.equilibria.points import equilibrium
 from fracverify.checker.evidence import Evidence
+from fracverify.checker.rule import Ledger
+from fracverify.models.model import Model
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof
 from fracverify.reports.values import up
 
 
-def located(proof: Proof, evidence: Evidence, name: str = "x^*") -> None:
-    """For evidence with `point` and `within`."""
+def located(proof: Proof, evidence: Evidence, name: str = "x^*", tested: Ledger | None = None) -> None:
+    """For evidence with `point` and `within`. `tested` holds the checker's test of that point alone."""
     centre, radius = evidence.numbers("point"), evidence.number("within")
     if not radius:
         proof.say(
@@ -25,3 +30,13 @@ def located(proof: Proof, evidence: Evidence, name: str = "x^*") -> None:
         else math(r"r_i \approx #", up(radius))
     )
     proof.show(math("c = #", centre if centre[1:] else centre[0]), radii)
+    sides = [each.left for each in (tested.conditions if tested else ()) if each.left is not None]
+    if len(sides) == 2:
+        kappa, reach = sides
+        proof.say(r"There $\kappa \le #$ and $\delta \le #$.", up(kappa, 2), up(reach / radius - kappa, 2))
+
+
+def checked(proof: Proof, model: Model[Any], evidence: Evidence, name: str = "x^*") -> None:
+    """An equilibrium of the whole model, with the numbers of its test."""
+    equilibrium(model, evidence, ledger := Ledger())
+    located(proof, evidence, name, ledger)

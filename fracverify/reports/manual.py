@@ -47,7 +47,9 @@ def entries() -> dict[str, Entry]:
             if opening := _OPENING.match(body):
                 if (name := anchor(title)) in found:
                     raise ValueError(f"two results of the manual are called {name}")
-                statement, _, proof = body[opening.end() :].partition("**Proof.**")
+                statement, _, proof = (
+                    body[opening.end() :].partition("**Remark.**")[0].partition("**Proof.**")
+                )
                 found[name] = Entry(title, page.stem, opening[1].lower(), _pieces(statement), _pieces(proof))
     return found
 

@@ -5,6 +5,7 @@ import numpy as np
 from fracverify.checker.enclosures import Coupling
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.network.arithmetic import EXACT
+from fracverify.checker.network.claims import adds
 from fracverify.checker.network.field import Field
 from fracverify.checker.network.quadratic import corners, dissipation, has_plain_jump, read_p
 from fracverify.checker.network.weighted import rows_of
@@ -17,7 +18,7 @@ from fracverify.models.claims import Error
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed, equality
-from fracverify.reports.values import LARGEST_SHOWN, own
+from fracverify.reports.values import LARGEST_SHOWN, near, own
 
 _MOST_CORNERS = 4
 
@@ -46,10 +47,10 @@ def error_system(proof: Proof, field: Field, error: str, *, forced: bool) -> Non
     )
     if field.size > LARGEST_SHOWN:
         return
+    main = [enclosed("W =", field.main.weights), enclosed(r"S = \diag", field.main.slopes)]
     parts = [
         enclosed("J_0 =", field.base),
-        enclosed("W =", field.main.weights),
-        enclosed(r"S = \diag", field.main.slopes),
+        *(main if field.main.weights.magnitude.any() else [math("W = 0")]),
     ]
     for k, term in enumerate(field.delayed, 1):
         parts += [enclosed(f"U_{{{k}}} =", term.weights), enclosed(rf"S_{{{k}}} = \diag", term.slopes)]
@@ -68,8 +69,8 @@ def inequality(proof: Proof, field: Field, error: Error, evidence: Evidence) -> 
         proof.say(r"Let $\overline{r}_i$ bound the modulus of what counts of $r_i$.")
     if field.timing.schedule:
         proof.say(
-            f"At an impulse, $e$ {'changes by' if field.timing.keeps else 'becomes'} $G e$, apart from "
-            f"what is added."
+            f"At an impulse, $e$ {'changes by' if field.timing.keeps else 'becomes'} $G e$"
+            + (", apart from what is added." if adds(field) else ".")
         )
         proof.show(*([enclosed("G =", field.jump)] if field.size <= LARGEST_SHOWN else []))
     proof.lacks_data |= field.size > LARGEST_SHOWN
@@ -149,8 +150,8 @@ def _margins(field: Field, evidence: Evidence) -> list[Math]:
 
 def _vector(name: str, values: Rationals) -> Math:
     entries = [*map(to_fraction, values)]
-    sign = "=" if all(own(entry) == entry for entry in entries) else r"\approx"
-    return math(f"{name} {sign} #", [*map(own, entries)])
+    is_exact = all(own(entry) == entry for entry in entries)
+    return math(f"{name} = #", entries) if is_exact else math(rf"{name} \approx #", [*map(near, entries)])
 
 
 def _quadratic(proof: Proof, field: Field, evidence: Evidence, witness: Witness) -> None:

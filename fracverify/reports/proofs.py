@@ -13,7 +13,7 @@ from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds
 from fracverify.models.model import Model
-from fracverify.reports.document import Block, Bullets, Code, Equations, Label, Paragraph, Text
+from fracverify.reports.document import Block, Bullets, Equations, Label, Paragraph, Text
 from fracverify.reports.manual import sources
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose, words
@@ -37,12 +37,7 @@ class Proof:
 
     def of(self, outcome: Outcome) -> None:
         """The rule's own text, then whatever that has left out of what the checker tested."""
-        rule = outcome.evidence["rule"]
-        if rule in plugins.names("reports.rules") and outcome.model is not None:
-            plugins.load("reports.rules", rule).prove(self, outcome.model, outcome)
-        else:
-            self.lacks_data = True
-            self.say("The argument is that of the rule # in fracverify's manual.", Code(rule))
+        plugins.load("reports.rules", outcome.evidence["rule"]).prove(self, outcome.model, outcome)
         self.constants(outcome.constants)
         newton = [each for each in outcome.conditions if each.meaning.startswith("Newton's map")]
         self.printed.update(newton)

@@ -99,6 +99,7 @@ def _fragment(result: Result) -> list[Block]:
             blocks.append(Paragraph([f"The claim “{claim}” is undecided. ", prose(statement(outcome))]))
             continue
         blocks += paper.theorems[claim]
+        blocks += [] if claim in model.statements else wording_for(model).explain(result, claim)
         if data := paper.data.get(claim):
             blocks += [Paragraph("The certificate of this proof holds these numbers:"), *data]
         if outcome.envelope is not None:

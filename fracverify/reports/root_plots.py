@@ -26,26 +26,28 @@ _LONGEST_CHORD = 0.03
 
 
 @np.errstate(all="ignore")
-def explain(proof: Proof, equation: Characteristic, *, is_stable: bool) -> None:
+def explain(proof: Proof, equation: Characteristic, *, is_stable: bool, has_ranges: bool) -> None:
     is_small = equation.size <= LARGEST_SHOWN
+    opening = "At the middle of the intervals," if has_ranges else "In floating point,"
     if any(delay.neutral for delay in equation.delays) and is_stable:
         proof.say("The neutral term is stable, by the test in that definition.")
     if not is_stable and is_small and (guesses := unstable_guesses(equation)):
         w = max((np.exp(logarithm) for logarithm, _ in guesses), key=lambda each: each.real)
         root = complex(w if equation.time == "continuous" else 1 - np.exp(-w))
         proof.say(
-            r"At the middle of any intervals, $\det M$ vanishes at $s \approx #$, inside $\Omega$.",
+            rf"{opening} $\det M$ vanishes at $s \approx #$, inside $\Omega$.",
             conjugates(root),
         )
         return
     proof.say(
-        r"No root lies on the edge of $\Omega$, and Lemma @@argument-principle counts "
-        + ("none inside it." if is_stable else "some inside it.")
+        r"No root lies on the edge of $\Omega$, and Lemma @@argument-principle counts none inside it."
+        if is_stable
+        else r"A root lies inside $\Omega$, by the argument principle on its edge or on a small square."
     )
     if is_small and (curve := _curve(equation)) is not None:
         turns = abs(round(float(np.angle(curve[1:] / curve[:-1]).sum()) / np.pi))
         proof.say(
-            "At the middle of any intervals, the curve of its function $f$ comes no nearer to 0 than "
+            f"{opening} the curve of that lemma's $f$ comes no nearer to 0 than "
             "about $#$, "
             "and makes $#$ turns around it.",
             float(f"{np.abs(curve).min():.3g}"),

@@ -4,16 +4,15 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fracverify import plugins
 from fracverify.checker.certificate import Result
 from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome
 from fracverify.expressions.tree import Name
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
-from fracverify.reports import envelopes, manual, results, witnesses
-from fracverify.reports.document import Block, Bullets, Equations, Label, Paragraph, Section, Text, Theorem
-from fracverify.reports.notation import formula, prose, words
+from fracverify.reports import envelopes, manual, results, statements, typed, witnesses
+from fracverify.reports.document import Block, Equations, Label, Paragraph, Section, Text, Theorem
+from fracverify.reports.notation import words
 from fracverify.reports.preliminaries import Preliminaries
 from fracverify.reports.proofs import Proof
 from fracverify.reports.writers.text import line
@@ -21,6 +20,11 @@ from fracverify.reports.writers.text import line
 _NUMBERS = (
     r"Each proof has its own symbols. A number after $=$ is exact. One after $\approx$, or on a side of a "
     r"tested inequality, is rounded; the program fracverify decides each test in exact or ball arithmetic."
+)
+_CHAINS = (
+    "In the proofs, an equation of an order above 1, or with several derivatives, counts as a chain of "
+    "states. "
+    "Each is the derivative of an earlier one, at an order of at most 1, and the last rows hold the equation."
 )
 
 
@@ -54,6 +58,8 @@ class Paper:
             shared.insert(
                 0, Paragraph(words("An explicit step is a nabla step whose right side is read at $t - 1$."))
             )
+        if shared and getattr(self._result.model.form, "auxiliary", 0):
+            shared.insert(0, Paragraph(words(_CHAINS)))
         if shared and self._result.model.written.get("numbers", "real") != "real":
             shared.insert(
                 0,
@@ -67,20 +73,13 @@ class Paper:
         model, rows = self._result.model, self._rows
         named: Text = [rows[0], ["–", rows[-1]] if rows[1:] else ""] if rows else "above"
         ranges = ", at every value of its ranges" * bool(model.ranges and outcome.verdict == "proved")
-        opening: Text = ["Consider the model ", named, ranges, ". "]
+        opening: Text = ["Consider the model ", named, ranges, "."]
         if outcome.claim in model.statements:
             yield from _condition(model, outcome)
             return
         if outcome.verdict == "refuted":
-            opening = [opening, f"The claim “{outcome.claim}” is false. "]
-        rule = outcome.evidence["rule"]
-        own = (
-            vars(plugins.load("reports.rules", rule)).get("statement")
-            if rule in plugins.names("reports.rules")
-            else None
-        )
-        text = own(model, outcome) if own else prose(results.statement(outcome, full=True))
-        yield Paragraph([opening, text, " Moreover," * bool(outcome.envelope)])
+            opening = [opening, f" The claim “{outcome.claim}” is false."]
+        yield Paragraph([opening, statements.of(outcome), " Moreover," * bool(outcome.envelope)])
         if "`initial`" in outcome.statement and isinstance(form := model.about(outcome.claim).form, Dynamics):
             yield Paragraph(
                 words("That start, or history, is $# = #$.", [*map(Name, form.states)], form.initial)
@@ -100,8 +99,10 @@ def _condition(model: Model[Any], outcome: Outcome) -> Iterator[Block]:
     subject = model.about(outcome.claim)
     throughout = ", at every value of the ranges" * bool(subject.ranges and outcome.verdict == "proved")
     yield Paragraph(f"For the numbers above{throughout}, consider the condition")
-    yield Bullets([formula(each.text) for each in subject.form.lines])
-    yield Paragraph(prose(results.statement(outcome, full=True)))
+    yield Equations([statements.relation(each.text) for each in subject.form.lines])
+    if getattr(model.form, "typed", None) is None and (values := typed.parameters(model, subject.form.lines)):
+        yield from (Paragraph("where"), *values)
+    yield Paragraph(statements.of(outcome))
 
 
 def _with_labels(blocks: Sequence[Block], labels: list[Label]) -> Iterator[Block]:

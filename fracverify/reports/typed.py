@@ -1,24 +1,27 @@
 """Equations in matrices, stated as they were typed."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from fracverify.errors import InputError
 from fracverify.exact.storage import ExactMatrix
-from fracverify.expressions.parser import parse
-from fracverify.expressions.tree import Call, Expr, Name
+from fracverify.expressions.parser import OWN, parse
+from fracverify.expressions.tree import Call, Expr, Name, rewrite
+from fracverify.models.conditions.statement import Line
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.equations.dynamic import DynamicEvaluator
 from fracverify.models.equations.lowering import typed_equations
 from fracverify.models.equations.outline import WORD
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
-from fracverify.reports.document import Block, Equations, Paragraph, Text, joined
+from fracverify.reports.document import Block, Details, Equations, Paragraph, Text, joined
 from fracverify.reports.dynamics import classes, definition, grouped, impulse_times
-from fracverify.reports.mathtree import Math
+from fracverify.reports.mathtree import Math, Typed
 from fracverify.reports.notation import math, words
 from fracverify.reports.systems import MOST_EQUATIONS, given_for_proofs, written_table
 from fracverify.reports.values import shown, symbol, typeset
+from fracverify.reports.writers.text import line
 
 _DELTA = "A step is explicit: `D` is the difference ahead, so the right side is read at the previous step."
 
@@ -28,12 +31,18 @@ def equation(model: Model[Dynamics]) -> list[Block]:
     evaluator = DynamicEvaluator(table, form.time)
     evaluator.read_definitions()
     texts = list(typed_equations(table, evaluator).values())
-    blocks: list[Block] = [Equations([_sides(evaluator.parsed(text))]) for text in texts[:MOST_EQUATIONS]]
+    blocks: list[Block] = [
+        Equations([_with_orders(evaluator, evaluator.parsed(text))]) for text in texts[:MOST_EQUATIONS]
+    ]
     if len(texts) > MOST_EQUATIONS:
         blocks.append(Paragraph(f"The other {len(texts) - MOST_EQUATIONS} equations are left out."))
     blocks += grouped([*_definitions(evaluator)][:MOST_EQUATIONS])
     blocks += grouped([*_values(model)][: 2 * MOST_EQUATIONS])
-    blocks += [Paragraph(_states(evaluator)), *classes(form)]
+    states, bare = (
+        _states(evaluator),
+        words(r" A bare `D` has the order $\alpha$.") if "order" in table else "",
+    )
+    blocks += [Details(lambda: [Paragraph(states)], [Paragraph([states, bare])]), *classes(form)]
     if table.raw("time") == "delta":
         blocks.append(Paragraph(words(_DELTA)))
     if "error" in table:
@@ -52,12 +61,30 @@ def characteristic(model: Model[Dynamics]) -> list[Block]:
     return [Equations([math("# = 0", function)]), *grouped(_values(model)), Paragraph(words(meaning))]
 
 
+def parameters(model: Model[Any], lines: Iterable[Line]) -> list[Block]:
+    """Those that the lines of a condition name, other than ranges."""
+    used = {word for each in lines for word in WORD.findall(each.text)} - set(model.ranges)
+    given = model.written.get("parameters", {})
+    return grouped([each for name in given if name in used for each in _defined(name, given[name])])
+
+
 def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
 def _sides(tree: Expr, template: str = "# = #") -> Math:
     return math(template, *tree.args) if isinstance(tree, Call) else typeset(tree)
+
+
+def _with_orders(evaluator: DynamicEvaluator, tree: Expr) -> Math:
+    """A page puts the order on each D. A terminal shows the equation as it was typed."""
+
+    def ordered(node: Call) -> Expr:
+        is_bare = node.function.removeprefix(OWN) == "D" and len(node.args) == 1
+        return Call(node.function, (*node.args, Name("alpha"))) if is_bare else node
+
+    typed = _sides(tree)
+    return Typed(_sides(rewrite(tree, ordered)), line(typed)) if "order" in evaluator.table else typed
 
 
 def _definitions(evaluator: DynamicEvaluator) -> Iterator[list[Math]]:
@@ -100,6 +127,8 @@ def _defined(name: str, written: Any) -> Iterator[list[Math]]:
 def _loosely(text: str) -> Expr:
     """A scalar formula as a tree, and any other text as it stands."""
     try:
+        if len(halves := re.split(r"\+-|\+/-|±", text)) == 2:
+            return Call("±", tuple(map(_loosely, halves)))
         return parse(text, {word: Name(word) for word in WORD.findall(text) if f"{word}(" not in text})
     except InputError:
         return Name(text[:200])
@@ -113,8 +142,7 @@ def _states(evaluator: DynamicEvaluator) -> Text:
         for name, size in sizes[:MOST_EQUATIONS]
     ]
     each += [f"{len(sizes) - MOST_EQUATIONS} more"] * (len(sizes) > MOST_EQUATIONS)
-    order = words(r" A bare `D` has the order $\alpha$.") if "order" in evaluator.table else ""
-    return [f"The {kind}state{'s are' if len(sizes) > 1 else ' is'} ", joined(each), ".", order]
+    return [f"The {kind}state{'s are' if len(sizes) > 1 else ' is'} ", joined(each), "."]
 
 
 def _jumps(evaluator: DynamicEvaluator, form: Dynamics) -> list[Block]:

@@ -37,7 +37,7 @@ LARGEST_SHOWN = 8
 """A matrix with more rows or columns, or a list with more entries, is cut down to its corners."""
 
 COMMA, MINUS, THIN = Atom(",", "sign"), Atom("-", "sign"), Atom("\u2009", "space")
-_SHORT_NAMES = {"inf": "∞", "lam": "λ", "eps": "ε", **GREEK}
+_SHORT_NAMES = {"ast": "∗", "inf": "∞", "lam": "λ", "eps": "ε", **GREEK}
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))")
 _DELAYED = re.compile(r"(\w+)\((t - .+)\)")
 _INTERVAL = re.compile(r"\[(-?[0-9][-+0-9./e]*), (-?[0-9][-+0-9./e]*)\]")
@@ -62,7 +62,7 @@ def near(value: Fraction, digits: int = 6) -> Fraction:
 
 def own(value: Fraction, rounded: Callable[[Fraction, int], Fraction] = near) -> Fraction:
     """As a full report prints it: the number itself, unless that is long."""
-    is_short = max(abs(value.numerator), value.denominator) < 10**6 or near(value, 10) == value
+    is_short = max(abs(value.numerator), value.denominator) < 10**4 or near(value, 10) == value
     return value if is_short else rounded(value, 9)
 
 
@@ -186,7 +186,7 @@ def _formula(expr: Expr) -> tuple[Math, int]:
         plain = isinstance(number, Typed) and isinstance(number.body, Atom)
         return number, _ATOM if plain else _SUM if expr.value < 0 else _PRODUCT
     function, args = expr.function, expr.args
-    if function in ("+", "-"):
+    if function in ("+", "-", "±"):
         return row(_operand(args[0], _SUM), Atom(function, "operator"), _after_sign(args[1])), _SUM
     if function == "neg":
         return row(MINUS, _after_sign(args[0])), _SUM

@@ -13,16 +13,20 @@ from fracverify.exact.matrices import Bounds, Floats
 from fracverify.expressions.ranges import Box
 from fracverify.models.conditions.statement import Relation, Statement
 from fracverify.models.model import Model
+from fracverify.reports.document import Text, joined
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed
 from fracverify.reports.values import LARGEST_SHOWN, symbol
 
 _MOST_RELATIONS = 12
-_FORM = (
-    "Move the terms of each relation to its larger side, and call the result $F_k$. A complex matrix "
-    "counts as the real "
-    "one of twice its size."
-)
+_FORM = "Move the terms of each relation to its larger side, and call the result $F_k$."
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    unknowns = joined(symbol(each.name) for each in model.about(outcome.claim).form.unknowns)
+    if outcome.verdict == "proved":
+        return ["Some ", unknowns, " meet it."] if unknowns else "It holds."
+    return ["No ", unknowns, " can meet it."] if unknowns else "It fails."
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -30,6 +34,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     statement: Statement = subject.form
     setting = Setting(statement, subject.ranges)
     proof.printed.update(outcome.conditions)
+    if model.written.get("numbers", "real") != "real":
+        proof.say("A complex matrix counts as the real one of twice its size.")
     if "dual" in evidence:
         _dual(proof, statement, setting, evidence)
     elif "lyapunov" in evidence:
@@ -56,7 +62,12 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         if unknowns := outcome.figures.get("unknowns"):
             setting.assign(evidence.numbers("variables"))
             _unknowns(proof, unknowns)
-        proof.say(_FORM + " At the middle of any ranges, in the order of the text:" * bool(subject.ranges))
+        proof.say(
+            _FORM
+            + " In the order of the text"
+            + ", and at the middle of the ranges" * bool(subject.ranges)
+            + ":"
+        )
         for k, relation in enumerate(setting.relations[:_MOST_RELATIONS], 1):
             if relation.slopes is None:
                 _relation(proof, setting, relation, k)
@@ -68,12 +79,14 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
 
 
 def _unknowns(proof: Proof, unknowns: dict[str, Any]) -> None:
-    proof.say("Take")
+    parts_shown = []
     for name, value in unknowns.items():
         parts = list(value.values()) if isinstance(value, dict) else [value]
         proof.lacks_data |= len(parts[0]) > LARGEST_SHOWN
         shown = [rows[0][0] if len(rows) == len(rows[0]) == 1 else rows for rows in parts]
-        proof.show(math("# = #" + r" + \mathrm{i} #" * len(shown[1:]), symbol(name), *shown))
+        parts_shown.append(math("# = #" + r" + \mathrm{i} #" * len(shown[1:]), symbol(name), *shown))
+    proof.say("Take")
+    proof.show(*parts_shown)
 
 
 def _relation(proof: Proof, setting: Setting, relation: Relation, k: int) -> None:

@@ -22,10 +22,10 @@ _SIDES = {
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, stated = model.about(outcome.claim), outcome.claim == "synchronizes"
     evidence = Evidence(outcome.evidence)
-    point = (drive_equilibrium if stated else equilibrium)(model, evidence, Ledger())
+    point = (drive_equilibrium if stated else equilibrium)(model, evidence, ledger := Ledger())
     linear = linearisation(model, outcome.claim, point)
-    located(proof, evidence)
-    error = "the error while the drive rests at" if stated else "the distance from"
+    located(proof, evidence, tested=ledger)
+    error = "the error while the drive rests at" if stated else "the state minus"
     proof.say(
         "Let $e$ be # $x^*$. The right side has a Lipschitz derivative there, so $e$ obeys its "
         "linearisation up to terms of second order."
@@ -33,7 +33,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         * bool(model.form.amplification),
         error,
     )
-    roots(proof, linear)
+    roots(proof, linear, has_ranges=bool(model.ranges))
     if linear.form.impulses is None:
         proof.say(_SIDES[linear.spectrum.side])
     if outcome.claim != "locally-stable":

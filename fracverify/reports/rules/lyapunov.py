@@ -5,12 +5,13 @@ from fractions import Fraction
 from typing import Any
 
 from fracverify.checker.decay.inequality import Inequality
+from fracverify.checker.envelope import AnyEnvelope, PowerLaw
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.conclusion import bound_of, for_the_norm
 from fracverify.checker.lyapunov.strict import Descent
-from fracverify.checker.lyapunov.subject import argument_of
+from fracverify.checker.lyapunov.subject import ABOUT_A_POINT, argument_of
 from fracverify.checker.rule import Ledger
 from fracverify.checker.rules.lyapunov import timing_for
 from fracverify.exact.intervals import Interval
@@ -20,7 +21,7 @@ from fracverify.expressions.tree import Expr, Name, substitute
 from fracverify.models.claims import CLAIMS
 from fracverify.models.model import Model
 from fracverify.reports import decays
-from fracverify.reports.equilibria import located
+from fracverify.reports.equilibria import checked
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math
 from fracverify.reports.proofs import Proof, equality
@@ -35,11 +36,12 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     error = CLAIMS[outcome.claim].error.value
     if is_by_pairs := outcome.claim == "stable" and "point" not in evidence:
         error = "the difference of two solutions"
-    elif "within" in evidence:
-        located(proof, evidence)
+    elif "strict" in evidence or outcome.claim in ABOUT_A_POINT:
+        checked(proof, model, evidence)
         error = "the state minus that equilibrium"
-    elif outcome.claim == "bounded":
-        error = "the state minus the centre named above, if any"
+    elif outcome.claim == "bounded" and any(centre := evidence.numbers("point")):
+        proof.say("Take the centre $z = #$.", centre)
+        error = "the state minus that centre"
     function = formula(argument.text)
     proof.say(
         "Let $e$ be #. The following function is convex where it is finite, and least at $e = 0$ alone."
@@ -52,7 +54,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     )
     proof.show(math("V = #", function if isinstance(function, Math) else argument.text))
     if "strict" in evidence:
-        _strictly(proof, argument, evidence.part("strict"))
+        _strictly(proof, argument, evidence.part("strict"), outcome.envelope)
     else:
         _proportionally(proof, argument, evidence)
     if "least" in evidence:
@@ -61,6 +63,15 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
             *[2 if argument.is_quadratic else evidence.number("degree")] * 2,
         )
         proof.show(proof.value("m", evidence.number("least")), proof.value("M", evidence.number("most")))
+    if "least" in evidence and "strict" not in evidence and outcome.envelope is not None:
+        proof.say(
+            r"Solve for $\|e\|$, and use that roots are subadditive. If $K$ is the gain of the bound on "
+            r"$V$, that in the statement is the root of $K M/m$."
+            + " The radius is the root of the constant term of that bound over $m$."
+            * bool(outcome.envelope.radius)
+            + r" Going back from $e$ to the state adds $\|z\|$ times 1 plus the gain."
+            * (outcome.claim == "bounded" and any(evidence.numbers("point")))
+        )
     if argument.local is not None:
         proof.say(
             r"All this is decided on the set $V \le L = #$, on which the entries of $e$ are at most $#$ in "
@@ -84,7 +95,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     )
 
 
-def _strictly(proof: Proof, argument: Argument, evidence: Evidence) -> None:
+def _strictly(proof: Proof, argument: Argument, evidence: Evidence, envelope: AnyEnvelope | None) -> None:
     descent = Descent(argument)
     _field(proof, argument, descent.field, descent.flow, descent.unknowns)
     impulses = " No impulse raises $V$." * bool(argument.model.form.impulses)
@@ -101,11 +112,16 @@ def _strictly(proof: Proof, argument: Argument, evidence: Evidence) -> None:
         r"D V \le -c V^p" + "/(1 + V)^{p - 1}" * evidence.flag("damped"),
         *(proof.value(name, evidence.number(name)) for name in "cp"),
     )
-    proof.say(
-        impulses.strip()
-        + " Lemma @@slow-decay now bounds $V$ by a power law. For the bound in the statement, "
-        "take as $V_1$ the upper bound on $V$ at the distance of the offset."
-    )
+    proof.say("So Lemma @@slow-decay bounds $V$ by a power law." + impulses)
+    if isinstance(envelope, PowerLaw):
+        proof.say(
+            "Take as $V_1$ the upper bound on $V$ at the distance $#$ from 0, which is the offset in the "
+            "statement. "
+            "Then $T = #$ serves, and the exponent in the statement is $\\beta$ over the degree of the "
+            "bounds below.",
+            envelope.offset,
+            envelope.scale,
+        )
 
 
 def _field(

@@ -14,7 +14,7 @@ from fracverify.checker.rules.network import field_for, witness_of
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
 from fracverify.reports import decays, norms
-from fracverify.reports.equilibria import located
+from fracverify.reports.equilibria import checked
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, equality
 
@@ -25,7 +25,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     if claim == "stable" and rests_at_zero(field):
         proof.say("The origin is an equilibrium.")
     elif claim == "stable" and "equilibrium" in evidence:
-        located(proof, evidence.part("equilibrium"))
+        checked(proof, model, evidence.part("equilibrium"))
     norms.error_system(proof, field, error.value, forced=error is Error.STATE)
     witness = conclude(proof, field, error, outcome, kicks=claim == "bounded" and adds(field))
     if claim == "almost-periodic":
@@ -59,7 +59,10 @@ def lasts(proof: Proof, model: Model[Any], *, stated: bool = True) -> None:
     if not stated or not error_system(model).drives:
         proof.say("Solutions exist for all time, by Lemma @@existence.")
     elif model.form.time == "continuous":
-        proof.say("Solutions exist for all time, as the drive meets Lemma @@lasting-drive.")
+        proof.say(
+            "The drive's right side grows at most linearly, but for any terms that do not lengthen its "
+            "state. So solutions exist for all time, by Lemma @@lasting-drive."
+        )
     else:
         proof.say(
             "The error's steps have solutions by Lemma @@existence. From the starts in the statement, so "
@@ -82,7 +85,9 @@ def conclude(proof: Proof, field: Field, error: Error, outcome: Outcome, *, kick
             for each in outcome.conditions
             if each.meaning.endswith("to the next") and each.formula == "q < 1"
         )
-        proof.show(proof.value("h", outcome.constants["h"]), equality(math("q"), shrink.left or Fraction(0)))
+        q, schedule = shrink.left or Fraction(0), field.timing.schedule
+        gap = [math("t_1 = #", schedule.gap.lower)] if schedule and q != witness.inequality.mu else []
+        proof.show(proof.value("h", outcome.constants["h"]), equality(math("q"), q), *gap)
         proof.printed.update(
             each for each in outcome.conditions if each.meaning == "V decays between impulses"
         )

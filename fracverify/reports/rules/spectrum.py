@@ -13,13 +13,14 @@ from fracverify.exact.matrices import Bounds, Floats
 from fracverify.expressions.numeric import float_of
 from fracverify.models.impulses import Impulses
 from fracverify.models.model import Model
-from fracverify.reports import root_plots
+from fracverify.reports import eigenvalues, root_plots
 from fracverify.reports.notation import math, prose
 from fracverify.reports.proofs import Proof, enclosed
 from fracverify.reports.rules.network import lasts
 from fracverify.reports.values import LARGEST_SHOWN
 from fracverify.special.matrix_function import matrix_mittag_leffler
 
+_MOST_DRAWN = 200
 _CLAIMS = {
     "stable": " As $s = 0$ is no root, a constant input has exactly one equilibrium.",
     "bounded": " A bounded input passes through the summable kernel $R$, so it keeps the state bounded.",
@@ -31,7 +32,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     linear = linearisation(model, outcome.claim)
     error = "the synchronization error" if stated else "the difference of two solutions"
     proof.say("Let $e$ be #. It obeys a linear equation with no input.", error)
-    roots(proof, linear)
+    roots(proof, linear, has_ranges=bool(model.ranges))
     if linear.form.impulses is None and outcome.verdict == "proved":
         proof.say("So $e$ tends to 0, by Lemma @@roots." + _CLAIMS.get(outcome.claim, ""))
     elif linear.form.impulses is None:
@@ -41,7 +42,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         lasts(proof, model)
 
 
-def roots(proof: Proof, linear: Linearisation) -> None:
+def roots(proof: Proof, linear: Linearisation, *, has_ranges: bool) -> None:
     form, side, equation = linear.form, linear.spectrum.side, linear.characteristic({})
     if form.impulses is not None:
         _period_map(proof, linear, equation, form.impulses)
@@ -49,12 +50,18 @@ def roots(proof: Proof, linear: Linearisation) -> None:
     characteristic_matrix(proof, equation)
     if not equation.delays and form.order is not None:
         _eigenvalues(proof, equation)
+        # A linear network's own picture stands under its verdict.
+        if equation.size <= _MOST_DRAWN and not has_ranges and (form.typed or not linear.is_exact):
+            values = np.linalg.eigvals(_middle(equation.present)).astype(complex).tolist()
+            proof.blocks.append(eigenvalues.picture(values, float(equation.orders[0].middle), equation.time))
     elif side == "edge":
         proof.say("A root lies on the edge of $\\Omega$, which the checker decides exactly.")
     else:
-        root_plots.explain(proof, equation, is_stable=side == "outside")
+        root_plots.explain(proof, equation, is_stable=side == "outside", has_ranges=has_ranges)
     proof.say(
-        "The checker decides this in exact or ball arithmetic, for every value in any intervals. #",
+        "The checker decides this in exact or ball arithmetic"
+        + ", for every value of the ranges" * has_ranges
+        + ". #",
         prose(described(linear.spectrum)),
     )
     if form.auxiliary and side != "outside":
@@ -90,7 +97,11 @@ def _period_map(proof: Proof, linear: Linearisation, equation: Characteristic, i
     if equation.size <= LARGEST_SHOWN and impulses.every is not None and not names:
         order, period = float(equation.orders[0].middle), float_of(impulses.every)
         flow = matrix_mittag_leffler(_middle(equation.present) * period**order, order)
-        proof.say("At the middle of any intervals, its matrix @@period-map:a comes from")
+        proof.say(
+            "Its matrix @@period-map:a"
+            + ", at the middle of the intervals," * (not equation.present.is_exact)
+            + " comes from"
+        )
         proof.show(
             enclosed("J =", equation.present),
             math("G = #", impulses.gain),
@@ -127,4 +138,8 @@ def characteristic_matrix(proof: Proof, equation: Characteristic) -> None:
     if len(equation.orders) <= LARGEST_SHOWN:
         proof.say("with")
         shown = (enclosed(f"{name} =", matrix) for name, matrix in matrices.items())
-        proof.show(math(r"\alpha = #", equation.orders), *shown, *lags)
+        proof.show(
+            math(r"\alpha = #", equation.orders if len(set(equation.orders)) > 1 else equation.orders[0]),
+            *shown,
+            *lags,
+        )

@@ -4,7 +4,8 @@ from typing import Any
 
 from fracverify.checker.kernel import Outcome
 from fracverify.models.model import Model
-from fracverify.reports.notation import math
+from fracverify.reports.document import Text
+from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
 
 _INTEGRANDS = {
@@ -13,6 +14,15 @@ _INTEGRANDS = {
     "power": r"(1 + u)^p \max(1, u^k)",
     "exponential": r"\exp(p u) \max(1, u^k)",
 }
+
+
+def statement(model: Model[Any], outcome: Outcome) -> Text:
+    solvable = r"The equation $E = 0$ has exactly one solution $X^*(t)$ at each $t \ge 0$, which is "
+               r"continuously differentiable."
+    if outcome.claim != "settles":
+        return words(solvable)
+    times = r" Then $X(t) = X^*(t)$ for $t \ge #$, and from any other start for $t \ge #$."
+    return words(solvable + times, outcome.figures["time"], outcome.figures["time_any_start"])
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
