@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_RUNS, _MOST_IMPULSES, _LAST_STEP, _DECADES = 16, 12, 60, 4
+_DOTS = {"linestyle": "", "marker": ".", "markersize": 3}
 _SEEN = {"bounded": "the state", "synchronizes": "the synchronization error"}
 
 
@@ -132,6 +133,13 @@ def _under_one_bound(claim: str, envelope: AnyEnvelope, runs: Sequence[Run]) -> 
     return [first, *(run for run in fitting if run is not first)][:_MOST_RUNS]
 
 
+def _is_undersampled(run: Run) -> bool:
+    """Whether it swings about as fast as it was sampled, so that lines between the samples would mislead."""
+    slopes = np.sign(np.diff(run.size))
+    turns = np.count_nonzero(slopes[1:] * slopes[:-1] < 0)
+    return run.clock == "continuous" and not len(run.impulse_times) and bool(4 * turns > len(slopes))
+
+
 def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None) -> None:
     """The first run stands out, and its impulses are marked."""
     first, *others = runs
@@ -145,7 +153,8 @@ def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None) -> No
     def draw(run: Run, **style: Any) -> None:
         early = slice(np.searchsorted(run.time, last, "right") + 1)
         sizes = np.where(run.size > 0, run.size / (run.start if _scales(envelope) else 1), np.nan)
-        axes.plot(*thinned(run.time[early], sizes[early]), **{"linestyle": "-", **style})
+        line = _DOTS if envelope is None and _is_undersampled(first) else {"linestyle": "-"}
+        axes.plot(*thinned(run.time[early], sizes[early]), **{**line, **style})
 
     axes.set(xlabel="t", ylabel="‖e(t)‖ / ‖e(0)‖" if _scales(envelope) else "‖e(t)‖", yscale="log")
     if envelope is not None:

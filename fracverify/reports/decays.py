@@ -55,6 +55,12 @@ def bound(proof: Proof, given: Inequality, timing: Timing, evidence: Evidence, l
     return decay
 
 
+def jump(timing: Timing) -> list[str]:
+    """What the scalar inequality says of an impulse, if there are any."""
+    before = r"V(t_k) \le \mu V(t_k - 1)" if timing.time == "discrete" else r"V(t_k^+) \le \mu V(t_k^-)"
+    return [before] if timing.schedule and not timing.keeps else []
+
+
 def _decay_function(
     proof: Proof, given: Inequality, timing: Timing, rate: Fraction, decay: Decay
 ) -> list[Math]:

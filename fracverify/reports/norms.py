@@ -15,6 +15,7 @@ from fracverify.checker.rules.network import witness_of
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.matrices import Bounds, Rationals, is_diagonal
 from fracverify.models.claims import Error
+from fracverify.reports import decays
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed, equality
@@ -83,9 +84,8 @@ def inequality(proof: Proof, field: Field, error: Error, evidence: Evidence) -> 
     if norm == "keep":
         return witness
     proof.say("So" + (r", with $\max(V - R, 0)$ in the place of $V$," if witness.floor else ""))
-    jump = [r"V(t_k^+) \le \mu V(t_k^-)"] if witness.timing.schedule and not witness.timing.keeps else []
     scalar = r"D V \le -c V" + " + b V^*" * bool(given.b) + r" + \sigma" * bool(given.sigma)
-    proof.show(scalar + r" - \eta" * ("pull" in proof.labels), *jump, label="scalar")
+    proof.show(scalar + r" - \eta" * ("pull" in proof.labels), *decays.jump(witness.timing), label="scalar")
     if field.timing.mixed:
         proof.say("in the form for several orders of Definition @@scalar-inequality.")
     return witness
@@ -126,6 +126,8 @@ def _keep(proof: Proof, field: Field, evidence: Evidence, witness: Witness) -> N
         "@@max-norm-with-kept-jumps:a give"
     )
     proof.show(*_constants(proof, witness), *[proof.value("R", witness.floor)] * bool(witness.floor))
+    if witness.floor:
+        proof.say(r"Up to the bound $C V_0 E$ below, $V$ stands for $\max(V - R, 0)$.")
 
 
 def _weighted(proof: Proof, definition: str, evidence: Evidence, field: Field) -> None:

@@ -58,7 +58,7 @@ class Paper:
             shared.insert(
                 0, Paragraph(words("An explicit step is a nabla step whose right side is read at $t - 1$."))
             )
-        if shared and getattr(self._result.model.form, "auxiliary", 0):
+        if shared and isinstance(form := self._result.model.form, Dynamics) and form.auxiliary:
             shared.insert(0, Paragraph(words(_CHAINS)))
         if shared and self._result.model.written.get("numbers", "real") != "real":
             shared.insert(

@@ -260,6 +260,8 @@ def _after_sign(expr: Expr) -> Math:
 
 def _product(left: Expr, right: Expr, sign: Atom | None = None) -> tuple[Math, int]:
     """With a dot wherever two factors side by side could be misread."""
+    if left == Number(Fraction(-1)) and sign is None:
+        return _formula(Call("neg", (right,)))
     first = right
     while isinstance(first, Call) and first.function in ("^", "*"):
         first = first.args[0]

@@ -43,6 +43,7 @@ def test_a_report_leads_with_the_verdicts_and_ends_with_its_command(cli, network
         "The bound for `bounded`",
         "What the verdicts trust",
         "Appendix",
+        "Proofs of the lemmas",
         "Values of the bound for `bounded`",
         "References",
         "To reproduce",

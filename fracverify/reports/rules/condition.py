@@ -127,7 +127,9 @@ def _dual(proof: Proof, statement: Statement, setting: Setting, evidence: Eviden
     total = sum((z.floats[0] * _middle(each, box)).sum() for z, each in zip(duals, relations, strict=True))
     proof.say(
         "The unknowns cancel, after a small correction of these entries for any rounding, which the checker "
-        r"encloses. What is left is $c \approx #$, so there is no solution.",
+        r"encloses. What is left is $c \approx #$"
+        + ", and a strict relation has a weight other than 0" * bool(total > -1e-12)
+        + ". So there is no solution.",
         float(total),
     )
 

@@ -143,11 +143,7 @@ def _field(
     others = sorted({name for each in formulas for name in each.names if name.startswith("the other ")})
     names |= {name: Name(f"{name.removeprefix('the other ')}_hat") for name in others}
     *rows, product = (substitute(each, names) for each in formulas)
-    proof.say(
-        "With each state standing for its entry of $e$"
-        + ", and a hat for the other solution" * bool(others)
-        + ","
-    )
+    proof.say("With $e$ in the place of the state" + ", and hats for the other solution" * bool(others) + ",")
     proof.show(
         *(
             math("D # = #", Name(state), row)
@@ -189,7 +185,7 @@ def _proportionally(proof: Proof, argument: Argument, evidence: Evidence) -> Non
     )
     scalar = r"D V \le -c V" + " + b V^*" * bool(given.b) + r" + \sigma" * bool(given.sigma)
     numbers = [proof.value(name, value) for name, value in vars(given).items() if value or name == "c"]
-    proof.show(scalar, *[r"V(t_k^+) \le \mu V(t_k^-)"] * bool(timing.schedule), *numbers, label="scalar")
+    proof.show(scalar, *decays.jump(timing), *numbers, label="scalar")
     if decay.text("rule") == "razumikhin":
         bound_of(given, timing, decay, ledger := Ledger(), as_norm=True)
         proof.say(r"Lemma @@razumikhin-bound gives $V \le V_0 E^2$ for $E = E_\lambda$, where")

@@ -17,8 +17,10 @@ _INTEGRANDS = {
 
 
 def statement(model: Model[Any], outcome: Outcome) -> Text:
-    solvable = r"The equation $E = 0$ has exactly one solution $X^*(t)$ at each $t \ge 0$, which is "
-               r"continuously differentiable."
+    solvable = (
+        r"The equation $E = 0$ has exactly one solution $X^*(t)$ at each $t \ge 0$, which is "
+        r"continuously differentiable."
+    )
     if outcome.claim != "settles":
         return words(solvable)
     times = r" Then $X(t) = X^*(t)$ for $t \ge #$, and from any other start for $t \ge #$."
