@@ -3,6 +3,8 @@
 A module exposes `measure()`, which yields rows. `python -m benchmarks [MODULE...]` runs them.
 """
 
+import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -34,8 +36,24 @@ def timed(work: Callable[[], object], repeats: int = 5, *, warm_up: bool = True)
     return statistics.median(times)
 
 
+def cpu_timed(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least CPU time, with that of the processes that it runs."""
+
+    def now() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    times = []
+    for _ in range(repeats):
+        start = now()
+        work()
+        times.append(now() - start)
+    return min(times)
+
+
 def run_command(*arguments: object, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
     """Run `fracverify` as a process of its own. Bad input or a fault is an error."""
+    # An installed package has its bytecode, whatever this shell says.
+    env = (env or dict(os.environ)) | {"PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, "-m", "fracverify", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
     if done.returncode not in (0, 1, 3):
