@@ -1,8 +1,8 @@
 """Each feature of typed equations, at 3 and 100 neurons with fresh random weights in CSV files.
 
-A row's time is the `certify` command at 100 neurons, with its cross-check. The note has the same at 3, and then
-at both sizes from Python: reading and `certify` with no cross-check, and `simulate` until 5.
-All are CPU times.
+A row's time is the `certify` command at 100 neurons, with its cross-check. The note has the same at 3, and
+then at both sizes from Python: reading and `certify` with no cross-check, and `simulate` until 5. All are
+CPU times.
 """
 
 import functools
@@ -46,7 +46,9 @@ FEATURES = {
     "switching weights": single("bounded", "D(x) = -2*x + switch(abs(x) <= 1, A, M)*tanh(x) + 1"),
     "sliding": single("bounded", f"D(x) = {NET} + 0.3*sin(t) - 0.7*sign(x)"),
     "impulses that add": single("bounded", f"D(x) = {NET}", impulses=KICKS | {"gain": 1, "add": 0.5}),
-    "impulses by formula": pair("synchronizes", 0, impulses=KICKS | {"every": 0.1, "jump": ["y = x + 0.2*e"]}),
+    "impulses by formula": pair(
+        "synchronizes", 0, impulses=KICKS | {"every": 0.1, "jump": ["y = x + 0.2*e"]}
+    ),
     "a trigger": single(
         "bounded", f"D(x) = {NET} + 3", impulses={"when": "x1 >= 1.2", "gain": 0.2, "memory": "restart"}
     ),
@@ -56,7 +58,7 @@ FEATURES = {
     "linear control": pair("synchronizes", "-3*e"),
     "a mismatch": pair("quasi-synchronizes", "-3*e", weights="M"),
     "projective": pair("synchronizes", "-3*e - 2*n*sign(e)", error="y - 2*x"),
-    "settling": pair("settles", "-3*e - 2*sign(e)", weights="M"),
+    "settling": pair("settles", "-12*e - 2*sign(e)", weights="M"),
     "adaptive": ADAPTIVE,
     "pinning": {
         "claims": ["synchronizes"],
@@ -85,7 +87,10 @@ def written(folder, keys, size):
     states = {name: 1 if name == "s" else size for name in keys["states"]}
     initial = {name: random.uniform(-1, 1, count).round(2).tolist() for name, count in states.items()}
     model = {"kind": "system", "time": "continuous", "order": 0.9, **keys, "states": states}
-    model |= {"initial": initial | ({"d": 0.1} if "d" in states else {}), "parameters": parameters | {"n": size}}
+    model |= {
+        "initial": initial | ({"d": 0.1} if "d" in states else {}),
+        "parameters": parameters | {"n": size},
+    }
     path = folder / "model.toml"
     path.write_text(tomli_w.dumps({key: value for key, value in model.items() if value is not None}))
     return path

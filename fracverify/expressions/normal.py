@@ -16,17 +16,27 @@ _EVEN = ("abs", "cos", "cosh", "sech", "gaussian")
 def normal_parts(expr: Expr, names: Collection[str]) -> Summands:
     """The summands in the names, sorted, with no factor 0 and no sign inside an odd or even function."""
     found: dict[Expr, list[Expr]] = {}
-    for part, factor in summands(expr, names).items():
-        for piece, share in summands(_normal_call(part, names), names).items():
+    moving = expr.names.intersection(names)
+    for part, factor in summands(expr, moving).items():
+        for piece, share in _pieces(part, part.names & moving):
             found.setdefault(piece, []).append(_times(factor, share))
-    parts = (
-        (part, total(found[part])) for part in sorted(found, key=lambda part: (part == ONE, to_text(part)))
-    )
+    parts = ((part, total(found[part])) for part in sorted(found, key=_place))
     return {part: factor for part, factor in parts if not is_zero(factor)}
 
 
 def normal(expr: Expr, names: Collection[str]) -> Expr:
     return summed(normal_parts(expr, names))
+
+
+@functools.lru_cache(maxsize=16384)
+def _pieces(part: Expr, names: frozenset[str]) -> tuple[tuple[Expr, Expr], ...]:
+    """Kept, as the rows of a network share their parts."""
+    return tuple(summands(_normal_call(part, names), names).items())
+
+
+@functools.lru_cache(maxsize=16384)
+def _place(part: Expr) -> tuple[bool, str]:
+    return part == ONE, to_text(part)
 
 
 def _times(left: Expr, right: Expr) -> Expr:

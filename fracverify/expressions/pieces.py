@@ -11,6 +11,8 @@ from fracverify.expressions.elementary import Undefined, floor, meet, trimmed
 from fracverify.expressions.enclosure import Box, Pass
 from fracverify.expressions.tree import Call, Expr, Number
 
+DIGITS = 3
+"""An enclosure is tightened until about so many digits are right."""
 JUMPS = frozenset(("sign", "floor", "remainder", "choice"))
 _SWITCHES = JUMPS | {"abs", "min", "max"}
 _ARITHMETIC = ("+", "-", "*", "/", "neg")
@@ -37,8 +39,8 @@ def may_jump(expr: Expr, name: str) -> bool:
 class SharedWork:
     """What the pieces of one box share: derivatives, and the count of the work done."""
 
-    def __init__(self, whole: frozenset[str] = frozenset()) -> None:
-        self.whole = whole
+    def __init__(self, whole: frozenset[str] = frozenset(), digits: int = DIGITS) -> None:
+        self.whole, self.digits = whole, digits
         self.work = 0
         self._points: dict[tuple[tuple[str, Fraction], ...], Pass] = {}
         self._slopes: dict[tuple[int, str], tuple[Expr, Expr | None]] = {}

@@ -13,7 +13,7 @@ from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.elementary import NONNEGATIVE, Undefined, floor, meet
 from fracverify.expressions.enclosure import Box, Pass, apply, enclose, not_real, prepared
 from fracverify.expressions.phases import frequency, in_phases
-from fracverify.expressions.pieces import Piece, SharedWork, may_jump
+from fracverify.expressions.pieces import DIGITS, Piece, SharedWork, may_jump
 from fracverify.expressions.subdivision import decade, subdivide
 from fracverify.expressions.tree import Call, Expr, Name, Number, calls, substitute
 from fracverify.expressions.wholeness import is_whole
@@ -26,11 +26,11 @@ _SHORT_BITS = 100
 _ALWAYS_REAL = frozenset(("+", "-", "*", "neg", "abs", "min", "max", "tanh", "atan", "erf", "sin", "cos"))
 
 
-def value_range(expr: Expr, box: Box, whole: Collection[str] = ()) -> Interval:
+def value_range(expr: Expr, box: Box, whole: Collection[str] = (), *, digits: int = DIGITS) -> Interval:
     """An interval that holds every value on the box. The names in `whole` take whole values only."""
     if isinstance(expr, Number):
         return Interval.point(expr.value)
-    return _values(expr, *_relevant(expr, box, whole))
+    return _values(expr, *_relevant(expr, box, whole), digits)
 
 
 def require_real(expr: Expr, box: Box, whole: Collection[str] = ()) -> None:
@@ -89,9 +89,9 @@ def _whole_part(span: Interval) -> Interval:
 
 
 @functools.lru_cache(maxsize=16384)
-def _values(expr: Expr, spans: _Spans, whole: frozenset[str]) -> Interval:
+def _values(expr: Expr, spans: _Spans, whole: frozenset[str], digits: int) -> Interval:
     try:
-        span = _range(prepared(expr, whole), dict(spans), SharedWork(whole))
+        span = _range(prepared(expr, whole), dict(spans), SharedWork(whole, digits))
     except (Undefined, InputError):
         raise not_real(expr, dict(spans)) from None
     return _whole_part(span) if whole and is_whole(expr, whole) else _shortened(span)
@@ -102,14 +102,14 @@ def _require_real(expr: Expr, spans: _Spans, whole: frozenset[str]) -> None:
     try:
         enclose(expr, dict(spans), whole)
     except (Undefined, InputError):
-        _values(expr, spans, whole)
+        _values(expr, spans, whole, DIGITS)
 
 
 @functools.lru_cache(maxsize=16384)
 def _slopes(expr: Expr, variable: str, spans: _Spans, whole: frozenset[str]) -> Interval:
     box, others, slopes = dict(spans), whole - {variable}, REAL_LINE
     if variable in whole:
-        values = _values(expr, spans, whole)
+        values = _values(expr, spans, whole, DIGITS)
         slopes = values - values
     with contextlib.suppress(Undefined, InputError):
         # The mean value theorem needs the formula between whole points too.

@@ -18,7 +18,6 @@ WORK = 8000
 """Interval operations that may go into tightening one enclosure."""
 WORK_IN_ALL = 40_000
 """The same for all parts of a formula together, and for proving that it is real."""
-_TOLERANCE = Fraction(1, 1000)
 _FAR = 2**40
 _NARROWEST = Fraction(1, 2**40)
 
@@ -83,7 +82,7 @@ class _Search:
         """Small beside both the end itself and the spread of the values."""
         size, other = max(abs(end), Fraction(1, 100)), self._reached[-side]
         spread = size if isinstance(other, float) else max(end + other, size / 10**26)
-        return decade(min(size, spread)) * _TOLERANCE
+        return decade(min(size, spread)) / 10**self._space.digits
 
     def _part(self, expr: Expr, box: Box, known: Interval | None) -> _Part:
         piece = Piece(box, self._space)

@@ -13,24 +13,24 @@ Summands = dict[Expr, Expr]
 def summands(expr: Expr, names: Collection[str]) -> Summands:
     """No part is dropped, even if its factor is 0, so the sum keeps the formula's domain."""
     found: dict[Expr, list[Expr]] = {}
+    moving = names if isinstance(names, set | frozenset) else {name for name in expr.names if name in names}
 
     def add(node: Expr, factor: Expr) -> None:
-        if node.names.isdisjoint(names):
+        if node.names.isdisjoint(moving):
             found.setdefault(ONE, []).append(scaled(factor, node))
             return
-        fixed = [arg.names.isdisjoint(names) for arg in node.args] if isinstance(node, Call) else []
-        match node:
-            case Call("+" | "-" as sign, (left, right)):
-                add(left, factor)
-                add(right, factor if sign == "+" else -factor)
-            case Call("neg", (inner,)):
-                add(inner, -factor)
-            case Call("*", (left, right)) if any(fixed):
-                add(*((right, scaled(factor, left)) if fixed[0] else (left, scaled(factor, right))))
-            case Call("/", (left, right)) if fixed[1]:
-                add(left, factor / right)
-            case _:
-                found.setdefault(node, []).append(factor)
+        function, args = (node.function, node.args) if isinstance(node, Call) else ("", ())
+        if function in ("+", "-"):
+            add(args[0], factor)
+            add(args[1], factor if function == "+" else -factor)
+        elif function == "neg":
+            add(args[0], -factor)
+        elif function == "*" and args[0].names.isdisjoint(moving):
+            add(args[1], scaled(factor, args[0]))
+        elif function in ("*", "/") and args[1].names.isdisjoint(moving):
+            add(args[0], scaled(factor, args[1]) if function == "*" else factor / args[1])
+        else:
+            found.setdefault(node, []).append(factor)
 
     add(expr, ONE)
     return {part: total(factors) for part, factors in found.items()}
@@ -63,7 +63,11 @@ def signed_sum(parts: Summands) -> Expr:
 
 def scaled(factor: Expr, formula: Expr) -> Expr:
     """The product, with no factor 1."""
-    return formula if factor == ONE else factor if formula == ONE else factor * formula
+    return formula if _is_one(factor) else factor if _is_one(formula) else factor * formula
+
+
+def _is_one(expr: Expr) -> bool:
+    return type(expr) is Number and expr.value == 1
 
 
 def factors(expr: Expr) -> list[Expr]:

@@ -3,9 +3,11 @@
 Nothing is simplified but arithmetic on numbers, so a formula keeps its domain: sqrt(x)^2 is not x.
 """
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import ClassVar
 
 from fracverify import limits
 from fracverify.errors import InputError
@@ -37,19 +39,20 @@ class _Arithmetic:
 @dataclass(frozen=True, slots=True)
 class Number(_Arithmetic):
     value: Fraction
+    names: ClassVar[frozenset[str]] = frozenset()
 
-    @property
-    def names(self) -> frozenset[str]:
-        return frozenset()
+    def __hash__(self) -> int:
+        """A fraction's own hash takes a modular inverse."""
+        return hash(self.value.as_integer_ratio())
 
 
 @dataclass(frozen=True, slots=True)
 class Name(_Arithmetic):
     name: str
+    names: frozenset[str] = field(init=False, compare=False, repr=False)
 
-    @property
-    def names(self) -> frozenset[str]:
-        return frozenset((self.name,))
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", frozenset((self.name,)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +67,16 @@ class Call(_Arithmetic):
     _hash: int | None = field(default=None, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        branches = [arg for arg in self.args if isinstance(arg, Call)]
-        object.__setattr__(self, "names", frozenset().union(*(arg.names for arg in self.args)))
-        object.__setattr__(self, "size", 1 + sum(branch.size for branch in branches))
-        object.__setattr__(self, "depth", 1 + max((branch.depth for branch in branches), default=0))
-        if self.size > limits.FORMULA_SIZE or self.depth > limits.FORMULA_DEPTH:
+        names, size, depth = Number.names, 1, 1
+        for arg in self.args:
+            if not arg.names <= names:
+                names = names | arg.names if names else arg.names
+            if type(arg) is Call:
+                size, depth = size + arg.size, max(depth, arg.depth + 1)
+        object.__setattr__(self, "names", names)
+        object.__setattr__(self, "size", size)
+        object.__setattr__(self, "depth", depth)
+        if size > limits.FORMULA_SIZE or depth > limits.FORMULA_DEPTH:
             raise InputError(
                 f"the formula is past the limit of {limits.FORMULA_SIZE} operations, "
                 f"{limits.FORMULA_DEPTH} of them in a chain",
@@ -77,8 +85,8 @@ class Call(_Arithmetic):
 
     def __hash__(self) -> int:
         """Kept, because formulas are looked up often and a tree is hashed whole."""
-        found = hash((self.function, self.args)) if self._hash is None else self._hash
-        object.__setattr__(self, "_hash", found)
+        if (found := self._hash) is None:
+            object.__setattr__(self, "_hash", found := hash((self.function, self.args)))
         return found
 
     def __reduce__(self) -> tuple[type["Call"], tuple[str, tuple["Expr", ...]]]:
@@ -87,6 +95,7 @@ class Call(_Arithmetic):
 
 
 Expr = Number | Name | Call
+_NODES = (Call, Number, Name)
 Operand = _Arithmetic | Fraction | int
 
 
@@ -96,8 +105,8 @@ def number(value: Fraction | int) -> Number:
 
 def call(function: str, *operands: Operand) -> Expr:
     """Apply a function. Rational arithmetic on numbers is done at once."""
-    args = tuple(item if isinstance(item, Number | Name | Call) else _constant(item) for item in operands)
-    values = [arg.value for arg in args if isinstance(arg, Number)]
+    args = tuple([item if isinstance(item, _NODES) else _constant(item) for item in operands])
+    values = [arg.value for arg in args if type(arg) is Number]
     if len(values) == len(args) and function in _RATIONAL:
         try:
             value = _RATIONAL[function](*values)
@@ -124,24 +133,28 @@ def total(summands: list[Expr]) -> Expr:
 def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     if isinstance(expr, Name):
         return values.get(expr.name, expr)
-    if isinstance(expr, Number) or expr.names.isdisjoint(values):
+    if isinstance(expr, Number) or values.keys().isdisjoint(expr.names):
         return expr
-    return call(expr.function, *(substitute(arg, values) for arg in expr.args))
+    return call(expr.function, *[substitute(arg, values) for arg in expr.args])
 
 
 def rewrite(expr: Expr, change: Callable[[Call], Expr]) -> Expr:
     """Rebuild a formula from its leaves up, passing each call through `change`."""
     if not isinstance(expr, Call):
         return expr
-    rebuilt = call(expr.function, *(rewrite(arg, change) for arg in expr.args))
+    args = [rewrite(arg, change) for arg in expr.args]
+    rebuilt = expr if expr.names and all(map(operator.is_, args, expr.args)) else call(expr.function, *args)
     return change(rebuilt) if isinstance(rebuilt, Call) else rebuilt
 
 
 def calls(expr: Expr) -> list[Call]:
     """Every call in the formula, outermost first."""
-    if not isinstance(expr, Call):
-        return []
-    return [expr, *(inner for arg in expr.args for inner in calls(arg))]
+    found, waiting = [], [expr]
+    while waiting:
+        if isinstance(node := waiting.pop(), Call):
+            found.append(node)
+            waiting += node.args[::-1]
+    return found
 
 
 def _constant(value: object) -> Number:

@@ -11,6 +11,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 from fracverify.checker.enclosures import Enclosures
 from fracverify.checker.error_system import ErrorSystem, moving_names, name_at, shown
@@ -22,11 +23,19 @@ from fracverify.expressions.functions import expand
 from fracverify.expressions.normal import normal, normal_parts
 from fracverify.expressions.ranges import slope_range, value_range
 from fracverify.expressions.structure import is_continuous
-from fracverify.expressions.summands import content, factors, product, scaled, summands
-from fracverify.expressions.tree import Call, Expr, Name, number, rewrite, substitute, total
+from fracverify.expressions.summands import Summands, content, factors, product, scaled, summands
+from fracverify.expressions.tree import Call, Expr, Name, Number, number, rewrite, substitute, total
 from fracverify.models.dynamics import Dynamics, each_at
 from fracverify.models.model import Model
 from fracverify.models.terms import DelayedState, products
+
+_SHARED_DIGITS = 7
+
+
+class _Shape(NamedTuple):
+    function: Expr
+    span: Interval
+    """Of the function's argument, x."""
 
 
 class Split:
@@ -55,28 +64,26 @@ class Split:
         )
 
     def values(self, formula: Expr) -> Interval:
-        """Summands that share no name with the others are enclosed apart, which loses nothing."""
-        groups: dict[frozenset[str], list[Expr]] = {}
-        for part, factor in summands(formula, moving_names(formula)).items():
-            groups.setdefault(part.names, []).append(scaled(factor, part))
-        return sum((self._range(total(group)) for group in groups.values()), ZERO)
+        return self._sum_range(summands(formula, moving_names(formula)))
 
     def outward(self, own: str, push: Expr) -> End:
         """An upper bound on sign(e) push, for the entry e of this name, wherever e is not 0."""
         size = Name(f"{own} in size")
 
         def resolved(node: Call) -> Expr:
-            factor, core = content(node.args[0]) if node.function == "sign" else (Fraction(0), node)
+            if node.function != "sign" or size.name not in node.names:
+                return node
+            factor, core = content(normal(node.args[0], moving_names(node)))
             return number(1 if factor > 0 else -1) if factor and core == size else node
 
         def on_side(side: int) -> End:
-            formula = expand(substitute(push, {own: size * side})) * side
-            formula = rewrite(normal(formula, moving_names(formula)), resolved)
-            return self.values(normal(formula, moving_names(formula))).hi
+            formula = rewrite(substitute(expanded, {own: size * side}), resolved) * side
+            return self._sum_range(normal_parts(formula, moving_names(formula))).hi
 
         if own not in push.names:
             span = self.values(push)
             return max(span.hi, -span.lo)
+        expanded = expand(push)
         return max(on_side(1), on_side(-1))
 
     def require_tame_beyond_limits(self) -> None:
@@ -103,9 +110,44 @@ class Split:
             demand(is_tame, f"until the drive enters its box, {shown(summand)} may {danger}")
 
     def box(self, formula: Expr) -> dict[str, Interval]:
-        sizes = (name for name in formula.names if name.endswith(" in size"))
-        free = {name: self._limits.get(name, REAL_LINE) for name in formula.names if "#" in name}
-        return self._parts.box | free | dict.fromkeys(sizes, at_least(0))
+        return self._parts.box | {name: self._span(name) for name in formula.names if "#" in name}
+
+    def _span(self, name: str) -> Interval:
+        return at_least(0) if name.endswith(" in size") else self._limits.get(name, REAL_LINE)
+
+    def _sum_range(self, parts: Summands) -> Interval:
+        """Groups of summands that share no name with the others are enclosed apart, which loses nothing.
+
+        Those that are multiples of one function, on one interval, share a single close enclosure of it.
+        """
+        groups: dict[frozenset[str], Summands] = {}
+        for part, factor in parts.items():
+            groups.setdefault(part.names, {})[part] = factor
+        alike: dict[_Shape | None, list[Summands]] = {}
+        for names, group in groups.items():
+            alike.setdefault(self._shape(names, group), []).append(group)
+        found = ZERO
+        for shape, members in alike.items():
+            if shape is None or len(members) == 1:
+                formulas = (
+                    total([scaled(factor, part) for part, factor in each.items()]) for each in members
+                )
+                found = sum(map(self._range, formulas), found)
+                continue
+            span = value_range(shape.function, {"x": shape.span}, digits=_SHARED_DIGITS)
+            sizes = [_sizes(group)[0] for group in members]
+            for same_sign in ([size for size in sizes if size > 0], [size for size in sizes if size < 0]):
+                found += span * Interval.point(sum(same_sign, Fraction(0)))
+        return found
+
+    def _shape(self, names: frozenset[str], group: Summands) -> _Shape | None:
+        """The group divided by its first factor, if it holds one state and its factors are numbers."""
+        name, sizes = min(names, default=""), _sizes(group)
+        is_plain = len(names) == 1 and "#" in name and not self._parts.form.classes
+        if not is_plain or len(sizes) < len(group) or sizes[0] == 0:
+            return None
+        shares = tuple(Number(size / sizes[0]) for size in sizes[1:])
+        return _Shape(_in_x(name, tuple(group), shares), self._span(name))
 
     def _range(self, formula: Expr) -> Interval:
         members = self._parts.form.classes and self._member_values(formula)
@@ -186,6 +228,15 @@ class Split:
             if is_sloped and self._range(at_zero) == ZERO and self._range(others).is_finite:
                 return substitute(others, {name: Name(f"{name} anywhere") for name in self.errors}) * core
         return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _in_x(name: str, parts: tuple[Expr, ...], shares: tuple[Number, ...]) -> Expr:
+    return substitute(total([parts[0], *map(scaled, shares, parts[1:])]), {name: Name("x")})
+
+
+def _sizes(group: Summands) -> list[Fraction]:
+    return [factor.value for factor in group.values() if isinstance(factor, Number)]
 
 
 def _are_finite(slopes: Mapping[str, Interval]) -> bool:

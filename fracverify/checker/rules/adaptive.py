@@ -6,6 +6,7 @@ delayed terms. So V and I^alpha |e|^2 are bounded, and the mean of |e|^2 over [0
 continuous time, one order, constant lags and no impulses. The proof is in docs/rules/control.md.
 """
 
+import functools
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -83,10 +84,10 @@ def controls_of(model: Model[Dynamics]) -> list[Control]:
     """Every use of a gain in the error's equation must be one."""
     system, laws = error_system(model), laws_of(model)
     controls: dict[str, dict[tuple[str, str], Expr]] = {gain: {} for gain in laws}
+    gains_named = functools.cache(lambda name: [gain for gain in laws if name.startswith(gain)])
     for own, entry in zip(system.error_names, products(system.error, system.right_sides), strict=True):
         for part, factor in _parts(entry).items():
-            gains = [gain for gain in laws if any(name.startswith(gain) for name in part.names)]
-            if not gains:
+            if not (gains := [gain for name in part.names for gain in gains_named(name)]):
                 continue
             shapes = {"linear": Name(own), "relay": call("sign", Name(own))}
             kinds = [kind for kind, shape in shapes.items() if _parts(Name(gains[0]) * shape) == {part: ONE}]
