@@ -93,7 +93,10 @@ def _fragment(result: Result) -> list[Block]:
     from fracverify.reports import comparison, theorems
 
     model, paper = result.model, theorems.Paper(result)
-    blocks = [block for section in (*paper.equations, paper.preliminaries()) for block in section.blocks]
+    blocks: list[Block] = []
+    for place, section in enumerate(paper.equations):
+        blocks += [Paragraph("Its error system is" if place else "Consider the model"), *section.blocks]
+    blocks += paper.preliminaries().blocks
     for claim, outcome in result.items():
         if outcome.verdict == "unknown":
             blocks.append(Paragraph([f"The claim “{claim}” is undecided. ", prose(statement(outcome))]))

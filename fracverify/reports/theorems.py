@@ -19,7 +19,8 @@ from fracverify.reports.writers.text import line
 
 _NUMBERS = (
     r"Each proof has its own symbols. A number after $=$ is exact. One after $\approx$, or on a side of a "
-    r"tested inequality, is rounded; the program fracverify decides each test in exact or ball arithmetic."
+    r"tested inequality, is rounded; the checker of the program fracverify decides each test in exact or "
+    r"ball arithmetic."
 )
 _CHAINS = (
     "In the proofs, an equation of an order above 1, or with several derivatives, counts as a chain of "

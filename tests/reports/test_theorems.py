@@ -52,7 +52,7 @@ class Page:
     def __init__(self, result, folder):
         self.text = fv.report(result, folder / "page.md")[0].read_text(encoding="utf-8")
         self.theorem, self.proof = self.text.split("**Theorem 1.**")[1].split("\n## ")[0].split("**Proof.**")
-        self.order = number(re.search(rf"(?:D\^\{{|\\alpha = )({NUMBER})", self.text)[1])
+        self.order = number(re.search(rf"(?:(?:D|\\nabla ?)\^\{{|\\alpha = )({NUMBER})", self.text)[1])
         self.ends = {}
         for display in re.findall(r"\$\$\n(.*)\n", self.proof):
             for part in re.sub(r" \\tag.*", "", display).split(r" \qquad "):
