@@ -5,6 +5,7 @@ dashes, and verdicts in their lightness.
 """
 
 import io
+import re
 import warnings
 from decimal import Decimal
 from pathlib import Path
@@ -16,6 +17,7 @@ from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
 from fracverify.files import PathLike, replacing
 from fracverify.reports.document import Figure, figures, resolved
+from fracverify.reports.mathtree import GREEK
 from fracverify.reports.subjects import document_of
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ VERDICT_COLOURS = {"proved": BLUE, "refuted": ORANGE, "unknown": "#f0f0f0"}
 FORMATS = ("png", "svg", "pdf")
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _BINS, _MOST_LINES, _LARGEST = 1500, 40, 1e250
 _CURVES = {
     "color": [BLUE, VERMILION, GREEN, INK, PURPLE, ORANGE, SKY, GREY],
@@ -61,13 +64,13 @@ def picture_format(path: PathLike) -> str:
 
 
 def save_plot(subject: object, path: PathLike) -> None:
-    """Write the first figure of the subject's document as PNG, SVG or PDF."""
+    """Write the first figure of the subject's document as PNG, or at a column's width as SVG or PDF."""
     suffix = picture_format(path)
     blocks = document_of(subject).blocks
     figure = next((each for full in (False, True) for each in figures(resolved(blocks, full=full))), None)
     if figure is None:
         raise InputError("there is nothing to plot", file=str(path), remedy="Leave out the plot.")
-    picture = rendered(figure, suffix)
+    picture = rendered(figure, suffix, column=suffix != "png")
     with replacing(path) as scratch:
         scratch.write_bytes(picture)
 
@@ -75,6 +78,7 @@ def save_plot(subject: object, path: PathLike) -> None:
 def rendered(figure: Figure, image_format: str, *, column: bool = False) -> bytes:
     import matplotlib.figure
     import matplotlib.style
+    import matplotlib.text
     from matplotlib.rcsetup import cycler
 
     stream = io.BytesIO()
@@ -86,8 +90,18 @@ def rendered(figure: Figure, image_format: str, *, column: bool = False) -> byte
         for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
             if axis.get_scale() == "log":
                 _label_decades(axis)
+        for text in canvas.findobj(matplotlib.text.Text):
+            text.set_text(_as_printed(text.get_text()))
         canvas.savefig(stream, format=image_format, metadata=_NO_DATES[image_format])
     return stream.getvalue()
+
+
+def _as_printed(label: str) -> str:
+    """A label that is a name such as tau or x1, or a list of them, with Greek letters and subscripts."""
+    names = [re.fullmatch(r"([A-Za-z]+)_?([0-9]*)", name) for name in label.split(", ")]
+    if not all(name and (len(name[1]) == 1 or name[1] in GREEK) for name in names):
+        return label
+    return ", ".join(GREEK.get(name[1], name[1]) + name[2].translate(_LOWERED) for name in names if name)
 
 
 def _label_decades(axis: "Axis") -> None:

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 _MARKERS = {"proved": "o", "refuted": "X", "unknown": "s"}
 _DENSE = 30
 """With this many even steps along each axis, cells are no larger than markers."""
+_WIDE = 5
+"""In inches. A narrower figure is for a journal's column, or with several claims for two."""
 _PRINTED_POINTS = 40
 _CRITERION = "the paper's criterion"
 _RINGS = "osD^v"
@@ -80,7 +82,8 @@ def table_lines(sweep: Sweep, ending: str) -> Iterator[str]:
         yield from ("| " + " | ".join(row) + " |\n" for row in rows)
         return
     yield f"\\begin{{tabular}}{{{'r' * len(head)}}}\n\\hline\n"
-    yield " & ".join(map(escaped, head)) + " \\\\\n\\hline\n"
+    only = f"{next(iter(sweep.verdicts))}." * (len(sweep.verdicts) == 1)
+    yield " & ".join(escaped(name.removeprefix(only)) for name in head) + " \\\\\n\\hline\n"
     yield from (" & ".join(map(_tex_cell, row)) + " \\\\\n" for row in rows)
     yield "\\hline\n\\end{tabular}\n"
 
@@ -104,7 +107,10 @@ def plot(sweep: Sweep, claim: str, axes: "Axes | None") -> "Axes":
 def _draw(sweep: Sweep, figure: "matplotlib.figure.Figure") -> None:
     claims = [claim for claim in sweep.verdicts if claim not in sweep.model.statements] or [*sweep.verdicts]
     flat = len(sweep.grid.names) == 1
-    figure.set_size_inches(min(3.2 * len(claims) + 2.6, 9.6), 1.9 if flat else 4.0)
+    if figure.get_figwidth() < _WIDE:
+        figure.set_size_inches(figure.get_figwidth() * min(len(claims), 2), 1.4 if flat else 2.9)
+    else:
+        figure.set_size_inches(min(3.2 * len(claims) + 2.6, 9.6), 1.9 if flat else 4.0)
     handles: dict[str, Any] = {}
     for axes, claim in zip(
         figure.subplots(1, len(claims), sharey=True, squeeze=False)[0], claims, strict=True

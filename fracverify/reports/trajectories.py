@@ -1,5 +1,6 @@
 """A simulated solution: its plot, and a few of its rows."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 VIEWS = ("states", "errors", "phase")
-_COLUMN = (3.5, 2.6)
 _MOST_CURVES, _MOST_NAMED, _MOST_DOTS, _ROWS = 64, 8, 60, 6
 
 
@@ -74,25 +74,44 @@ def save_view(run: Trajectory, path: PathLike, show: str) -> None:
     """At the width of a journal's column."""
 
     def draw(canvas: "matplotlib.figure.Figure") -> None:
-        canvas.set_size_inches(*_COLUMN)
         plot(run, canvas.subplots(), show)
 
-    picture = rendered(Figure(show, draw), picture_format(path))
+    picture = rendered(Figure(show, draw), picture_format(path), column=True)
     with replacing(path) as scratch:
         scratch.write_bytes(picture)
 
 
 def check_view(model: Model[Any] | None, show: str) -> None:
     """Refuses a view that the model does not have."""
-    if show not in VIEWS:
-        raise InputError("is not a view", key="show", value=show, remedy=suggestion(show, VIEWS))
+    form = model and model.about("synchronizes").form
+    _view(show, form.states[: form.size - form.auxiliary] if isinstance(form, Dynamics) else None)
     if show == "errors" and _error_matrix(model) is None:
         remedy = "Give the model an `error` or a [controller], or show its states."
         raise InputError("needs a synchronization error", key="show", value=show, remedy=remedy)
 
 
+def _view(show: str, names: Sequence[str] | None) -> tuple[str, list[int]]:
+    """One of VIEWS, and the states that were chosen, as in "x1,y1" or "phase:x1,x3"."""
+    if show in VIEWS or names is None:
+        return show, []
+    view, chosen = (
+        ("phase" if show.startswith("phase:") else "states"),
+        show.removeprefix("phase:").split(","),
+    )
+    for name in map(str.strip, chosen):
+        if name not in names:
+            remedy = suggestion(name, [*VIEWS, *names])
+            raise InputError("is not a view, or a list of states", key="show", value=show, remedy=remedy)
+    if view == "phase" and len(chosen) != 2:
+        raise InputError("needs two states", key="show", value=show, remedy="Write phase:x1,x2.")
+    return view, [names.index(name.strip()) for name in chosen]
+
+
 def plot(run: Trajectory, axes: "Axes | None", show: str) -> "Axes":
+    show, chosen = _view(show, run.names)
     check_view(run.model, show)
+    if chosen:
+        run = dataclasses.replace(run, names=tuple(run.names[i] for i in chosen), state=run.state[:, chosen])
     if show == "phase" and len(run.names) < 2:
         raise InputError("needs two states", key="show", value=show, remedy="Show the states instead.")
     if axes is None:

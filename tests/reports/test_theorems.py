@@ -246,3 +246,13 @@ def test_figures_format_as_numbers_and_stay_exact():
     assert f"{rate:.20f}" == "0.66666666666666666667"
     assert 3 * pickle.loads(pickle.dumps(copy.deepcopy(rate))) == 2
     assert re.fullmatch(r"\d\.\d\d", f"{certified('sign-control')['settles'].figures['time']:.2f}")
+
+
+def test_a_plot_shows_the_states_that_are_named():
+    run = fv.simulate(fv.load(EXAMPLES / "linear-feedback.toml"), 0.5, tol=1e-3)
+    lines = run.plot(Figure().subplots(), "y2, x1").lines
+    assert [(each.get_label(), each.get_ydata()[0]) for each in lines] == [("y2", 2), ("x1", 0.4)]
+    assert list(run.plot(Figure().subplots(), "phase:x1,y1").lines[0].get_xydata()[0]) == [0.4, -1]
+    for wrong in ("x3", "phase:x1"):
+        with pytest.raises(fv.InputError, match="show"):
+            run.plot(Figure().subplots(), wrong)

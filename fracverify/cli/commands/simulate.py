@@ -23,7 +23,11 @@ def command(
     out: Annotated[Path | None, typer.Option(metavar="X.csv", help="Write the trajectory as CSV.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="X.png", help="Draw it: .png, .svg or .pdf.")] = None,
     show: Annotated[
-        str | None, typer.Option(metavar="states", help="What --plot draws: states, errors or phase.")
+        str | None,
+        typer.Option(
+            metavar="states",
+            help="What --plot draws: states, errors, phase, or states by name: x1,y1 or phase:x1,x3.",
+        ),
     ] = None,
     settings: Settings = None,
     as_json: AsJson = False,
@@ -47,7 +51,7 @@ def command(
     if plot is not None:
         if type(run) is Trajectory:
             save_view(run, plot, show or "states")
-        elif show == "phase":
+        elif show not in (None, "states"):
             raise InputError(
                 "is not drawn for this kind of model", key="show", value=show, remedy="Leave it out."
             )
