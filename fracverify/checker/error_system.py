@@ -28,10 +28,13 @@ from fracverify.models.matrix import Matrix, Position
 from fracverify.models.model import Model
 from fracverify.models.terms import DelayedState, Held, Kernel, Lag, Read, Term, products
 
+_MOST_AMPLIFIED = 40
+
 
 @dataclass(frozen=True, eq=False)
 class ErrorSystem:
     form: Dynamics
+    """With no amplification: any is written into the remainder."""
     error: Matrix
     responses: list[int]
     drives: list[int]
@@ -163,7 +166,6 @@ class ErrorSystem:
     def _moved(self, left: Matrix, right: Matrix, names: list[str], orders: tuple[Expr, ...]) -> Dynamics:
         """`left` times the right side, as `right` times the named variables move the state."""
         form, size = self.form, len(names)
-        demand(not form.amplification, "no rule covers an error under an amplification that is not a number")
         picks = right.transposed.entries()
         picked = [j for (_, j), _ in picks] if left @ right == Matrix.identity(size) else []
         is_plain = len(picked) == size and left.take(columns=picked) == Matrix.identity(size)
@@ -219,6 +221,9 @@ def derived_system(form: Dynamics) -> ErrorSystem:
     if error is None:
         raise Rejected("the model has no [controller] and no `error`")
     demand("t" not in error.names, "no rule covers an error whose factors depend on t")
+    if form.amplification:
+        demand(form.size <= _MOST_AMPLIFIED, f"an amplification is covered for {_MOST_AMPLIFIED} states")
+        form = form.written_out
     demand(not form.has_inner_integrals, "a distributed delay is covered only as a term of its own")
     responses, inverse = _own_states(error) or _eliminated(error)
     drives = sorted(set(range(form.size)).difference(responses))

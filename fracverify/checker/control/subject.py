@@ -16,12 +16,14 @@ from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import REAL_LINE, Interval, at_least
 from fracverify.expressions.normal import normal
 from fracverify.expressions.ranges import value_range
-from fracverify.expressions.tree import Number
+from fracverify.expressions.tree import Number, total
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.controller import with_constant_amplification_absorbed
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
+from fracverify.models.recognition import recognise
+from fracverify.models.terms import Combination
 
 _GAINS_UP_TO = 600
 
@@ -93,7 +95,14 @@ def drive_field(model: Model[Dynamics], *, saturated: bool) -> Field:
     demand(system.drive_is_closed and bool(system.drives), "the drive has no equation of its own")
     demand(model.form.impulses is None, "the drive is bounded only where there are no impulses")
     inputs = tuple(system.form.input[j] for j in system.drives)
-    return Field(model, dataclasses.replace(system.drive_increments, input=inputs), saturated=saturated)
+    form = dataclasses.replace(system.drive_increments, input=inputs)
+    if form.remainder and form.linear.is_zero and not (form.terms or form.behaviour):
+        # Only as a factor of its row is an amplification harmless to the max norm.
+        rows = tuple(total([*row]) for row in zip(form.remainder, inputs, strict=True))
+        typed = Combination(Matrix.identity(form.size), rows)
+        if (found := recognise(dataclasses.replace(form, typed=typed), model.ranges)).amplification:
+            form = found
+    return Field(model, form, saturated=saturated)
 
 
 def _in_the_error(system: ErrorSystem) -> list[int]:
