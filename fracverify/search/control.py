@@ -98,15 +98,24 @@ def _outcomes(model: Model[Dynamics], claim: str, complete: _Completion, thoroug
 
 def _settings(model: Model[Dynamics], claim: str) -> Iterator[_Evidence]:
     """What to measure the error from, and which bound on the drive to use."""
-    yield {}
-    if CLAIMS[claim].error is Error.STATED and model.form.error is not None:
+    is_stated = CLAIMS[claim].error is Error.STATED and model.form.error is not None
+    # Without a box, an amplification that varies has no slopes, and it takes long to learn that.
+    yield from () if is_stated and _is_amplified(model) else [{}]
+    if is_stated:
         boxes = [box for saturated in (True, False) for box in _drive_boxes(model, claim, saturated)]
         yield from ({"drive": box} for box in sorted(boxes, key=_breadth)[:1])
+        yield from [{}] if not boxes and _is_amplified(model) else ()
     elif any(targets := _relay_targets(model.form)):
         yield {"centre": targets}
     elif not model.form.classes and (state := sole_equilibrium(model)) is not None:
         point = nearest_point(state)
         yield from [{"centre": list(point.centre)}] * (any(point.centre) and not point.radius)
+
+
+def _is_amplified(model: Model[Dynamics]) -> bool:
+    with contextlib.suppress(*FAILED_ATTEMPT):
+        return bool(drive_field(model, saturated=False).form.amplification)
+    return False
 
 
 def _relay_targets(form: Dynamics) -> list[Fraction]:

@@ -6,10 +6,11 @@ The push holds the mismatch, and all that has no finite slopes: relays, fraction
 weights. A norm that weighs each entry by itself feels only `outward`, which a relay can make negative.
 """
 
+import contextlib
 import copy
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -21,15 +22,36 @@ from fracverify.exact.intervals import INFINITY, REAL_LINE, ZERO, End, Interval,
 from fracverify.exact.matrices import Bounds
 from fracverify.expressions.functions import expand
 from fracverify.expressions.normal import normal, normal_parts
-from fracverify.expressions.ranges import slope_range, value_range
+from fracverify.expressions.ranges import Undefined, enclose, slope_range, value_range
 from fracverify.expressions.structure import is_continuous
-from fracverify.expressions.summands import Summands, content, factors, product, scaled, summands
-from fracverify.expressions.tree import Call, Expr, Name, Number, number, rewrite, substitute, total
+from fracverify.expressions.summands import (
+    ONE,
+    Summands,
+    affine_parts,
+    content,
+    factors,
+    product,
+    scaled,
+    summands,
+)
+from fracverify.expressions.tree import (
+    Call,
+    Expr,
+    Name,
+    Number,
+    call,
+    calls,
+    number,
+    rewrite,
+    substitute,
+    total,
+)
 from fracverify.models.dynamics import Dynamics, each_at
 from fracverify.models.model import Model
 from fracverify.models.terms import DelayedState, products
 
 _SHARED_DIGITS = 7
+FACTOR, _MARK = "#factor", Name("#shifted")
 
 
 class _Shape(NamedTuple):
@@ -98,6 +120,8 @@ class Split:
             unbounded = [part for part in moving if not free._range(part).is_finite]
             if not unbounded or (is_stepped and solved_for.isdisjoint(summand.names)):
                 continue
+            if not is_stepped and len(unbounded) == 1 and _are_finite(free._slopes(unbounded[0])):
+                continue
             if (is_pushed or not is_stepped) and free.outward(own, summand) < INFINITY:
                 continue
             slopes = free._slopes(summand)
@@ -105,8 +129,7 @@ class Split:
             if is_stepped:
                 is_tame, danger = is_sloped and slopes == self._slopes(summand), "leave a step unsolvable"
             else:
-                is_linear = len(unbounded) == 1 and _are_finite(free._slopes(unbounded[0]))
-                is_tame, danger = is_sloped or is_linear, "blow the error up"
+                is_tame, danger = is_sloped, "blow the error up"
             demand(is_tame, f"until the drive enters its box, {shown(summand)} may {danger}")
 
     def box(self, formula: Expr) -> dict[str, Interval]:
@@ -194,8 +217,10 @@ class Split:
             self._parts.form.require_no_class(entry), moving_names(entry)
         ).items():
             summand = scaled(factor, part)
-            slopes = self._slopes(summand)
-            if not _are_finite(slopes) and self.outward(own, summand) <= 0:
+            if (amplified := self._as_amplified(summand)) is not None:
+                sloped.append(amplified)
+                steady.append(substitute(summand, dict.fromkeys(self.errors, number(0))))
+            elif not _are_finite(slopes := self._slopes(summand)) and self.outward(own, summand) <= 0:
                 pushes.append(summand)
             elif _is_sloped(own, summand, slopes):
                 sloped += [summand] * bool(slopes)
@@ -214,6 +239,36 @@ class Split:
     def _slopes(self, formula: Expr) -> dict[str, Interval]:
         box, whole = self.box(formula), self._parts.whole
         return {name: slope_range(formula, name, box, whole) for name in formula.names & self.errors}
+
+    def _as_amplified(self, summand: Expr) -> Expr | None:
+        """With the slopes of the change of a F from e = 0, for a bounded a and an F that is bounded there.
+
+        That change is a(e) (F(e) - F(0)) + (a(e) - a(0)) F(0). Each unknown factor gets a name and a range.
+        """
+        parts = factors(summand)
+        moving = [part for part in parts if not part.names.isdisjoint(self.errors)]
+        if len(moving) != 2 or not self._limits:
+            return None
+        for outer, inner in (moving, moving[::-1]):
+            with contextlib.suppress(Undefined):
+                values, inside = (enclose(each, self.box(each), self._parts.whole) for each in (outer, inner))
+                if not values.is_finite or 0 in values or inside.is_finite:
+                    continue
+                core = product([*(part for part in parts if part not in moving), inner])
+                at_zero = self._range(substitute(core, dict.fromkeys(self.errors, number(0))))
+                slopes = self._slopes(outer := _unshifted(outer, self.errors))
+                if (
+                    at_zero.is_finite
+                    and at_zero != ZERO
+                    and all(map(_are_finite, (slopes, self._slopes(core))))
+                ):
+                    changes = [self._factor(slopes[name] * at_zero) * Name(name) for name in sorted(slopes)]
+                    return total([self._factor(self._range(outer)) * core, *changes])
+        return None
+
+    def _factor(self, span: Interval) -> Name:
+        self._limits[name := f"{FACTOR} {len(self._limits)}"] = span
+        return Name(name)
 
     def _with_varying_factor(self, summand: Expr) -> Expr | None:
         """A bounded factor times a function that has finite slopes and is 0 where the error is.
@@ -237,6 +292,23 @@ def _in_x(name: str, parts: tuple[Expr, ...], shares: tuple[Number, ...]) -> Exp
 
 def _sizes(group: Summands) -> list[Fraction]:
     return [factor.value for factor in group.values() if isinstance(factor, Number)]
+
+
+def _unshifted(formula: Expr, errors: Collection[str]) -> Expr:
+    """With e for e + z, if that is how its one error occurs. Over all e, that changes no range."""
+    own, *others = sorted(formula.names.intersection(errors))
+    for node in () if others else calls(formula):
+        if (affine_parts(node, [own]) or {}).get(Name(own)) == ONE:
+            marked = _replaced(formula, node)
+            if own not in marked.names:
+                return substitute(marked, {_MARK.name: Name(own)})
+    return formula
+
+
+def _replaced(formula: Expr, node: Call) -> Expr:
+    if formula == node or not isinstance(formula, Call):
+        return _MARK if formula == node else formula
+    return call(formula.function, *(_replaced(each, node) for each in formula.args))
 
 
 def _are_finite(slopes: Mapping[str, Interval]) -> bool:

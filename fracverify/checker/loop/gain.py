@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from fracverify.checker.loop.links import Loop
-from fracverify.checker.loop.solving import Solved, norms_by_squaring, solved, spectral_norms
+from fracverify.checker.loop.solving import SolutionBalls, norms_by_squaring, solved, spectral_norms
 from fracverify.checker.rule import Rejected
 from fracverify.checker.spectra.axis import Budget, Cells, Uncovered, cover, in_batches
 from fracverify.checker.spectra.float_balls import FloatBalls, above, around_zero
@@ -129,7 +129,7 @@ class ScaledGain:
     def _norms(self, matrices: FloatBalls) -> tuple[Floats, Floats]:
         return spectral_norms((self._left @ matrices) * FloatBalls.exact(self._p))
 
-    def _spread_by_factors(self, found: Solved) -> Floats:
+    def _spread_by_factors(self, found: SolutionBalls) -> Floats:
         """Moduli overstate a dense X Delta Y many times. The norms of its factors do not. t is a hint."""
         scales = np.linalg.norm(self._left.middle, axis=0)[:, None]
         t = np.sqrt(found.swings) * np.maximum(scales, scales.max() / 30) + 1e-100

@@ -10,7 +10,7 @@ from fracverify.exact.matrices import Floats
 
 
 @dataclass(frozen=True)
-class Solved:
+class SolutionBalls:
     """M^-1 B is Y - X Delta Y + a rest, where the diagonal Delta is how far M is from its centre's."""
 
     whole: FloatBalls
@@ -23,7 +23,7 @@ class Solved:
     """At least its moduli."""
 
 
-def solved(sets: MatrixSets, right: FloatBalls, moves: list[FloatBalls] | None) -> Solved:
+def solved(sets: MatrixSets, right: FloatBalls, moves: list[FloatBalls] | None) -> SolutionBalls:
     """Holds M^-1 B, where M = centre - sum d_k direction_k and B = right + sum d_k move_k.
 
     For hints X and Y, the error Z = M^-1 B - Y obeys Z = (I - X M) Z + X (B - M Y). So |Z| is below any
@@ -48,7 +48,7 @@ def solved(sets: MatrixSets, right: FloatBalls, moves: list[FloatBalls] | None) 
     moved = drift @ radius
     holds = ((radius > 0) & (above(moved + residual, size + 2) < radius)).all(axis=(1, 2), keepdims=True)
     rest = np.where(holds, above(moved + others, size + 2), np.inf)
-    return Solved(FloatBalls(guess.middle, np.where(holds, radius, np.inf)), inverse, swings, rest)
+    return SolutionBalls(FloatBalls(guess.middle, np.where(holds, radius, np.inf)), inverse, swings, rest)
 
 
 def spectral_norms(matrices: FloatBalls) -> tuple[Floats, Floats]:

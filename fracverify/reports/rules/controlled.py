@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import Any
 
-from fracverify.checker.control.forcing import ForcedField
+from fracverify.checker.control.forcing import FACTOR, ForcedField
 from fracverify.checker.control.subject import Subject, drive_field, subject_of
 from fracverify.checker.error_system import moving_names
 from fracverify.checker.evidence import Evidence
@@ -78,6 +78,12 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
     norms.error_system(proof, field, error, forced=True)
     if any(name.endswith(" anywhere") for entry in field.form.remainder for name in entry.names):
         proof.say("A bounded factor that jumps counts as a coefficient, anywhere within its bounds.")
+    if any(name.startswith(FACTOR) for entry in field.form.remainder for name in entry.names):
+        proof.say(
+            "For an amplification $a$ and the bracket $F$ that it multiplies, the change from $e = 0$ is "
+            "$a(e) (F(e) - F(0)) + (a(e) - a(0)) F(0)$. The bounds above take $a(e)$ anywhere in its "
+            "range, and $F(0)$ anywhere in its range over the drive's box."
+        )
     pushes = [total(each) for each in field.split.pushes]
     if all(field.split.values(push) == ZERO for push in pushes):
         proof.say("Nothing else is left, so $r = 0$.")
