@@ -111,7 +111,8 @@ def _runs(model: Model[Any], outcome: Outcome) -> list[Run]:
     runs = [run for run in simulator_for(model).runs(model, outcome) if run.start > 0 and len(run.time) > 1]
     if not runs:
         return []
-    runs.sort(key=lambda run: -run.time[-1])
+    # The first stands out. With no bound, that is the one which has fallen least.
+    runs.sort(key=lambda run: (-run.time[-1], 0 if envelope else -run.size[-1] / run.start))
     return runs[:_MOST_RUNS] if envelope is None else _under_one_bound(outcome.claim, envelope, runs)
 
 

@@ -10,7 +10,7 @@ from fracverify.exact.numbers import decimal_text, exact
 from fracverify.expressions.matrix_parser import parse_matrices
 from fracverify.expressions.tokens import tokenize
 from fracverify.reports import results
-from fracverify.reports.document import Text
+from fracverify.reports.document import Text, joined
 from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import formula, math, prose, words
 from fracverify.reports.values import listed, typeset
@@ -31,7 +31,7 @@ _MIRROR = re.compile(r"(?<=[\[;,])\s*\*(?=\s*[,;\]])")
 def of(outcome: Outcome) -> Text:
     """In the rule's own words, if it has any."""
     own = vars(plugins.load("reports.rules", outcome.evidence["rule"])).get("statement")
-    return [" ", own(outcome.model, outcome)] if own else statement(outcome)
+    return own(outcome.model, outcome) if own else statement(outcome)
 
 
 def statement(outcome: Outcome) -> Text:
@@ -41,7 +41,7 @@ def statement(outcome: Outcome) -> Text:
         text = text.replace("The equilibrium is at ", "The equilibrium is at about ")
     sentences = [each for each in re.split(r"(?<=\.) (?=[A-Z])", text) if not _REMARKS.match(each)]
     is_on_v = any(map(_ON_V.match, sentences))
-    return [[" ", *_typeset(each)] for each in sentences if is_on_v or not _FUNCTION.match(each)]
+    return joined(([*_typeset(each)] for each in sentences if is_on_v or not _FUNCTION.match(each)), " ")
 
 
 def relation(text: str) -> Math:

@@ -80,7 +80,7 @@ class Paper:
             return
         if outcome.verdict == "refuted":
             opening = [opening, f" The claim “{outcome.claim}” is false."]
-        yield Paragraph([opening, statements.of(outcome), " Moreover," * bool(outcome.envelope)])
+        yield Paragraph([opening, " ", statements.of(outcome), " Moreover," * bool(outcome.envelope)])
         if "`initial`" in outcome.statement and isinstance(form := model.about(outcome.claim).form, Dynamics):
             yield Paragraph(
                 words("That start, or history, is $# = #$.", [*map(Name, form.states)], form.initial)

@@ -25,8 +25,8 @@ _FORM = "Move the terms of each relation to its larger side, and call the result
 def statement(model: Model[Any], outcome: Outcome) -> Text:
     unknowns = joined(symbol(each.name) for each in model.about(outcome.claim).form.unknowns)
     if outcome.verdict == "proved":
-        return ["Some ", unknowns, " meet it."] if unknowns else "It holds."
-    return ["No ", unknowns, " can meet it."] if unknowns else "It fails."
+        return ["Some ", unknowns, " meet it."] if unknowns else "The condition holds."
+    return ["No ", unknowns, " can meet it."] if unknowns else "The condition fails."
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:

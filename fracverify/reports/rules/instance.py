@@ -15,7 +15,7 @@ from fracverify.reports.values import symbol
 def statement(model: Model[Any], outcome: Outcome) -> Text:
     ((point, evidence),) = parts(model, Evidence(outcome.evidence))
     values = [math("# = #", symbol(name), value) for name, value in outcome.figures["at"].items()]
-    return ["Take ", joined(values), ".", statements.of(judge(point, outcome.claim, evidence.data))]
+    return ["Take ", joined(values), ". ", statements.of(judge(point, outcome.claim, evidence.data))]
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
