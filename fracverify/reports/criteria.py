@@ -13,18 +13,13 @@ from fracverify.studies.criteria import Criterion, paper_criteria
 
 
 def summary(model: Model[Any]) -> list[Block]:
-    """A line for each criterion, and one for their source."""
-    criteria = _of_its_form(model)
+    """A line for each criterion, with its source."""
     lines: list[Text] = []
-    for each in criteria:
+    for each in _of_its_form(model):
         failed = ", ".join(one.label for one in each.hypotheses if one.holds is False)
-        lines.append(f"{each.name[:1].upper()}{each.name[1:]}: {each.status}{failed and f', at {failed}'}.")
-    if not criteria:
-        return []
-    return [
-        Paragraph(f'The criteria of the paper "{criteria[0].paper}", which decide no verdict:'),
-        Bullets(lines),
-    ]
+        name = each.name[:1].upper() + each.name[1:]
+        lines.append(f'{name}: {each.status}{failed and f", at {failed}"}. From "{each.paper}".')
+    return [Paragraph("A paper's criteria, which decide no verdict:"), Bullets(lines)] if lines else []
 
 
 def tables(model: Model[Any]) -> list[Block]:

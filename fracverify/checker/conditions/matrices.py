@@ -104,7 +104,7 @@ def largest_eigenvalue(family: Family) -> Interval:
 def _top(matrix: Rationals) -> Interval:
     if len(matrix) > _SMALL:
         lower = to_fraction(_rayleigh(matrix))
-        upper = lower + to_fraction(abs(matrix).sum()) / 2**40
+        upper = lower + to_fraction(abs(matrix).sum()) / 2 ** (40 if len(matrix) <= _BY_POLYNOMIAL else 34)
         is_round = (
             abs(lower - lower.limit_denominator(1000)) <= upper - lower and len(matrix) <= _BY_POLYNOMIAL
         )

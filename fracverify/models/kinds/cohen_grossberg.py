@@ -53,7 +53,11 @@ weights = [["-0.7 + 0.1*sin(t)", 0.4], ["0.5 +- 0.05", -0.2]]
 activation = "saturation"
 input = ["sin(t)", "cos(sqrt(2)*t)"]
 initial = [1, -1]          # for simulation only
-claims = ["bounded", "contracting", "almost-periodic"]
+claims = ["bounded", "contracting"]   # and "almost-periodic", without the delay
+
+[[delays]]                 # a further sum, of f_j(x_j(t - lag))
+weights = [[0.1, 0], [0, -0.1]]
+lag = 1
 
 [impulses]
 every = 1                  # or surface = "norm(x) + k", for state-dependent times

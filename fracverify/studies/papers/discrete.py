@@ -7,40 +7,36 @@ from fracverify.checker.entries import enclose_matrix
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, Rationals, rationals
-from fracverify.expressions.conditions import truth
+from fracverify.expressions.conditions import conjunction, negation, truth
 from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.tree import Expr, Name, is_zero, number, substitute
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.search.declines import DECLINED
 from fracverify.studies.papers.criterion import Check, Criterion, Hypothesis, hypothesis, stated_in
+from fracverify.studies.papers.formulas import value_of
 from fracverify.studies.papers.probe import Probe, distinct, least_sizes, shape_checks
 
 PAPER = "Impulsive Control Discrete Fractional Neural Networks in Product Form Design"
 _FIGURES = ("L1", "L2", "L", "L_hat")
+_CONDITIONS = {"(9)": "L1 > L2 > 0", "(10)": "0 < L < 1", "(18)": "0 < L_hat < 1"}
+_FORMULAS = "[2*min(a); max(V*F + F.*sum(V)'); min(a - F.*sum(V)')]"
+"""L1, L2 and L_hat, with the decays a, V = abs(weights) and the Lipschitz constants F. L is L1 - L2."""
 
 
 def criteria(model: Model[Dynamics]) -> tuple[Criterion, ...]:
     network, probe = model.form, Probe(model)
-    shared = (
-        hypothesis("Model (5)", "the model has the paper's form", lambda: _form(network, probe)),
-        hypothesis("H1", "each f_j is Lipschitz, with f_j(0) = 0", lambda: _activations(network, probe)),
-        hypothesis("H2", "each gain 1 - rho is in [-1, 1)", lambda: _gains(network, probe)),
-    )
-    try:
-        figures = _figures(network, probe)
-    except DECLINED:
-        figures = {}
+    shared, figures = _shared(network, probe), _figures(network, probe)
     unbiased = all(map(is_zero, network.input))
     first = (
-        _condition("(9)", "L1 > L2 > 0", figures),
-        _condition("(10)", "0 < L < 1", figures),
+        _condition("(9)", figures),
+        _condition("(10)", figures),
         Hypothesis("(11)", True, "there is no bias")
         if unbiased
         else Hypothesis("(11)", None, "it assumes a bound on the unknown trajectory, so it is not counted"),
     )
     second = (
-        _condition("(18)", "0 < L_hat < 1", figures),
+        _condition("(18)", figures),
         Hypothesis("(19)", True, "every constant bias has a bound"),
     )
     rate = {"L_hat": figures.pop("L_hat")} if figures else {}
@@ -51,8 +47,18 @@ def criteria(model: Model[Dynamics]) -> tuple[Criterion, ...]:
 
 
 def is_met(model: Model[Dynamics]) -> bool | None:
-    verdicts = [criterion.holds for criterion in criteria(model)]
-    return True if True in verdicts else None if None in verdicts else False
+    figures = _figures(model.form, probe := Probe(model))
+    ninth, tenth, last = (truth(_parsed(each), figures) if figures else None for each in _CONDITIONS.values())
+    either = negation(conjunction(negation(conjunction(ninth, tenth)), negation(last)))
+    return either is not False and conjunction(either, *(each.holds for each in _shared(model.form, probe)))
+
+
+def _shared(network: Dynamics, probe: Probe) -> tuple[Hypothesis, ...]:
+    return (
+        hypothesis("Model (5)", "the model has the paper's form", lambda: _form(network, probe)),
+        hypothesis("H1", "each f_j is Lipschitz, with f_j(0) = 0", lambda: _activations(network, probe)),
+        hypothesis("H2", "each gain 1 - rho is in [-1, 1)", lambda: _gains(network, probe)),
+    )
 
 
 def _form(network: Dynamics, probe: Probe) -> Iterator[Check]:
@@ -77,20 +83,18 @@ def _gains(network: Dynamics, probe: Probe) -> Iterator[Check]:
 
 
 def _figures(network: Dynamics, probe: Probe) -> dict[str, Interval]:
-    """With F_j the Lipschitz constant of f_j. Each figure is monotone in the decays and in abs(weights)."""
+    """Each figure is monotone in the decays and in abs(weights)."""
     term = network.terms[0]
-    lipschitz = rationals(probe.slopes(function).magnitude for function in term.activation)
-    decay = Bounds.of(-probe.values(entry) for entry in network.linear.diagonal())
-    weights = enclose_matrix(term.weights, probe.box, probe.whole)
+    try:
+        lipschitz = rationals(probe.slopes(function).magnitude for function in term.activation)
+        decay = Bounds.of(-probe.values(entry) for entry in network.linear.diagonal())
+        weights = enclose_matrix(term.weights, probe.box, probe.whole)
+    except DECLINED:
+        return {}
 
     def at(decays: Rationals, sizes: Rationals) -> list[Interval]:
-        scaled = sizes * lipschitz
-        columns = scaled.sum(axis=0)
-        first, second = 2 * decays.min(), (scaled.sum(axis=1) + columns).max()
-        return [
-            Interval.point(to_fraction(value))
-            for value in (first, second, first - second, (decays - columns).min())
-        ]
+        first, second, rate = value_of(_FORMULAS, a=decays, V=sizes, F=lipschitz).flat
+        return [Interval.point(to_fraction(value)) for value in (first, second, first - second, rate)]
 
     figures = at(decay.lo, weights.magnitude)
     if not (decay.is_exact and weights.is_exact):
@@ -98,10 +102,10 @@ def _figures(network: Dynamics, probe: Probe) -> dict[str, Interval]:
     return dict(zip(_FIGURES, figures, strict=True))
 
 
-def _condition(label: str, formula: str, figures: Mapping[str, Interval]) -> Hypothesis:
+def _condition(label: str, figures: Mapping[str, Interval]) -> Hypothesis:
     if not figures:
         return Hypothesis(label, None, "the figures have no finite bound that could be proved")
-    condition = _parsed(formula)
+    condition = _parsed(formula := _CONDITIONS[label])
     values = stated_in(condition, figures)
     return Hypothesis(label, truth(condition, figures), f"it needs {formula}, and {values}", formula)
 

@@ -1,162 +1,117 @@
-"""Encloses mu, the supremum over t of the top eigenvalue of the Cohen-Grossberg paper's matrix.
+"""Encloses mu, the supremum over t and the ranges of the top eigenvalue of the Cohen-Grossberg paper's matrix.
 
-The matrix is the symmetric part of |c_ij| L_j ah_j - diag(B_i al_i), where B_i(t) is the least slope of
-b_i. Its top eigenvalue rises with each entry and is convex. So where the entries are affine in the sine
-and cosine of one argument, it is greatest at a corner of a polygon around the unit circle.
+That eigenvalue rises with each V and falls with each B. A condition cannot read t, so an argument that has both
+a sine and a cosine becomes an angle with a range, which is halved where the eigenvalue may be largest.
 """
 
+import heapq
 import itertools
-import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from flint import fmpq
 
+from fracverify.checker.conditions.matrices import Family, is_positive, largest_eigenvalue
 from fracverify.checker.entries import enclose_matrix
 from fracverify.checker.rule import demand
-from fracverify.exact.balls import to_fraction
+from fracverify.exact.balls import to_fmpq
 from fracverify.exact.intervals import Interval
-from fracverify.exact.matrices import Floats, Rationals, rationals, to_floats
+from fracverify.exact.matrices import Rationals, plus_diagonal, rationals, to_floats
 from fracverify.exact.numbers import round_down, round_up
 from fracverify.expressions.calculus import derivative
 from fracverify.expressions.numeric import evaluate
-from fracverify.expressions.ranges import value_range
+from fracverify.expressions.ranges import Box, enclose, value_range
 from fracverify.expressions.structure import is_continuous
-from fracverify.expressions.tree import Call, Expr, Name, rewrite
+from fracverify.expressions.tree import Call, Expr, Name, call, calls, rewrite
 from fracverify.models.dynamics import Dynamics
+from fracverify.studies.papers.formulas import value_of
 from fracverify.studies.papers.probe import Probe, least_sizes
 
-_Corners = list[dict[str, Interval]]
-_MOST_SIDES = 96
-_CORNER_WORK = 4000
-_SAMPLE_WORK = 200_000
+MATRIX = "(V*diag(L.*ah) + diag(L.*ah)*V')/2 - diag(B.*al)"
+"""With V = abs(weights), the Lipschitz constants L, the slopes B of b, and the bounds al and ah of a."""
+_TURN = Interval(Fraction(0), Fraction(13, 2))
+_SAMPLE_WORK, _CUT_WORK = 200_000, 600
+_TOLERANCE = 0.0025
 
 
 class TopEigenvalue:
     def __init__(self, network: Dynamics, probe: Probe) -> None:
-        self.probe, self.size, self.weights = probe, network.size, network.terms[0].weights
+        self.probe, self.behaviour, self.weights = probe, network.behaviour, network.terms[0].weights
         demand(all(is_continuous(entry, "x") for entry in set(network.behaviour)), "a behaviour may jump")
         bounds = [probe.values(entry) for entry in network.amplification]
         demand(all(span.lo > 0 for span in bounds), "the matrix needs a positive lower bound on each a_i")
-        self.behaviour, self.least = network.behaviour, rationals(span.lower for span in bounds)
-        slopes = {entry: derivative(entry, "x") for entry in set(network.behaviour)}
-        self.slopes = [slopes[entry] for entry in network.behaviour]
-        pairs = zip(network.terms[0].activation, bounds, strict=True)
-        self.scales = rationals(probe.slopes(function).magnitude * span.upper for function, span in pairs)
-        self.names = self.weights.names.union(*(slope.names for slope in slopes.values()))
+        self.constants = {
+            "L": rationals(probe.slopes(function).magnitude for function in network.terms[0].activation),
+            "al": rationals(span.lower for span in bounds),
+            "ah": rationals(span.upper for span in bounds),
+        }
+        self.slopes = [derivative(entry, "x") for entry in network.behaviour]
 
     def enclosure(self, *, finely: bool) -> Interval:
-        samples = max(1, (_SAMPLE_WORK if finely else 256) // self.size**3) if self.names else 1
-        return Interval(round_down(self._reached(samples)), round_up(self._bound(finely)))
+        sizes = enclose_matrix(self.weights, self.probe.box, self.probe.whole).magnitude
+        least = rationals(self.probe.slopes(entry).lower for entry in self.behaviour)
+        span, names = (
+            _top(self._matrix(sizes, least)),
+            self.weights.names.union(*(x.names for x in self.slopes)),
+        )
+        if names:
+            low = self._reached(names, max(1, (_SAMPLE_WORK if finely else 256) // len(least) ** 3))
+            span = Interval(low, self._bound(sizes, least, low) if finely else span.upper)
+        return Interval(round_down(span.lower), round_up(span.upper))
 
-    def _reached(self, count: int) -> Fraction:
-        """A Rayleigh quotient, at the worst of some sampled times."""
-        samples = self.probe.samples(self.names, count, reach=count)
-        sizes = abs(self.weights.evaluated(samples, count))
+    def _matrix(self, sizes: Rationals, slopes: Rationals) -> Rationals:
+        return value_of(MATRIX, V=sizes, B=slopes, **self.constants)
+
+    def _reached(self, names: frozenset[str], count: int) -> Fraction:
+        """At the sampled time that floats find worst."""
+        samples, (gain, low, high) = (
+            self.probe.samples(names, count, count),
+            map(to_floats, self.constants.values()),
+        )
         slopes = np.stack([np.broadcast_to(evaluate(slope, samples), count) for slope in self.slopes], axis=1)
-        floats = _doubled(sizes * to_floats(self.scales), slopes * to_floats(self.least))
-        worst = int(np.linalg.eigvalsh(floats)[:, -1].argmax()) if count > 1 else 0
-        point, vector = self.probe.point(samples, worst), _short(abs(np.linalg.eigh(floats[worst])[1][:, -1]))
+        halves = (
+            abs(self.weights.evaluated(samples, count)) * gain * high
+            - np.eye(len(low)) * (slopes * low)[:, None]
+        )
+        point = self.probe.point(samples, int(np.linalg.eigvalsh(halves + halves.mT)[:, -1].argmax()))
         steepest = rationals(value_range(slope, point).upper for slope in self.slopes)
-        pulled = (
-            least_sizes(enclose_matrix(self.weights, point)) @ (self.scales * vector)
-            - steepest * self.least * vector
-        )
-        return to_fraction(vector @ pulled / (vector @ vector))
+        return _top(self._matrix(least_sizes(enclose_matrix(self.weights, point)), steepest)).lower
 
-    def _bound(self, finely: bool) -> Fraction:
-        """The largest (M v)_i / v_i, for a positive v at each corner (Collatz and Wielandt)."""
-        entries = {*self.weights.formulas.values(), *self.slopes}
-        lifted = {entry: _lifted(entry) for entry in entries} if finely else {}
-        circles = _polygons([formula for formula in lifted.values() if formula], _CORNER_WORK // self.size**2)
-        shape = tuple(map(len, circles))
-        sizes = np.broadcast_to(abs(self.weights.numbers), (*shape, self.size, self.size)).copy()
-        slopes = np.empty((*shape, self.size), dtype=object)
-        for (i, j), entry in self.weights.formulas.items():
-            spans = self._at_corners(lifted.get(entry), circles) or [self.probe.values(entry)]
-            sizes[..., i, j] = _spread([span.magnitude for span in spans], lifted.get(entry), circles)
-        for i, entry in enumerate(self.slopes):
-            spans = self._at_corners(lifted.get(entry), circles) or [self.probe.slopes(self.behaviour[i])]
-            slopes[..., i] = _spread([span.lower for span in spans], lifted.get(entry), circles)
-        doubled = _doubled(sizes * self.scales, slopes * self.least)
-        floats = to_floats(doubled)
-        shift = np.linalg.eigvalsh(floats)[..., -1:, None] + 1e-9 * (abs(floats).max() + 1e-100)
-        vectors = _short(abs(np.linalg.solve(shift * np.eye(self.size) - floats, np.ones(self.size))))
-        return to_fraction(((doubled @ vectors[..., None])[..., 0] / vectors).max() / 2)
+    def _bound(self, sizes: Rationals, least: Rationals, reached: Fraction) -> Fraction:
+        entries = {**self.weights.formulas, **dict(enumerate(self.slopes))}
+        nodes = {node for entry in entries.values() for node in calls(entry) if node.names == {"t"}}
+        paired = {
+            node.args[0] for node in nodes if node.function == "sin" and call("cos", *node.args) in nodes
+        }
 
-    def _at_corners(self, formula: Expr | None, circles: list[_Corners]) -> list[Interval]:
-        used = [corners for corners in circles if _uses(formula, corners)]
-        if formula is None or not used:
-            return []
-        boxes = (
-            {**self.probe.box, **{k: v for corner in choice for k, v in corner.items()}}
-            for choice in itertools.product(*used)
-        )
-        return [value_range(formula, box) for box in boxes]
+        def lift(node: Call) -> Expr:
+            is_wave = node.function in ("sin", "cos") and node.args[0] in paired
+            return call(node.function, Name(f"#{node.args[0]}")) if is_wave else node
 
+        lifted = {at: new for at, entry in entries.items() if (new := rewrite(entry, lift)) != entry}
+        order = itertools.count()
 
-def _doubled(couplings: Any, decays: Any) -> Any:
-    """Twice the matrix, for a stack of them."""
-    doubled, diagonal = couplings + np.swapaxes(couplings, -1, -2), np.arange(couplings.shape[-1])
-    doubled[..., diagonal, diagonal] -= 2 * decays
-    return doubled
+        def cell(angles: Box) -> tuple[float, int, Box, Rationals]:
+            most, fewest = sizes.copy(), least.copy()
+            for at, entry in lifted.items():
+                span = enclose(entry, {**self.probe.box, **angles})
+                if span.is_finite and isinstance(at, int):
+                    fewest[at] = max(fewest[at], to_fmpq(span.lower))
+                elif span.is_finite:
+                    most[at] = min(most[at], to_fmpq(span.magnitude))
+            matrix = self._matrix(most, fewest)
+            return -np.linalg.eigvalsh(to_floats(matrix))[-1], next(order), angles, matrix
+
+        cells = [cell(dict.fromkeys(sorted(f"#{each}" for each in paired), _TURN))]
+        for _ in range(_CUT_WORK // sizes.size if paired else 0):
+            if -cells[0][0] > reached + _TOLERANCE:
+                angles = heapq.heappop(cells)[2]
+                name, span = max(angles.items(), key=lambda item: item[1].radius)
+                for half in (Interval(span.lo, span.middle), Interval(span.middle, span.hi)):
+                    heapq.heappush(cells, cell({**angles, name: half}))
+        bound = _top(cells[0][3]).upper
+        above = (m for *_, m in cells if not is_positive(plus_diagonal(-m, to_fmpq(bound)), strict=False))
+        return max([bound, *(_top(matrix).upper for matrix in above)])
 
 
-def _short(vectors: Floats) -> Rationals:
-    """Positive whole numbers in nearly the same proportions."""
-    whole = np.fmax(np.rint(vectors / vectors.max(axis=-1, keepdims=True) * 2.0**44), 1).astype(np.int64)
-    return np.asarray(whole.astype(object) * fmpq(1))
-
-
-def _lifted(entry: Expr) -> Expr | None:
-    """With a name for each sine and cosine of t, if the entry is then affine in each pair of them."""
-
-    def name(node: Call) -> Expr:
-        waves = node.function in ("sin", "cos") and node.names == {"t"}
-        return Name(f"{node.function} {node.args[0]}") if waves else node
-
-    formula = rewrite(entry, name)
-    if not formula.names.isdisjoint(("t", "x")) or not all(
-        is_continuous(formula, name) for name in formula.names
-    ):
-        return None
-    waves = [name for name in formula.names if name[:4] in ("sin ", "cos ")]
-    affine = all(
-        derivative(formula, wave).names.isdisjoint((f"sin{wave[3:]}", f"cos{wave[3:]}")) for wave in waves
-    )
-    return formula if affine else None
-
-
-def _polygons(formulas: list[Expr], most: int) -> list[_Corners]:
-    """For each argument, points whose hull holds every value of its sine and cosine."""
-    groups: dict[str, list[str]] = {}
-    for name in sorted(
-        {name for formula in formulas for name in formula.names if name[:4] in ("sin ", "cos ")}
-    ):
-        groups.setdefault(name[4:], []).append(name)
-    pairs = sum(len(names) == 2 for names in groups.values())
-    sides = min(_MOST_SIDES, int((most / 2 ** (len(groups) - pairs)) ** (1 / max(pairs, 1))))
-    if sides < (8 if pairs else 1):
-        return []
-    radius = 1 / math.cos(math.pi / max(sides, 8)) + 1e-6
-    angles = [2 * math.pi * index / sides for index in range(sides)]
-    polygon = [[Fraction(f"{radius * wave(angle):.7f}") for wave in (math.cos, math.sin)] for angle in angles]
-    ends = [[Fraction(-1)], [Fraction(1)]]
-    return [
-        [
-            dict(zip(names, map(Interval.point, corner), strict=True))
-            for corner in (polygon if len(names) == 2 else ends)
-        ]
-        for names in groups.values()
-    ]
-
-
-def _uses(formula: Expr | None, corners: _Corners) -> bool:
-    return formula is not None and not formula.names.isdisjoint(corners[0])
-
-
-def _spread(values: list[Fraction], formula: Expr | None, circles: list[_Corners]) -> Rationals:
-    """Shaped to broadcast over the circles that the formula does not use."""
-    shape = [len(corners) if _uses(formula, corners) else 1 for corners in circles]
-    return rationals(values).reshape(shape)
+def _top(matrix: Rationals) -> Interval:
+    return largest_eigenvalue(Family(matrix, [], 0 * matrix))
