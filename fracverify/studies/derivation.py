@@ -163,7 +163,9 @@ def _widened(model: Model[Any], name: str, claim: str) -> tuple[Model[Any], Frac
 def _require_structure(model: Model[Any], field: Field, claim: str, names: set[str]) -> None:
     """The rule's hypotheses beside its inequality. None of them may turn on the named parameters."""
     form, whole, impulses = field.form, model.form, model.form.impulses
-    demand(not field.timing.mixed and field.timing.is_plain, "it needs one order, and bounded lags")
+    demand(
+        not field.timing.mixed and field.timing.is_plain, "it needs one order, of at most 1, and bounded lags"
+    )
     inner = (
         *whole.amplification,
         *form.remainder,
@@ -274,7 +276,7 @@ def _capped(span: Interval) -> Interval:
 def _by_eigenvalues(matrix: Rows) -> _Argument:
     """Two states get the exact criterion of their order, and more get that of Routh and Hurwitz."""
     size, x, y = len(matrix), Name("#x"), Name("#y")
-    c = [
+    terms = [
         total(
             [
                 _determinant([[-matrix[i][j] for j in some] for i in some])
@@ -283,6 +285,7 @@ def _by_eigenvalues(matrix: Rows) -> _Argument:
         )
         for k in range(size + 1)
     ]
+    c = [_ONE, *(Name(f"#c{k}") for k in range(1, size + 1))]
     real: Expr = _ZERO
     imaginary: Expr = _ZERO
     for term in c:
@@ -298,9 +301,15 @@ def _by_eigenvalues(matrix: Rows) -> _Argument:
             [padded[2 * j - i + 1] if 2 * j >= i - 1 else _ZERO for j in range(size)] for i in range(size)
         ]
         sides = [*(_determinant([row[:k] for row in hurwitz[:k]]) for k in range(1, size)), c[size]]
-    hypothesis = call("not", functools.reduce(functools.partial(call, "and"), root))
+    # z3 takes this step for all coefficients at once, which is far easier than in the parameters.
+    no_root = call("not", functools.reduce(functools.partial(call, "and"), root))
+    demand(
+        follows(no_root, [call(">", each, 0) for each in sides], effort=_EFFORT),
+        "z3 could not confirm the criterion",
+    )
+    sides = [substitute(each, {f"#c{k}": term for k, term in enumerate(terms)}) for each in sides]
     reason = "each eigenvalue lies outside the sector |arg s| <= alpha pi/2"
-    return _Argument(sides, [hypothesis], reason)
+    return _Argument(sides, [call(">", each, 0) for each in sides], reason)
 
 
 def _determinant(rows: Rows) -> Expr:

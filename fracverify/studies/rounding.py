@@ -1,5 +1,6 @@
 """Whether matrices that fail a condition as printed may be the rounded values of some that meet it."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -14,6 +15,11 @@ from fracverify.models.loading import from_keys
 from fracverify.models.model import Model
 
 _MOST_ENTRIES = 400
+_PRINTED = re.compile(
+    r"(?:(?:1(?:\.0*)?[eE]|10\^)\(?(?P<power>[-+]?\d{1,2})\)? *\* *)?"
+    r"(?:\[(?P<matrix>[^][]+)\]|diag\(\[?(?P<diagonal>[^][()]+)\]?\))"
+)
+"""As in 1e3*[0.21 0.03; 0.03 0.19] and diag(1.15, 1.2)."""
 _WORDS = {
     "proved": "Some values within half a unit of the last printed digit of {} meet the condition, so "
     "rounding may be the cause:",
@@ -46,9 +52,11 @@ def _loosened(model: Model[Any], claim: str) -> Rounding | None:
     lines = keys["conditions"][claim]
     keys |= {"conditions": {claim: lines if isinstance(lines, list) else [lines]}, "claims": claim}
     printed = {name: _rows(keys["parameters"][name]) for name in model.about(claim).form.printed}
+    # Whole numbers count as exact, unless a power of ten made them so.
     places = {name: max(map(_places, chain(*rows))) for name, rows in printed.items() if rows}
-    for name in sorted(filter(places.__getitem__, places), key=places.__getitem__, reverse=True):
-        trial = _freed(keys, claim, name, printed[name], Fraction(1, 2 * 10 ** places[name]))
+    places = {name: k for name, k in places.items() if k > 0 or "." in str(keys["parameters"][name])}
+    for name in sorted(places, key=places.__getitem__, reverse=True):
+        trial = _freed(keys, claim, name, printed[name], Fraction(10) ** -places[name] / 2)
         try:
             free, keys = from_keys(trial, None), trial
         except InputError:
@@ -65,7 +73,7 @@ def _freed(
     if values == [list(column) for column in zip(*values, strict=True)]:
         is_diagonal = not any(cell for i, row in enumerate(values) for cell in row[:i])
         shape = f"{'diagonal' if is_diagonal else 'symmetric'} {size}"
-    literal = "[" + "; ".join(", ".join(row) for row in rows) + "]"
+    literal = "[" + "; ".join(", ".join(map(exact_text, row)) for row in values) + "]"
     near = f"{exact_text(-half)} .<= {name} - {literal} .<= {exact_text(half)}"
     return keys | {
         "parameters": {other: value for other, value in keys["parameters"].items() if other != name},
@@ -75,14 +83,26 @@ def _freed(
 
 
 def _rows(written: object) -> list[list[str]]:
-    """The entries as they are printed, or nothing unless all are decimals."""
-    listed = written if isinstance(written, list) else [written]
+    """The entries as they are printed, times any power of ten in front. Nothing unless all are decimals."""
+    power, listed = 0, written if isinstance(written, list) else [written]
+    if isinstance(written, str) and (found := _PRINTED.fullmatch(written.strip())):
+        power, body = int(found["power"] or 0), found["matrix"] or found["diagonal"]
+        listed = [row.replace(",", " ").split() for row in body.split(";")]
+        if found["diagonal"]:
+            entries = list(chain(*listed))
+            listed = [
+                [entry if i == j else "0" for j in range(len(entries))] for i, entry in enumerate(entries)
+            ]
     rows = [[str(cell) for cell in (row if isinstance(row, list) else [row])] for row in listed]
     cells = list(chain(*rows))
-    return (
-        rows if len(cells) <= _MOST_ENTRIES and all("/" not in c and literal_ratio(c) for c in cells) else []
-    )
+    if len(cells) > _MOST_ENTRIES or not all("/" not in cell and literal_ratio(cell) for cell in cells):
+        return []
+    return [
+        [str(Decimal(cell).scaleb(power)) if power and Decimal(cell) else cell for cell in row]
+        for row in rows
+    ]
 
 
 def _places(cell: str) -> int:
-    return max(0, -int(Decimal(cell).as_tuple().exponent))
+    """A bare 0 says nothing of the precision."""
+    return -100 if cell == "0" else -int(Decimal(cell).as_tuple().exponent)

@@ -8,6 +8,7 @@ import pytest
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
+from fracverify.studies.rounding import within_printed_digits
 
 LYAPUNOV = ["P > 0", "A'*P + P*A < 0"]
 P2 = {"P": "symmetric 2"}
@@ -52,6 +53,9 @@ def outcome(*arguments, **keys):
         ("min(diag(A))", "-1"),
         ("max(max(abs(A)))", "3"),
         ("sqrt(2)^2", "2"),
+        ("trace(A^-2)", "10/9"),
+        ("det(blkdiag(A, 2, A))", "18"),
+        ("eigmin(A - 2*I)", "-3"),
     ],
 )
 def test_each_function_is_exact_at_its_edge(formula, value):
@@ -66,6 +70,7 @@ def test_each_function_is_exact_at_its_edge(formula, value):
     [
         ("[1, 1; 1, 1] >= 0", "proved"),
         ("[1, 1; 1, 1] > 0", "refuted"),
+        ("[1, 1; 1, 1] ⪰ 0 and not 0 ≺ [1, 1; 1, 1]", "proved"),
         ("[1, 2; 2, 1] .> 0", "proved"),
         ("[1, 2; *, 1] > 0", "refuted"),
         ("[2, -1; -1, 2] .> 0 or [2, -1; -1, 2] >= eye(2)", "proved"),
@@ -144,6 +149,17 @@ def test_random_ranges_against_numpy():
 )
 def test_inequalities_on_and_near_the_edge(lines, matrix, verdict):
     assert outcome(lines, P2, A=matrix).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("width", "verdict"), [(0.4, "proved"), pytest.param(0.45, "refuted", marks=pytest.mark.slow)]
+)
+def test_nine_ranges_are_decided_by_their_worst_corner(width, verdict):
+    # No member's modulus off the diagonal exceeds that of the Metzler matrix M + width, so that one decides.
+    middle = np.array([[-2, 1, 0], [0.5, -3, 1], [0, 1, -2.5]])
+    assert (np.linalg.eigvals(middle + width).real.max() < 0) == (verdict == "proved")
+    matrix = [[f"{entry} +- {width}" for entry in row] for row in middle]
+    assert outcome(LYAPUNOV, {"P": "symmetric 3"}, A=matrix).verdict == verdict
 
 
 @pytest.mark.parametrize(("corner", "verdict"), [("-0.1 + 2*i", "proved"), ("0.1 + 2*i", "refuted")])
@@ -263,6 +279,19 @@ def test_a_printed_matrix_that_fails_says_by_how_much(corner, near, cli, write):
 
 
 @pytest.mark.parametrize(
+    ("printed", "near"),
+    [
+        ("1e3*[0.04 0; 0 0.99]", "proved"),
+        ("1.0e+03 * diag(0.05, 0.99)", "refuted"),
+        ("10^-2*diag([0.04 0.99])", "proved"),
+    ],
+)
+def test_the_last_digit_moves_with_a_power_of_ten(printed, near):
+    failing = model(LYAPUNOV, A=[[-1, 10], [0, -1]], P=printed)
+    assert within_printed_digits(failing, fv.certify(failing, "c")["c"]).outcome.verdict == near
+
+
+@pytest.mark.parametrize(
     ("line", "words"),
     [
         ("A < 0", "not symmetric"),
@@ -277,6 +306,7 @@ def test_a_printed_matrix_that_fails_says_by_how_much(corner, near, cli, write):
         ("A + A' + 2 < 0", "ambiguous"),
         ("sin(t) < 2", "depend on `t`"),
         ("norm(A)", "relation is needed"),
+        ("kron(I, P) > 0", "eye(n)"),
     ],
 )
 def test_bad_conditions_exit_2(line, words, cli, write):

@@ -133,6 +133,17 @@ def _cofactor(arrays: Arrays, cells: list[list[Array]], i: int, j: int) -> Array
     return -minor if (i + j) % 2 else minor
 
 
+def block_diagonal(arrays: Arrays, blocks: list[Array]) -> Array:
+    def cell(i: int, j: int) -> Array:
+        return (
+            blocks[i]
+            if i == j
+            else Array.of(arrays.reals.normal(Matrix.zeros(blocks[i].shape[0], blocks[j].shape[1])))
+        )
+
+    return arrays.blocks([[cell(i, j) for j in range(len(blocks))] for i in range(len(blocks))])
+
+
 def extreme(function: str, entries: Sequence[Expr]) -> Expr:
     """The `min` or the `max`, as a balanced tree."""
     middle = len(entries) // 2

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator
 
 from fracverify.errors import InputError
 from fracverify.expressions.matrix_parser import ROW, ROWS
-from fracverify.expressions.summands import ONE
-from fracverify.expressions.tree import Call, Expr, Name, call, total
+from fracverify.expressions.tree import Call, Expr, Name, Number, call, total
 from fracverify.models.conditions import algebra
 from fracverify.models.conditions.statement import Function, Quantity, Unknown
 from fracverify.models.equations.arrays import Array
@@ -22,13 +21,16 @@ MOST_VARIABLES = 2000
 _FUNCTIONS: dict[str, Collection[int]] = {
     **dict.fromkeys(("eigmax", "eigmin", "spectral_radius", "det", "inv", "trace", "m_matrix"), (1,)),
     **dict.fromkeys(("norm", "measure"), (1, 2)),
-    **dict.fromkeys(("min", "max"), range(1, 100)),
+    **dict.fromkeys(("min", "max", "blkdiag"), range(1, 100)),
     "E": (2,),
 }
 _SHAPE = re.compile(
-    r"(scalar)|(symmetric|skew|diagonal|hermitian|full|complex) ([1-9]\d{0,3})(?: ([1-9]\d{0,3}))?"
+    r"(scalar)|(symmetric|skew|diagonal|hermitian|full|complex) ([1-9]\d{0,3})"
+    r"(?:(?: ?[x×] ?| )([1-9]\d{0,3}))?"
 )
 _STAR = re.compile(r"(?<=[\[,;])\s*[*∗⋆]\s*(?=[,;\]])")
+_ORDERS = str.maketrans({"≺": "<", "≻": ">", "⪯": "<=", "≼": "<=", "⪰": ">=", "≽": ">="})
+_HIDE_A_SIZE = frozenset({"kron", "trace", "det", "sum", "fro", "diag", "blkdiag"})
 _MIRROR = "_mirrored"
 _OF_EACH_ENTRY = ("abs", "sign", "min", "max")
 _DIAGONALS = frozenset({"decay", "gain", "feedback"})
@@ -57,7 +59,7 @@ class ConditionEvaluator(ArrayEvaluator):
         name, found = read_name(written), _SHAPE.fullmatch(" ".join(str(shape).lower().split()))
         if name in (*self.scope, *self.units, *self.unknowns, *self._defined):
             raise InputError("the name is taken", remedy="A matrix is either given or unknown: keep one.")
-        if not found or (found[4] and found[2] not in ("full", "complex")):
+        if not found or (found[4] not in (None, found[3]) and found[2] not in ("full", "complex")):
             remedy = (
                 'Write "scalar", "symmetric 2", "diagonal 2", "skew 2", "hermitian 2", "full 2 3" '
                 'or "complex 2 3".'
@@ -85,7 +87,23 @@ class ConditionEvaluator(ArrayEvaluator):
         return names, {name: counts for name, counts in (functions | _FUNCTIONS).items() if name not in names}
 
     def tree_of(self, text: object) -> Expr:
-        return self.parsed(_STAR.sub(f" {_MIRROR}", text) if isinstance(text, str) else text)
+        if isinstance(text, str):
+            text = self._with_identity(_STAR.sub(f" {_MIRROR}", text.translate(_ORDERS)))
+        return self.parsed(text)
+
+    def _with_identity(self, text: str) -> str:
+        """A bare I has the one size of the square matrices beside it. If another is meant, shapes clash."""
+        words = set(WORD.findall(text))
+        if "I" not in words or "I" in (known := self.vocabulary(text)[0]) or words & _HIDE_A_SIZE:
+            return text
+        matrices = words & known & {*self.scope, *self.unknowns, *self._defined, *self._keys}
+        shapes = {self.named(name, Frame()).shape for name in sorted(matrices)}
+        sizes = {rows for rows, columns in shapes if rows == columns > 1}
+        return (
+            WORD.sub(lambda word: f"eye({min(sizes)})" if word[0] == "I" else word[0], text)
+            if len(sizes) == 1
+            else text
+        )
 
     def named(self, name: str, frame: Frame) -> Array:
         if name in self.unknowns:
@@ -116,6 +134,8 @@ class ConditionEvaluator(ArrayEvaluator):
     def called(self, name: str, arguments: tuple[Expr, ...], frame: Frame) -> Array:
         if name not in _FUNCTIONS:
             return super().called(name, arguments, frame)
+        if name == "blkdiag":
+            return algebra.block_diagonal(self.arrays, [self.value(each, frame) for each in arguments])
         value = self.value(arguments[0], frame)
         if not value.names.isdisjoint(self.variables) and name != "trace":
             raise InputError(
@@ -236,10 +256,10 @@ class ConditionEvaluator(ArrayEvaluator):
         if function == "*" and self.variables:
             given = [each for each in values if each.names.isdisjoint(self.variables)]
             self.factors += given * (len(given) == 1)
-        if function == "^" and values[0].shape != SCALAR and values[1] == Array.of(-ONE):
+        if function == "^" and values[0].shape != SCALAR and _is_negative(values[1]):
             if not values[0].names.isdisjoint(self.variables):
                 raise InputError(f"{NOT_LINEAR}: one is inverted", remedy="Use a Schur complement.")
-            return algebra.inverse(self.arrays, values[0])
+            values = [algebra.inverse(self.arrays, values[0]), -values[1]]
         return super()._operator(function, values)
 
     def _elementary(self, function: str, values: list[Array]) -> Array:
@@ -252,6 +272,10 @@ class ConditionEvaluator(ArrayEvaluator):
                     remedy="Apply it to numbers or to a column, as in diag(exp(diag(C))) for a diagonal C.",
                 )
         return super()._elementary(function, values)
+
+
+def _is_negative(value: Array) -> bool:
+    return isinstance(first := value.parts[0], Number) and first.value < 0
 
 
 def mirrored(block: Call) -> list[tuple[Expr, ...]]:

@@ -2,8 +2,9 @@
 
 import contextlib
 import itertools
+import math
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -18,7 +19,7 @@ from fracverify.search.dispatch import Search
 
 Values = dict[str, Fraction]
 _RULE = {"rule": "condition"}
-_MOST_CORNERS = 32
+_MOST_CORNERS, _MOST_ROUNDS = 32, 12
 _MOST_CUTS = {False: 300, True: 40}
 """Without unknowns, and with them."""
 _DEEPEST = 40
@@ -42,40 +43,72 @@ def attempt(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:
     statement: Statement = model.about(claim).form
     outcome = judge(model, claim, _RULE)
     if outcome.verdict == "unknown" and statement.variables:
-        outcome = _solved(model, claim)
+        outcome = _solved(model, claim, _MOST_ROUNDS if thorough else 0)
     elif outcome.verdict == "unknown" and thorough:
         outcome = judge(model, claim, {**_RULE, "solver": True})
     return outcome
 
 
 def slack(model: Model[Any], claim: str) -> Fraction | None:
-    """Of the tightest line, for a model with no ranges. None with unknowns, or where it has no value."""
+    """Of the tightest line, with no ranges. With unknowns, the solver's margin. None if undefined."""
     statement: Statement = model.about(claim).form
     with contextlib.suppress(Undefined, Unbounded, InputError):
+        setting = Setting(statement, {})
         if not statement.variables:
-            setting = Setting(statement, {})
             return min(setting.slack(line.logic) for line in statement.lines)
+        from fracverify.search.conditions import cones
+
+        margin = cones.solved(cones.homogeneous(cones.constraints(statement.relations, setting.box))).margin
+        return None if math.isnan(margin) else Fraction(margin)
     return None
 
 
-def _solved(model: Model[Any], claim: str) -> Outcome:
+def _solved(model: Model[Any], claim: str, rounds: int) -> Outcome:
+    """For some corners of the ranges, and then also for the corner at which the answer fails most."""
     from fracverify.search.conditions.feasibility import proposals
 
-    subject, reason = (
-        model.about(claim),
-        "no exact unknowns were found, and no exact proof that there are none",
-    )
-    corners = [
-        {name: Interval.point(value) for name, value in each.items()} for each in _corners(subject.ranges)
-    ]
+    subject, corners = model.about(claim), _corners(model.about(claim).ranges)
     try:
-        for evidence in proposals(subject.form, corners):
-            outcome = judge(model, claim, {**_RULE, **evidence})
-            if outcome.verdict != "unknown":
-                return outcome
+        for left in range(rounds, -1, -1):
+            for evidence in proposals(subject.form, list(map(_points, corners))):
+                if (outcome := judge(model, claim, {**_RULE, **evidence})).verdict != "unknown":
+                    return outcome
+                values = evidence.get("variables")
+                if (
+                    values
+                    and left
+                    and subject.ranges
+                    and (worst := _failing_corner(subject, values)) not in (None, *corners)
+                ):
+                    corners.append(worst)
+                    break
+            else:
+                break
     except (Undefined, InputError) as problem:
-        reason = str(problem)
-    return unknown(claim, reason)
+        return unknown(claim, str(problem))
+    return unknown(claim, "no exact unknowns were found, and no exact proof that there are none")
+
+
+def _failing_corner(subject: Model[Any], variables: list[Fraction]) -> Values | None:
+    setting = Setting(subject.form, subject.ranges)
+    setting.assign(variables)
+
+    def score(values: Values) -> Fraction:
+        setting.box |= _points(values)
+        return min(setting.slack(line.logic) for line in subject.form.lines)
+
+    worst = _descended(subject.ranges, {name: span.middle for name, span in subject.ranges.items()}, score)
+    return worst if score(worst) <= 0 else None
+
+
+def _descended(ranges: Mapping[str, Interval], values: Values, score: Callable[[Values], Fraction]) -> Values:
+    for name, span in [*ranges.items()] * 2:
+        values = min(({**values, name: end} for end in (span.lower, span.upper)), key=score)
+    return values
+
+
+def _points(values: Values) -> dict[str, Interval]:
+    return {name: Interval.point(value) for name, value in values.items()}
 
 
 def _corners(ranges: Mapping[str, Interval]) -> list[Values]:
@@ -98,10 +131,7 @@ def _suspects(model: Model[Any], claim: str) -> Iterator[Values]:
             return Fraction(0)
 
     yield values
-    if not model.about(claim).form.variables:
-        for name, span in [*ranges.items()] * 2:
-            values = min(({**values, name: end} for end in (span.lower, span.upper)), key=score)
-        yield values
+    yield _descended(ranges, values, score)
     yield from _corners(ranges)
 
 

@@ -1,7 +1,7 @@
-"""Encloses mu, the supremum over t and the ranges of the top eigenvalue of the Cohen-Grossberg paper's matrix.
+"""Encloses mu, the supremum over t and the ranges of the top eigenvalue of the paper's matrix.
 
-That eigenvalue rises with each V and falls with each B. A condition cannot read t, so an argument that has both
-a sine and a cosine becomes an angle with a range, which is halved where the eigenvalue may be largest.
+That eigenvalue rises with each V and falls with each B. A condition cannot read t, so an argument
+with a sine and a cosine becomes an angle with a range, which is halved where the eigenvalue may be largest.
 """
 
 import heapq
