@@ -17,10 +17,11 @@ from dataclasses import dataclass
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.matrices import from_flint, to_flint
 from fracverify.expressions.normal import normal, normal_parts
+from fracverify.expressions.parser import OWN
 from fracverify.expressions.polynomials import polynomial
 from fracverify.expressions.printing import to_text
 from fracverify.expressions.summands import ONE
-from fracverify.expressions.tree import Expr, Name, Number, is_zero, number, substitute, total
+from fracverify.expressions.tree import Call, Expr, Name, Number, is_zero, number, rewrite, substitute, total
 from fracverify.models.controller import with_constant_amplification_absorbed
 from fracverify.models.dynamics import Dynamics, each_at
 from fracverify.models.impulses import Impulses
@@ -114,12 +115,22 @@ class ErrorSystem:
         blocks += [(-one, each_at(form.behaviour, now))] if form.behaviour else []
         return self._left_in_error(blocks)
 
+    def _with_known_members(self, formula: Expr, moving: frozenset[str]) -> Expr:
+        """Each member of a class has that class's value at 0."""
+        values = {OWN + each.name: each.at_zero for each in self.form.classes}
+
+        def known(node: Call) -> Expr:
+            value = values.get(node.function)
+            return value if value is not None and is_zero(normal(node.args[0], moving)) else node
+
+        return rewrite(formula, known) if values else formula
+
     def _left_in_error(self, blocks: list[tuple[Matrix, Sequence[Expr]]]) -> tuple[Expr, ...]:
         """E times the sum of each matrix times its column, or nothing if that is 0."""
         moving = moving_names(*(atom for _, atoms in blocks for atom in atoms))
         columns: dict[Expr, int] = {ONE: 0}
         spreads: list[dict[Position, Expr]] = []
-        split = functools.cache(lambda atom: normal_parts(atom, moving))
+        split = functools.cache(lambda atom: normal_parts(self._with_known_members(atom, moving), moving))
         for _, atoms in blocks:
             parts = ((row, *item) for row, atom in enumerate(atoms) for item in split(atom).items())
             spreads.append(
@@ -241,6 +252,7 @@ def moving_names(*formulas: Expr) -> frozenset[str]:
 def shown(formula: Expr) -> str:
     """A formula in the error and the drives, for a message."""
     text = re.sub(r"\+ (?:\(-([\d./]+)\)|-([\d./]+))", r"- \1\2", to_text(formula).replace("#", ""))
+    text = re.sub(r"factor \d+", "(the jump of a factor, times the drive)", text)
     return text if len(text) < 120 else f"{text[:110]} ..."
 
 

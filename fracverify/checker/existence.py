@@ -6,26 +6,30 @@ error leaves the drive to be examined. The proofs are in docs/rules/form.md.
 
 import dataclasses
 import itertools
+from collections.abc import Collection
 
 import numpy as np
 
 from fracverify.checker.enclosures import Coupling, Enclosures, may_jump
 from fracverify.checker.equilibria.steady import steady_field, vanishes
 from fracverify.checker.equilibria.zeros import preconditioned
-from fracverify.checker.error_system import error_system
+from fracverify.checker.error_system import error_system, moving_names, name_at
 from fracverify.checker.rule import Rejected, demand
 from fracverify.exact.balls import precision
 from fracverify.exact.deferred import Deferred
 from fracverify.exact.intervals import INFINITY, ZERO, Interval
 from fracverify.exact.matrices import Bounds, minus_identity, to_flint
 from fracverify.exact.scaled import fractions, upper_product
+from fracverify.expressions.normal import normal
 from fracverify.expressions.polynomials import is_square, polynomial
 from fracverify.expressions.ranges import require_real, slope_range, value_range
 from fracverify.expressions.summands import factors, summands
-from fracverify.expressions.tree import Expr, Name, is_zero, total
+from fracverify.expressions.tree import Expr, Name, is_zero, number, total
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.matrix import Matrix
 from fracverify.models.model import Model
+from fracverify.models.recognition import recognise
+from fracverify.models.terms import Combination, DelayedState
 
 _VERTICES_UP_TO = 8
 _WRITTEN_OUT_UP_TO = 100
@@ -73,6 +77,34 @@ def require_lasting_drive(model: Model[Dynamics], *, error_steps_contract: bool)
         closed and _origin_attracts(model, system.drives), "the drive's implicit step may have no solution"
     )
     return _NEAR_THE_ORIGIN
+
+
+def require_own_steps(model: Model[Dynamics], *, apart_from: Collection[str]) -> None:
+    """That the drives, other than those named, read only one another, and that their step has a solution."""
+    system = error_system(model)
+    require_real_parts(Enclosures(model, model.form))
+    require_continuous_steps(model)
+    own = {
+        name: j for j, name in zip(system.drives, system.drive_names, strict=True) if name not in apart_from
+    }
+    if not own:
+        return
+    delayed = tuple(
+        DelayedState(name_at(z, lag), i, lag) for lag in model.form.lags for i, z in enumerate(own)
+    )
+    rows = tuple(normal(system.right_sides[j], moving_names(system.right_sides[j])) for j in own.values())
+    is_closed = moving_names(*rows) <= {"t", *own, *(past.name for past in delayed)}
+    demand(is_closed, "the drive has no equation of its own")
+    form = Dynamics.as_typed(
+        typed=Combination(Matrix.identity(len(rows)), rows),
+        time="discrete",
+        orders=tuple(model.form.orders[j] for j in own.values()),
+        states=tuple(own),
+        initial=(number(0),) * len(rows),
+        delayed=delayed,
+    )
+    parts = (Enclosures(model, recognise(form, model.ranges), saturated=each) for each in (True, False))
+    demand(any(map(_step_is_onto, parts)), "the drive's implicit step may have no solution")
 
 
 def _origin_attracts(model: Model[Dynamics], drives: list[int]) -> bool:

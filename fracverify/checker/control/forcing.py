@@ -218,7 +218,8 @@ class Split:
         ).items():
             summand = scaled(factor, part)
             if (amplified := self._as_amplified(summand)) is not None:
-                sloped.append(amplified)
+                sloped.append(amplified[0])
+                pushes += amplified[1]
                 steady.append(substitute(summand, dict.fromkeys(self.errors, number(0))))
             elif not _are_finite(slopes := self._slopes(summand)) and self.outward(own, summand) <= 0:
                 pushes.append(summand)
@@ -240,8 +241,8 @@ class Split:
         box, whole = self.box(formula), self._parts.whole
         return {name: slope_range(formula, name, box, whole) for name in formula.names & self.errors}
 
-    def _as_amplified(self, summand: Expr) -> Expr | None:
-        """With the slopes of the change of a F from e = 0, for a bounded a and an F that is bounded there.
+    def _as_amplified(self, summand: Expr) -> tuple[Expr, list[Expr]] | None:
+        """The slopes and the push in the change of a F from e = 0, for a bounded a and an F bounded there.
 
         That change is a(e) (F(e) - F(0)) + (a(e) - a(0)) F(0). Each unknown factor gets a name and a range.
         """
@@ -256,14 +257,14 @@ class Split:
                     continue
                 core = product([*(part for part in parts if part not in moving), inner])
                 at_zero = self._range(substitute(core, dict.fromkeys(self.errors, number(0))))
-                slopes = self._slopes(outer := _unshifted(outer, self.errors))
-                if (
-                    at_zero.is_finite
-                    and at_zero != ZERO
-                    and all(map(_are_finite, (slopes, self._slopes(core))))
-                ):
-                    changes = [self._factor(slopes[name] * at_zero) * Name(name) for name in sorted(slopes)]
-                    return total([self._factor(self._range(outer)) * core, *changes])
+                if not at_zero.is_finite or at_zero == ZERO or not _are_finite(self._slopes(core)):
+                    continue
+                values, slopes = self._range(outer := _unshifted(outer, self.errors)), self._slopes(outer)
+                within = self._factor(values) * core
+                if not _are_finite(slopes):
+                    return within, [self._factor((values - values) * at_zero)]
+                changes = [self._factor(slopes[name] * at_zero) * Name(name) for name in sorted(slopes)]
+                return total([within, *changes]), []
         return None
 
     def _factor(self, span: Interval) -> Name:

@@ -12,6 +12,7 @@ from fracverify.checker.existence import require_real_parts
 from fracverify.checker.network.field import Field
 from fracverify.checker.network.weighted import max_norm
 from fracverify.checker.rule import Ledger, demand
+from fracverify.checker.switches import has_signs, switches_of
 from fracverify.exact.balls import to_fraction
 from fracverify.exact.intervals import REAL_LINE, Interval, at_least
 from fracverify.expressions.normal import normal
@@ -96,6 +97,9 @@ def drive_field(model: Model[Dynamics], *, saturated: bool) -> Field:
     demand(model.form.impulses is None, "the drive is bounded only where there are no impulses")
     inputs = tuple(system.form.input[j] for j in system.drives)
     form = dataclasses.replace(system.drive_increments, input=inputs)
+    if form.time == "continuous" and has_signs(form):
+        free = switches_of(model.with_form(form)).free
+        return Field(free, with_constant_amplification_absorbed(free.form), saturated=saturated)
     if form.remainder and form.linear.is_zero and not (form.terms or form.behaviour):
         # Only as a factor of its row is an amplification harmless to the max norm.
         rows = tuple(total([*row]) for row in zip(form.remainder, inputs, strict=True))

@@ -24,7 +24,7 @@ from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.models.terms import Kernel, Lag
 
-INNER_RULES = ("network", "controlled", "settling")
+INNER_RULES = ("network", "controlled", "settling", "finite-time")
 _S, _T = Name("s"), Name("t")
 _Box = dict[str, Interval]
 
@@ -100,7 +100,8 @@ def _sizes(kernel: Kernel, box: _Box) -> tuple[Interval, Interval, Expr | None]:
 RULE = Rule(
     Basis("distributed delay", 1, "a written proof in docs/rules/power-laws.md"),
     Dynamics,
-    frozenset({"bounded", "stable", "contracting", "synchronizes", "quasi-synchronizes", "settles"}),
+    frozenset({"bounded", "stable", "contracting", "synchronizes", "quasi-synchronizes", "settles"})
+    | {"finite-time-stable"},
     network.RULE.covers - {"time=discrete"} | features.KERNELS,
     apply,
 )

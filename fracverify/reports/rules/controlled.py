@@ -6,10 +6,11 @@ from typing import Any
 
 from fracverify.checker.control.forcing import FACTOR, ForcedField
 from fracverify.checker.control.subject import Subject, drive_field, subject_of
-from fracverify.checker.error_system import moving_names
+from fracverify.checker.error_system import error_system, moving_names
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.rule import Ledger
+from fracverify.checker.switches import has_signs
 from fracverify.exact.intervals import ZERO
 from fracverify.expressions.normal import normal_parts
 from fracverify.expressions.summands import signed_sum
@@ -78,13 +79,16 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
     norms.error_system(proof, field, error, forced=True)
     if any(name.endswith(" anywhere") for entry in field.form.remainder for name in entry.names):
         proof.say("A bounded factor that jumps counts as a coefficient, anywhere within its bounds.")
+    pushes = [total(each) for each in field.split.pushes]
     if any(name.startswith(FACTOR) for entry in field.form.remainder for name in entry.names):
+        jumps = any(name.startswith(FACTOR) for entry in pushes for name in entry.names)
         proof.say(
-            "For an amplification $a$ and the bracket $F$ that it multiplies, the change from $e = 0$ is "
+            "For a bounded factor $a$ and the $F$ that it multiplies, the change from $e = 0$ is "
             "$a(e) (F(e) - F(0)) + (a(e) - a(0)) F(0)$. The bounds above take $a(e)$ anywhere in its "
             "range, and $F(0)$ anywhere in its range over the drive's box."
+            + " Where $a$ jumps, the second term is a $w$ below."
+            * jumps
         )
-    pushes = [total(each) for each in field.split.pushes]
     if all(field.split.values(push) == ZERO for push in pushes):
         proof.say("Nothing else is left, so $r = 0$.")
         return
@@ -110,12 +114,14 @@ def plain(formula: Expr) -> Expr:
 
 def _printed(name: str) -> str:
     """A kernel's weight and lag get the letters that its table gives them."""
-    return name.replace("#", "").replace("mass ", "m").replace("reach ", "h")
+    return name.replace("#", "").replace("mass ", "m").replace("reach ", "h").replace("factor ", "w")
 
 
 def _drive_box(proof: Proof, model: Model[Any], evidence: Evidence, subject: Subject) -> None:
     field = drive_field(model, saturated=evidence.flag("saturated"))
     proof.say("First we bound the drive, which has an equation of its own.")
+    if has_signs(error_system(model).drive_increments):
+        proof.say("By Lemma @@free-signs, each sign of its state counts as any value from $-1$ to $1$.")
     norms.error_system(proof, field, "its state, in this step only", forced=True)
     witness = norms.inequality(proof, field, Error.STATE, Evidence({**evidence.data, "norm": "max"}))
     proof.say(

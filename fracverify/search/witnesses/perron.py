@@ -101,14 +101,14 @@ def _weights(matrix: Grid, drive: Floats | None) -> Iterator[Floats]:
     if matrix.shape[0] == 1:
         return
     root = _perron_root(matrix)
-    if (matrix @ ones).max() <= root + abs(root) / 100:
-        return
+    is_level = (matrix @ ones).max() <= root + abs(root) / 100
     # (shift - matrix) p = v > 0 makes p positive with rate -shift, also where the matrix is reducible.
-    attempts = [(root + max(abs(root) / 50, 1e-13 * abs(matrix).max()), ones)]
-    if drive is not None and root < 0 < drive.max():
+    attempts = [(root + max(abs(root) / 50, 1e-13 * abs(matrix).max()), ones)] * (not is_level)
+    if drive is not None and root < 0 < drive.max() and not (is_level and len(ones) > _EXACT_SUMS_UP_TO):
         attempts.append((0.0, drive + drive.max() / 20))
     found = [p for shift, source in attempts if (p := _solution(matrix, shift, source)) is not None]
-    if not found or _curve(matrix, found[0]).gain > WORTH_A_SLOWER_RATE * np.sqrt(matrix.shape[0]):
+    is_steep = not found or _curve(matrix, found[0]).gain > WORTH_A_SLOWER_RATE * np.sqrt(len(ones))
+    if is_steep and not is_level:
         found += _balanced(matrix, root)
     digits = int(np.clip(4 + np.log10(abs(matrix).max() / max(abs(root), 1e-300)), 4, 16))
     for p in found:
