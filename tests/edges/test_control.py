@@ -130,6 +130,63 @@ ROWS = [
     restarted(
         "a gain that depends on k", "D(x) = -2*x + tanh(x)", impulses=RESTARTS | {"gain": "{0.5|1/(1 + k)}"}
     ),
+    *(
+        adaptive(
+            f"the laws {law} and {relay}",
+            f"D(x) = -x; D(y) = -x + e - d*e - r*sign(e); D(d) = {{e^2|{law}}}; D(r) = {{abs(e)|{relay}}}",
+        )
+        for law, relay in [("abs(e)", "abs(e)"), ("abs(e)^3", "abs(e)"), ("e^2", "e"), ("e^2", "sign(e)")]
+    ),
+    # With a = 0 the gain stays at 0 while e grows.
+    adaptive(
+        "a law that may be 0",
+        "D(x) = -x; D(y) = -x + e - d*e; D(d) = a*e^2",
+        parameters={"a": "{0.5|0} .. 1"},
+    ),
+    adaptive("a control of the wrong sign", "D(x) = -x; D(y) = -x + e {-|+} 0.5*d*e; D(d) = e^2"),
+    *(
+        adaptive(
+            f"the law {law} for two controls",
+            f"D(x) = -x; D(y) = -x - d*e; D(u) = -u; D(v) = -u + g - 2*d*g; D(d) = {{e^2 + 2*g^2|{law}}}",
+            **TWO,
+        )
+        for law in ("e^2/2", "2*e^2 + g^2", "e^2 + g^2")
+    ),
+    # At order 1, g = (1 - t/2)^2.
+    unsettled(
+        "an order that may be 1",
+        "D(x) = -x; D(g) = -sign(g)*abs(g)^0.5",
+        order=[0.5, "0.5 .. {0.9|1}"],
+        error="g",
+    ),
+    # It rests at 0 from the start.
+    unsettled("a history that ends at the equilibrium", "D(x) = -x", initial="{1|0} + t"),
+    # x tends to a limit at which the error grows.
+    driven("a drive that settles too far out", "D(x) = {4.9|5.001} - x; D(y) = {4.9|5.001} - x + x*e - 5*e"),
+    # While x is above 5, a large error blows up.
+    driven(
+        "a drive that multiplies a cube",
+        "D(x) = 1 - x; D(y) = (x - 5)*y^{1|3} - y",
+        error="y",
+        define={},
+    ),
+    driven(
+        "a second entry that rests away from 0",
+        "D(x) = 1 - x; D(y) = x*y - 5*y; D(v) = {0|5} - 5*v",
+        error=["y", "v"],
+        define={},
+        forged={"error": {"point": [0, 1]}},
+    ),
+    # v tends to 1.
+    controlled(
+        "a push on a later entry",
+        "D(y) = -y - sign(y); D(v) = {0.5|2} - v - sign(v)",
+        error=["y", "v"],
+        define={},
+    ),
+    # Below order 1 the decay is a power of t.
+    exponential("one order below 1", "D(x) = -x; D(y) = -y", order=[1, "{1|0.5}"]),
+    exponential("an order that may be below 1", "D(x) = -x", order="{1|0.5 .. 1}"),
 ]
 
 

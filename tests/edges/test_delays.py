@@ -1,12 +1,17 @@
 """The hypotheses of the rules for switches, distributed delays, finite times and loops."""
 
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
 import fracverify as fv
 from fracverify.checker.loop.links import loop_of
-from tests.edges.twins import assert_told_apart, twins
+from fracverify.checker.rules.distributed import lagged
+from fracverify.checker.switches import NamedSigns
+from fracverify.expressions.tree import number
+from fracverify.models.terms import Switching
+from tests.edges.twins import assert_told_apart, found, system, twins
 
 switching = twins("switching", "stable")
 distributed = twins("distributed", "stable")
@@ -68,7 +73,7 @@ ROWS = [
         "D(x) = -{2|0.1}*x - max(x(t - 5 - sin(t)/99), 1.01*x(t - 5 - sin(t)/99) + sin(t) - 9)",
     ),
     # At a = 1/2 the origin is unstable.
-    postnikov("a weight that is a product of ranges", "D(x) = -x + (0.5 + {0*a|8*a*(1 - a)})*tanh(x)"),
+    postnikov("a weight that is not affine", "D(x) = -(1 + a/9)*x + (0.5 + {0|8*a*(1 - a)})*tanh(x)"),
     postnikov(
         "a class that is wider between the corners",
         "D(x) = -(1 + a/9)*x + 0.5*f(x)",
@@ -77,6 +82,30 @@ ROWS = [
     twins("postnikov", "stable", parameters={"a": "0 .. 1"})(
         "an argument that is wider between the corners",
         "D(x) = -(1 + a/9)*x + 0.5*tanh((1 + {0|40}*a*(1 - a))*x + y/9); D(y) = -y",
+        forged=CORNERS | {"P": [[1, 0], [0, 1]]},
+    ),
+    # Past a jump of 1, there is an equilibrium on each side of the nearest threshold.
+    *(
+        switching(
+            f"a jump at {surface}",
+            f"D(x) = -x {sign} {{0.98|1.01}}*sign({surface})",
+            parameters={"a": "1 .. 2"},
+        )
+        for sign, surface in [("+", "x - a"), ("+", "x + a"), ("-", "a - x")]
+    ),
+    switching("one sign in two summands", "D(x) = -x + {0.2|0.51}*sign(x - 1)*(1 - sign(x - 99))"),
+    # The field is 0 at the bound, and from -1 the solution blows up.
+    within("a field that is large inside the bound", "D(x) = -{0.001|1}*x^2*(x - 2)^2"),
+    # It reaches the bound, and does not pass it.
+    escapes(
+        "a solution on the bound",
+        "D(x) = {x|-x}",
+        finite_time={"start": 1, "bound": 1, "until": 1},
+        forged={"start": [1], "time": 0},
+    ),
+    twins("postnikov", "stable", parameters={"a": "0 .. 1"})(
+        "one activation of two that is steeper between the corners",
+        "D(x) = -(1 + a/9)*x + 0.5*tanh((1 + {0|40}*a*(1 - a))*x); D(y) = -y",
         forged=CORNERS | {"P": [[1, 0], [0, 1]]},
     ),
 ]
@@ -91,3 +120,35 @@ def test_the_rule_tells_the_twins_apart(row):
 def test_a_function_that_depends_on_t_has_no_integral_in_a_lyapunov_function(behaviour, is_static):
     model = fv.CohenGrossberg(order=1, amplification=1, behaviour=behaviour, weights=[[0]], activation="tanh")
     assert [link.is_static for link in loop_of(model).links] == [is_static]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "limits", "masses", "reach"),
+    [
+        ("1", "0, h", (0.1, 1), 1),
+        ("1", "1 - h, 1", (0.1, 1), 1),
+        ("1", "0, 2*exp(-t)", (0, 2), 2),
+        ("exp(-s/4)", "0, inf", (4, 4), 4),
+        ("exp(-2*s)", "0, inf", (0.5, 0.5), 0.5),
+    ],
+)
+def test_a_kernel_is_read_as_each_of_its_masses_at_its_longest_or_its_mean_lag(kernel, limits, masses, reach):
+    keys = {"parameters": {"h": "0.1 .. 1"}} if "h" in limits else {}
+    ranges = lagged(system(f"D(x) = integral({kernel}*x(t - s), s, {limits})", **keys)).ranges
+    assert ranges["mass 1"].lo <= masses[0] and masses[1] <= ranges["mass 1"].hi
+    assert ranges["reach 1"].hi == pytest.approx(reach)
+
+
+def test_a_kernel_with_no_mean_gives_no_envelope():
+    outcome = found(
+        "distributed", system("D(x) = -9*x + integral((1 + s)^(-1.5)*x(t - s), s, 0, inf)"), "stable"
+    )
+    assert (outcome.verdict, outcome.envelope) == ("proved", None)
+
+
+def test_weights_that_switch_beside_plain_ones_take_their_values_independently():
+    model = system("D(x) = tanh(x) + sin(y(t - 1)); D(y) = tanh(x)")
+    now, past = model.form.terms
+    switching = replace(now, switching=Switching(now.weights * 2, (number(1),) * 2, by_target=False))
+    signs = NamedSigns(model.with_form(replace(model.form, terms=(switching, past), typed=None)))
+    assert len(signs.surfaces) == 2
