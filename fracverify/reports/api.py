@@ -5,11 +5,12 @@ import dataclasses
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fracverify.errors import InputError
+from fracverify.checker.certificate import Result
+from fracverify.errors import InputError, suggestion
 from fracverify.files import PathLike, check_writable, protecting_inputs, replacing
 from fracverify.models.model import Model
 from fracverify.reports import numbering
@@ -25,15 +26,22 @@ FORMATS = ("html", "md", "tex", "pdf")
 
 @protecting_inputs()
 def report(
-    subject: object, out: PathLike, values: Mapping[str, object] | None = None, *, fragment: bool = False
+    subject: object,
+    out: PathLike,
+    values: Mapping[str, object] | None = None,
+    *,
+    fragment: bool = False,
+    claims: Iterable[str] | str | None = None,
 ) -> list[Path]:
     """Write a full report in the format that `out` ends in, and give the files that were written.
 
     The subject is a model, a lemma, any result, or the path of a model, certificate, lemma or audit.
     `values` sets a model's parameters, as `--set` does. Markdown and LaTeX have their figures beside them.
+    `claims` chooses what to decide of a model, or what to keep of a result or a certificate.
     A `fragment` is LaTeX with no preamble, for a paper to input. Its sources are in fracverify.bib.
     """
     out, values = Path(out), values or {}
+    claims = [claims] if isinstance(claims, str) else list(claims or ())
     source = Path(subject) if isinstance(subject, str | os.PathLike) else None
     if out.suffix.lower().removeprefix(".") not in FORMATS:
         raise InputError(
@@ -42,13 +50,14 @@ def report(
     if fragment and out.suffix.lower() != ".tex":
         raise InputError("a fragment is LaTeX", file=str(out), remedy="End it in .tex.")
     check_writable(out)
-    document = document_of(_decided(subject, values) if source is None else subject_at(source, values))
+    decided = _decided(subject, values, claims) if source is None else subject_at(source, values, claims)
+    document = document_of(_only(decided, claims) if claims else decided)
     if fragment:
         blocks = numbering.anchored(
             document.fragment() if document.fragment else document.blocks, _plain_name(out.stem)
         )
     else:
-        ending = reproduction(source, values, out, certified=document.certificate is not None)
+        ending = reproduction(source, values, claims, out, certified=document.certificate is not None)
         blocks = [*numbering.numbered(document.blocks), ending]
     files = _files(dataclasses.replace(document, blocks=blocks), out, fragment)
     with contextlib.ExitStack() as all_or_none:
@@ -57,11 +66,22 @@ def report(
     return list(files)
 
 
-def _decided(subject: Any, values: Mapping[str, object]) -> object:
+def _only(subject: object, claims: Sequence[str]) -> Result:
+    if not isinstance(subject, Result):
+        raise InputError("applies to a model or its certificate only", key="claim", remedy="Leave it out.")
+    for claim in (names := subject.model.claims(claims)):
+        if claim not in subject:
+            remedy = suggestion(claim, list(subject))
+            raise InputError("is not in this result", key="claim", value=claim, remedy=remedy)
+    seen = {claim: each for claim, each in subject.observations.items() if claim in names}
+    return Result(subject.model, {claim: subject[claim] for claim in names}, seen)
+
+
+def _decided(subject: Any, values: Mapping[str, object], claims: Sequence[str]) -> object:
     import fracverify
 
     if isinstance(subject, Model):
-        return fracverify.certify(subject.updated(values) if values else subject)
+        return fracverify.certify(subject.updated(values) if values else subject, claims or None)
     if values:
         raise InputError("applies to a model only", key="values", remedy="Leave it out.")
     return fracverify.prove(subject) if isinstance(subject, fracverify.Lemma) else subject

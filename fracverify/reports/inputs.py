@@ -2,7 +2,7 @@
 
 import decimal
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from fracverify.reports.writers.html import CERTIFICATE_TAG
 AUDIT_FILE = "audit.toml"
 
 
-def subject_at(path: Path, values: Mapping[str, object]) -> object:
+def subject_at(path: Path, values: Mapping[str, object], claims: Sequence[str] = ()) -> object:
     """The decided subject. `values` sets a model's parameters, as `--set` does."""
     import fracverify
     from fracverify.lemmas import catalogue
@@ -25,7 +25,7 @@ def subject_at(path: Path, values: Mapping[str, object]) -> object:
     is_audit = path.is_dir() or (path.name == AUDIT_FILE and "kind" not in keys)
     is_lemma = is_catalogued or ("claim" in keys and "kind" not in keys)
     if not (is_certificate or is_audit or is_lemma):
-        return fracverify.certify(fracverify.load(path, values))
+        return fracverify.certify(fracverify.load(path, values), claims or None)
     if values:
         raise InputError("applies to a model file only", key="--set", file=str(path), remedy="Leave it out.")
     if is_audit:

@@ -2,7 +2,7 @@
 
 import platform
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,9 +12,12 @@ _FROM_PYTHON = "An HTML or PDF report carries the certificate. In Python, Result
 _PACKAGES = ("fracverify", "python-flint", "z3-solver", "sympy", "mpmath", "numpy", "scipy")
 
 
-def reproduction(source: Path | None, values: Mapping[str, object], out: Path, *, certified: bool) -> Section:
+def reproduction(
+    source: Path | None, values: Mapping[str, object], claims: Sequence[str], out: Path, *, certified: bool
+) -> Section:
     """`source` is None for a report on a Python object."""
     settings = [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
+    settings += [word for claim in claims for word in ("--claim", claim)]
     commands = [["report", _shared(source), *settings, "--out", _shared(Path(out.name))]] if source else []
     if certified and source and source.suffix.lower() == ".toml":
         commands.append(["certify", _shared(source), *settings, "--out", "certificate.json"])

@@ -256,3 +256,17 @@ def test_a_plot_shows_the_states_that_are_named():
     for wrong in ("x3", "phase:x1"):
         with pytest.raises(fv.InputError, match="show"):
             run.plot(Figure().subplots(), wrong)
+
+
+def test_a_report_takes_the_claims_that_are_named(cli, tmp_path):
+    model, out = EXAMPLES / "matrix-inequality.toml", tmp_path / "a.md"
+    assert cli("report", model, "--claim", "theorem2", "--out", out).status == 0
+    text = out.read_text(encoding="utf-8")
+    assert re.findall("## Proof of `(.*)`", text) == ["theorem2"]
+    assert "--claim theorem2 --out certificate.json" in text
+    both = fv.certify(fv.load(model), ["theorem1", "theorem2"])
+    fv.report(both, out, claims="theorem1")
+    assert re.findall("## Proof of `(.*)`", out.read_text(encoding="utf-8")) == ["theorem1"]
+    for subject in (both, "square"):
+        with pytest.raises(fv.InputError, match="claim"):
+            fv.report(subject, out, claims=["stable"])

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fracverify.cli.options import AsJson, Settings, pairs, present
+from fracverify.cli.options import AsJson, Claims, Settings, pairs, present
 from fracverify.errors import InputError, suggestion
 from fracverify.files import check_writable, make_folder
 
@@ -26,6 +26,7 @@ def command(
     fragment: Annotated[
         bool, typer.Option("--fragment", help="LaTeX for a paper to input: no preamble, and a .bib file.")
     ] = False,
+    claims: Claims = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> int:
@@ -42,7 +43,9 @@ def command(
     targets = _targets([source for given in inputs for source in expanded(given)], out, extension)
     check_writable(*(target for _, target in targets))
     written = (
-        file for source, target in targets for file in report(source, target, values, fragment=fragment)
+        file
+        for source, target in targets
+        for file in report(source, target, values, fragment=fragment, claims=claims)
     )
     files = list(dict.fromkeys(map(str, written)))
     present(Document("Written", [Bullets(files)]), lambda: {"files": files}, as_json)
