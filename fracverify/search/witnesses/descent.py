@@ -10,7 +10,7 @@ from fracverify.search.usefulness import Curve
 from fracverify.search.witnesses.objective import Iterate, NormProblem, Value, evaluate
 
 _STAGES = 12
-_PRICES = 5
+_PRICES, _LARGE = 5, 50
 _WORK = 3e9
 """Evaluations times n^3, at most. Work is counted, not timed, so that certificates are reproducible."""
 
@@ -71,12 +71,14 @@ def descend(
     for _ in range(_STAGES):
         if best.margin > enough or evaluations < 4:
             break
-        found, used = descent.stage(found.point, softness, min(evaluations, 40 + 25 * size))
+        before = found.margin
+        found, used = descent.stage(found.point, softness, min(evaluations, _per_stage(size)))
         evaluations -= used
         best = found if found.margin > best.margin or problem.jump is not None else best
         settled = softness * blur < found.margin / 12
         hopeless = softness * (3 * blur + size) < -found.margin
-        if settled or hopeless:
+        stalled = size > _LARGE and abs(found.margin - before) < abs(found.margin) / 10
+        if settled or hopeless or (stalled and softness < descent.scale / 100):
             break
         softness = max(softness / 8, found.margin / (16 * blur))
     return best
@@ -89,7 +91,7 @@ def balance(problem: NormProblem, fastest: Found, *, full: bool) -> Found:
     price, met = abs(fastest.margin) / 3 + (scale / 100 if fastest.margin <= 0 else 0), []
     for _ in range(_PRICES):
         descent = _Descent(replace(problem, price_of_gain=price), coordinates, scale, np.inf)
-        found = descent.stage(point, price / 20, min(evaluations, 40 + 25 * size))[0]
+        found = descent.stage(point, price / 20, min(evaluations, _per_stage(size)))[0]
         met.append(found)
         if fastest.margin <= 0 or price / 1.5 < found.margin < price * 1.5:
             break
@@ -114,6 +116,11 @@ def level(problem: NormProblem) -> Found:
     )
     value = value_at(logs)
     return Found(Iterate(start.root, logs.reshape(start.logs.shape)), value.c, value.b, scale)
+
+
+def _per_stage(size: int) -> int:
+    """A large network gains little after the first steps, and each of them is costly."""
+    return 40 + 25 * size if size <= _LARGE else 60
 
 
 def _evaluations(problem: NormProblem) -> int:

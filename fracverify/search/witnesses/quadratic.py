@@ -43,8 +43,11 @@ def quadratic_norms(field: Field, *, thorough: bool) -> Iterator[Proposal]:
     level, only_diagonal = None, field.needs_diagonal or field.is_steep
     if size > _ALWAYS_FULL_UP_TO or only_diagonal or not has_plain_jump(field, p_is_diagonal=False):
         problem = _problem(field, by_vertices, full=False, stabilising=False)
-        level = descend(problem, full=False, enough=enough)
-        yield from proposals(problem, level, full=False)
+        # With no decay of its own, as in a chain, a state needs a full P.
+        lacks_decay = problem.corners[0].flow.diagonal().max() >= 0 and field.timing.schedule is None
+        if only_diagonal or size > _FULL_UP_TO or not lacks_decay:
+            level = descend(problem, full=False, enough=enough)
+            yield from proposals(problem, level, full=False)
     if only_diagonal:
         return
     if (
