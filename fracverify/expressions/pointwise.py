@@ -14,14 +14,16 @@ from fracverify.expressions.calculus import slope_formula
 from fracverify.expressions.functions import expand
 from fracverify.expressions.tree import Call, Expr, Number, calls
 
-_PRECISION = 128
+_PRECISION, _EXACT_BITS = 128, 4096
 _SMOOTH = ("tanh", "atan", "erf", "exp", "sin", "cos", "sqrt")
 
 
 def _power(base: fmpq | arb, exponent: fmpq | arb) -> fmpq | arb:
     if not (isinstance(exponent, fmpq) and exponent.q == 1 and 0 < exponent <= 8):
         raise ArithmeticError
-    return functools.reduce(operator.mul, [arb(base)] * int(exponent))
+    # A short fraction stays one, so that an exact equilibrium is seen to be one.
+    is_short = isinstance(base, fmpq) and base.height_bits() <= _EXACT_BITS
+    return functools.reduce(operator.mul, [base if is_short else arb(base)] * int(exponent))
 
 
 def _choice(switch: fmpq | arb, above: fmpq | arb, below: fmpq | arb) -> fmpq | arb:

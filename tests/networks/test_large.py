@@ -180,3 +180,9 @@ def test_both_arithmetics_accept_a_large_postnikov_function_and_refuse_a_better_
             patch.setattr(postnikov, name, value)
             verdicts = [judge(model, "stable", found | change).verdict for change in ({}, *better)]
         assert verdicts == ["proved", "unknown", "unknown", "unknown"]
+
+
+def test_a_power_keeps_an_exact_equilibrium_of_many_neurons_exact():
+    model = fv.Hopfield(time="continuous", order=1, decay=1, weights=np.eye(40), activation="x^2", input=0.09)
+    points = [{"point": [root] * 40, "within": "0"} for root in ("0.1", "0.9")]
+    assert judge(model, "stable", {"rule": "two-rest-points", "points": points}).verdict == "refuted"
