@@ -104,7 +104,7 @@ def _witnesses(field: Field) -> Iterator[dict[str, Any]]:
         for proposal in weighted_norms(field, for_radius=False)
         if "wide" not in proposal.evidence
     )
-    if field.size > 1 and not (field.form.amplification or field.is_steep or field.timing.mixed):
+    if field.size > 1 and not (field.form.amplification or field.timing.mixed):
         from fracverify.search.witnesses.quadratic import euclidean_norm, quadratic_norms
 
         yield euclidean_norm(field).evidence

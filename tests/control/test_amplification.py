@@ -39,3 +39,11 @@ def test_a_controller_on_the_kind_is_proved_and_checked():
         controller={"feedback": 30},
     )
     assert fv.check(fv.certify(model, cross_check=False).certificate()).verdict == "proved"
+
+
+@pytest.mark.parametrize(("wave", "expected"), [("cos", "proved"), ("sin", "unknown")])
+def test_anti_synchronization_needs_an_even_amplification(wave, expected):
+    equations = [f"D(x) = (2 + {wave}(x))*(cos(t) - x)", f"D(y) = (2 + {wave}(y))*(-cos(t) - y) - 9*(y + x)"]
+    keys = {"time": "continuous", "order": 1, "states": ["x", "y"], "equations": equations}
+    outcome = fv.certify(fv.System(error="y + x", **keys), cross_check=False)["synchronizes"]
+    assert outcome.verdict == expected

@@ -99,3 +99,18 @@ def test_a_steep_decay_takes_a_diagonal_p_and_no_other():
     jacobian = np.array([[-1000, -4], [1, -0.1]])
     assert np.linalg.eigvalsh(p @ jacobian + jacobian.T @ p)[-1] > 0
     assert judge(rotation("v^3"), "contracting", mild).verdict == "unknown"
+
+
+def test_a_steep_decay_is_finite_time_stable_by_a_diagonal_p():
+    # v^2 + 4 w^2 falls, so the norm at most doubles.
+    keys = {"states": ["v", "w"], "equations": ["D(v) = -v - v^3 - 4*w", "D(w) = v - 0.1*w"]}
+    model = fv.System(time="continuous", order=1, finite_time={"start": 1, "bound": 2.1, "until": 9}, **keys)
+    assert verdict(model, "finite-time-stable") == "proved"
+
+
+@pytest.mark.parametrize(("inside", "expected"), [("y - a*x", "proved"), ("y - x", "unknown")])
+def test_a_range_in_the_error_cancels_inside_the_jump(inside, expected):
+    impulses = {"every": 1, "memory": "restart", "jump": [f"y = a*x + 0.5*tanh({inside})"]}
+    keys = {"states": ["x", "y"], "equations": ["D(x) = 0.5*x", "D(y) = 0.5*y"], "error": "y - a*x"}
+    model = fv.System(time="continuous", order=1, parameters={"a": "1 .. 2"}, impulses=impulses, **keys)
+    assert verdict(model, "synchronizes") == expected
