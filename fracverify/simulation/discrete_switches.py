@@ -47,7 +47,10 @@ class DiscreteSwitches:
         """From a solution x with a switch astray. If moving those astray cycles, try all positions."""
         step, k = step._replace(inputs=step.inputs.copy()), int(step.inputs[0, 0])
         gaps, edges = self._astray(step, x, is_first=True)
-        for count in range(_FLIPS_IN_BULK + 10 * len(gaps)):
+        for count in range(-_FLIPS_IN_BULK, _FLIPS_IN_BULK + 10 * len(gaps)):
+            if count <= 0:
+                # At first a switch may go back to where it has been, since the others have moved too.
+                self._positions.accept()
             self._positions.flip(edges if count < _FLIPS_IN_BULK else edges[:1], gaps, crossing_first=False)
             if (placed := self._solve_as_placed(step, previous)) is None:
                 break

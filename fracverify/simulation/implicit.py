@@ -14,7 +14,7 @@ from fracverify.simulation.anderson import Anderson, measure
 from fracverify.simulation.bytecode import Evaluator, Integers, Program
 from fracverify.simulation.caputo_kernel import mix_nodes
 from fracverify.simulation.derivatives import dense_jacobian, sparse_jacobian
-from fracverify.simulation.preconditioners import Preconditioner, Slopes
+from fracverify.simulation.preconditioners import Constrained, Preconditioner, Slopes
 from fracverify.simulation.problem import InitialValueProblem
 
 MOST_WEIGHED = 64
@@ -52,6 +52,7 @@ class ImplicitSolver:
         self._held: Integers = np.empty(0, dtype=np.int64)
         self._is_coupled, self._least_root = self._is_small, 1e-12
         self._prepared: tuple[Floats, Preconditioner] | None = None
+        self._constrained: Constrained | None = None
         self._last_compiled: newton.Workspace | None = None
 
     def solve(self, step: Step, guess: Floats, accuracy: float, floors: Floats) -> Floats | None:
@@ -110,7 +111,8 @@ class ImplicitSolver:
             if attempt == 2 and not self._is_coupled:
                 self._is_coupled, self._prepared = True, None
             elif attempt or self._jacobian is None or (self._is_small and len(x) > 1):
-                self._jacobian, self._prepared, is_fresh = self.jacobian(step, x), None, True
+                self._jacobian, is_fresh = self.jacobian(step, x), True
+                self._prepared = self._constrained = None
             try:
                 x, converged = self._iterate(step, x, accuracy, floors, is_fresh=is_fresh)
             except np.linalg.LinAlgError:
@@ -181,7 +183,9 @@ class ImplicitSolver:
         slopes, masses = self.slopes(), self._problem.masses
         if not self._is_coupled:
             if len(self._held):
-                return preconditioners.constrained(masses, step.coupling, slopes, self._held)
+                if self._constrained is None:
+                    self._constrained = Constrained(masses, slopes, self._held, self._problem.neutral)
+                return self._constrained.at(step.coupling)
             return preconditioners.diagonal(masses, step.coupling, slopes)
         units = self._scales + np.abs(x).max(axis=0)
         if not self._is_small:

@@ -1,12 +1,15 @@
 """Approximate inverses of Newton's matrix, masses - coupling x slopes, for a step with several nodes."""
 
+import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from fracverify.compiled import kernel
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.bytecode import Integers
+from fracverify.simulation.caputo_kernel import mix_nodes
 from fracverify.simulation.newton import back_substitute, factorise
 
 if TYPE_CHECKING:
@@ -35,23 +38,53 @@ def whole(masses: Floats, products: Floats, units: Floats) -> Preconditioner:
 
 def diagonal(masses: Floats, coupling: Floats, slopes: Slopes) -> Preconditioner:
     """Each state alone."""
-    blocks = np.eye(len(coupling))[..., None] * masses - coupling * slopes.diagonal()
-    inverses = np.linalg.inv(blocks.transpose(2, 0, 1))
-    return lambda residual: np.einsum("aij,ja->ia", inverses, residual, order="C")
+    return functools.partial(_mixed, _inverses(masses, coupling * slopes.diagonal()))
 
 
-def constrained(masses: Floats, coupling: Floats, slopes: Slopes, held: Integers) -> Preconditioner:
-    """Each state alone, but for the rows and columns of the multipliers that hold it on a surface."""
-    from scipy.sparse import coo_array
+class Constrained:
+    """Each state alone, but for the multipliers that hold the states on surfaces.
 
-    nodes, size, entries = len(coupling), len(masses), coo_array(slopes)
-    kept = (entries.row == entries.col) | np.isin(entries.row, held) | np.isin(entries.col, held)
-    rows, columns, index = entries.row[kept], entries.col[kept], np.arange(nodes)[:, None, None]
-    values = -coupling[:, :, rows] * entries.data[kept]
-    places = np.broadcast_arrays(index * size + rows, index.transpose(1, 0, 2) * size + columns)
-    matrix = coo_array((values.ravel(), (places[0].ravel(), places[1].ravel())), shape=(nodes * size,) * 2)
-    solve = _sparse_solver(np.tile(masses, nodes), matrix.tocsr())
-    return lambda residual: solve(residual.ravel()).reshape(nodes, size)
+    To eliminate the states leaves a matrix over pairs of a node and a multiplier. It is taken to be the
+    product of one over the nodes, for each multiplier, and one over the multipliers. That is exact where each
+    multiplier acts on its own surface alone, or where the states that they act through are alike.
+    """
+
+    def __init__(self, masses: Floats, slopes: Slopes, held: Integers, neutral: Integers) -> None:
+        """The `neutral` states have no rate of their own, and follow others at once."""
+        is_free = np.ones(len(masses))
+        is_free[held] = 0
+        self._masses, self._held, self._own = masses + (1 - is_free), held, slopes.diagonal() * is_free
+        self._pushes: Any = slopes[:, held] * is_free[:, None]
+        self._neutral, self._links = neutral, slopes[neutral]
+        self._gaps: Any = (slopes[held] + slopes[held][:, neutral] @ self._links) * is_free
+        self._give: Any = slopes[held][:, held]
+        if not isinstance(slopes, np.ndarray):
+            self._pushes, self._gaps = self._pushes.tocsr(), self._gaps.tocsr()
+        self._own_share: Any = self._gaps * self._pushes.T
+
+    def at(self, coupling: Floats) -> Preconditioner:
+        held, inverses = self._held, _inverses(self._masses, coupling * self._own)
+        responses = np.array([_mixed(inverses, coupling[:, j]) for j in range(len(coupling))]).T
+        reach = responses[:, -1].sum(axis=1)
+        own = (self._own_share @ responses.reshape(len(reach), -1)).T.reshape(*coupling.shape[:2], -1)
+        over_nodes = _inverses(-self._give.diagonal(), np.ascontiguousarray(own))
+        direct = (self._gaps * reach) @ self._pushes + self._give
+        diagonal = direct.diagonal()[:, None]
+        over_multipliers = _solver(direct / diagonal)
+
+        def solve(residual: Floats) -> Floats:
+            move, gaps = _mixed(inverses, residual), residual[:, held].T
+            levels = over_multipliers(_mixed(over_nodes, (gaps + self._gaps @ move.T).T).T)
+            mix_nodes(inverses, _mixed(coupling, (self._pushes @ levels).T), move)
+            # What the product misses is put right on the surfaces, since to be off them would jolt.
+            further = over_multipliers((gaps + self._gaps @ move.T + self._give @ levels) / -diagonal)
+            move += reach * (self._pushes @ further).T
+            move[:, held] = (levels + further).T
+            if len(self._neutral):
+                move[:, self._neutral] += (self._links @ move.T).T
+            return move
+
+        return solve
 
 
 def node_by_node(masses: Floats, coupling: Floats, slopes: Slopes, units: Floats) -> Preconditioner:
@@ -77,6 +110,47 @@ def node_by_node(masses: Floats, coupling: Floats, slopes: Slopes, units: Floats
         return move
 
     return solve
+
+
+def _mixed(matrices: Floats, values: Floats) -> Floats:
+    out = np.zeros(values.shape)
+    mix_nodes(matrices, np.ascontiguousarray(values), out)
+    return out
+
+
+def _inverses(masses: Floats, products: Floats) -> Floats:
+    """Of masses - products, for each state. They take the place of `products`."""
+    _invert(masses, products, np.empty(len(masses)))
+    return products
+
+
+@kernel(_nrt=False, fastmath={"contract"})
+def _invert(masses: Floats, blocks: Floats, factors: Floats) -> None:
+    """By Gauss-Jordan with no exchanges, which the leading minors of a coupling allow."""
+    nodes, size = len(blocks), len(masses)
+    for i in range(nodes):
+        for j in range(nodes):
+            for a in range(size):
+                blocks[i, j, a] = (masses[a] if i == j else 0.0) - blocks[i, j, a]
+    for k in range(nodes):
+        for step in range(nodes):
+            i = (k + step) % nodes
+            for a in range(size):
+                # The pivot's own row comes first, and is scaled.
+                factors[a] = -blocks[i, k, a] if step else 1 / blocks[k, k, a]
+                blocks[i, k, a] = 0.0 if step else 1.0
+            for j in range(nodes):
+                for a in range(size):
+                    blocks[i, j, a] = factors[a] * blocks[k, j, a] + (blocks[i, j, a] if step else 0.0)
+
+
+def _solver(matrix: Any) -> Preconditioner:
+    """For a matrix whose diagonal is 1."""
+    if np.count_nonzero(matrix if isinstance(matrix, np.ndarray) else matrix.data) == matrix.shape[0]:
+        return lambda right: right
+    if isinstance(matrix, np.ndarray):
+        return np.linalg.inv(matrix).__matmul__
+    return _sparse_solver(np.zeros(matrix.shape[0]), matrix)
 
 
 def _scaled_inverse(matrix: Floats, units: Floats) -> Floats:

@@ -179,3 +179,39 @@ def test_each_discrete_step_solves_its_inclusion(seed):
     signs = np.linalg.solve(weights, (2 * x[1:] - x[:-1] - np.sin(run.time[1:, None])).T).T
     assert np.abs(signs).max() <= 1 + 1e-8
     assert signs * x[1:] == pytest.approx(np.abs(x[1:]), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    "equations",
+    [
+        ["D(x, 0.9) = -x - (eye(3) + A)*sign(x)", "D(y, 0.9) = x - y"],
+        ["D(x, 0.6) = -x - 0.5*sign(x + y)", "D(y, 0.95) = -y - (eye(3) + A)*sign(x + y)"],
+        ["D(x - 0.2*x(t - 1), 0.9) = -x + A*tanh(x) - sign(x)", "D(y, 0.9) = x - y"],
+    ],
+)
+def test_the_iteration_for_large_networks_slides_as_newtons_does(equations, monkeypatch):
+    model = fv.System(
+        time="continuous",
+        states={"x": 3, "y": 3},
+        equations=equations,
+        parameters={"A": [[0, 0.2, -0.1], [-0.3, 0, 0.1], [0.2, 0.1, 0]]},
+        initial={"x": [0.1, -0.2, 0.3], "y": 0.05},
+    )
+    times = np.linspace(0, 0.8, 9)
+    expected = fv.simulate(model, 0.8, times=times).state
+    monkeypatch.setattr("fracverify.simulation.implicit._DENSE_UNKNOWNS", 0)
+    assert np.abs(fv.simulate(model, 0.8, times=times).state - expected).max() < 1e-8
+
+
+def test_a_discrete_step_places_hundreds_of_coupled_switches():
+    random = np.random.default_rng(200)
+    weights = (0.5 * np.eye(200) + random.normal(size=(200, 200)) / 150).round(3)
+    start = random.uniform(-1, 1, 200).round(3)
+    model = fv.Hopfield(
+        time="discrete", order=0.9, decay=0.5, weights=-weights, activation="sign", initial=start
+    )
+    x = fv.simulate(model, 1).state[1]
+    levels, is_off = np.linalg.solve(weights, start - 1.5 * x), np.abs(x) > 1e-9
+    assert 50 < is_off.sum() < 150
+    assert np.abs(levels).max() < 1 + 1e-8
+    assert np.abs(levels - np.sign(x))[is_off].max() < 1e-8
