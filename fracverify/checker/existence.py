@@ -127,7 +127,8 @@ def require_real_parts(parts: Enclosures) -> None:
     """Terms that cancel from the error must still mean something."""
     form = parts.form
     matrices = [form.linear, *(term.weights for term in form.terms)]
-    formulas = {*form.input, *form.behaviour, *(each for term in form.terms for each in term.activation)}
+    formulas = {*form.input, *form.amplification, *form.behaviour}
+    formulas.update(each for term in form.terms for each in term.activation)
     if form.impulses:
         matrices.append(form.impulses.gain)
         formulas.update(form.impulses.add)

@@ -47,3 +47,10 @@ def test_anti_synchronization_needs_an_even_amplification(wave, expected):
     keys = {"time": "continuous", "order": 1, "states": ["x", "y"], "equations": equations}
     outcome = fv.certify(fv.System(error="y + x", **keys), cross_check=False)["synchronizes"]
     assert outcome.verdict == expected
+
+
+@pytest.mark.parametrize(("inside", "expected"), [("x^2", "proved"), ("x", "unknown")])
+def test_an_amplification_that_cancels_must_still_be_real(inside, expected):
+    keys = {"order": 0.9, "behaviour": "x + sign(x)", "weights": [[0]], "activation": "tanh"}
+    model = fv.CohenGrossberg(amplification=f"2 + sqrt({inside}) - sqrt({inside})", **keys)
+    assert fv.certify(model, "settles", cross_check=False).verdict == expected
