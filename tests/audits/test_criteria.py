@@ -8,6 +8,7 @@ import pytest
 
 import fracverify as fv
 from fracverify.studies.criteria import criterion_met
+from fracverify.studies.papers.discrete import criteria
 
 PROOFS = Path(__file__).parents[2] / "proofs"
 
@@ -182,3 +183,14 @@ def test_awkward_models_are_never_met(keys):
     model = grossberg(**keys)
     assert fv.paper_criteria(model)[0].status != "met"
     assert not criterion_met(model)
+
+
+@pytest.mark.parametrize(("decay", "status"), [("1.000000001", True), ("1", False), ("0.999999999", False)])
+def test_the_figures_of_a_large_network_are_enclosed_and_exact_on_an_edge(decay, status):
+    ring = np.roll(np.eye(201), 1, axis=0)
+    model = fv.Hopfield(
+        time="discrete", order=0.9, decay=decay, weights=0.3 * ring - 0.7 * ring.T, activation="tanh"
+    )
+    second = criteria(model)[1]
+    assert Fraction(decay) - 1 in second.figures["L_hat"]
+    assert next(each.holds for each in second.hypotheses if each.label == "(18)") is status

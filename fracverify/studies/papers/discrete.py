@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 
 from fracverify.checker.entries import enclose_matrix
 from fracverify.exact.balls import to_fraction
+from fracverify.exact.deferred import scaled
 from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, Rationals, rationals
+from fracverify.exact.scaled import Scaled, fractions, greatest
 from fracverify.expressions.conditions import conjunction, negation, truth
 from fracverify.expressions.parser import parse_condition
 from fracverify.expressions.tree import Expr, Name, is_zero, number, substitute
@@ -20,8 +22,12 @@ from fracverify.studies.papers.probe import Probe, distinct, least_sizes, shape_
 PAPER = "Impulsive Control Discrete Fractional Neural Networks in Product Form Design"
 _FIGURES = ("L1", "L2", "L", "L_hat")
 _CONDITIONS = {"(9)": "L1 > L2 > 0", "(10)": "0 < L < 1", "(18)": "0 < L_hat < 1"}
-_FORMULAS = "[2*min(a); max(V*F + F.*sum(V)'); min(a - F.*sum(V)')]"
-"""L1, L2 and L_hat, with the decays a, V = abs(weights) and the Lipschitz constants F. L is L1 - L2."""
+_FORMULAS = "[2*min(a); max(R + F.*C); min(a - F.*C)]"
+"""L1, L2 and L_hat, with the decays a and the Lipschitz constants F. L is L1 - L2.
+
+R is abs(weights) F, and C holds the column sums of abs(weights).
+"""
+_EXACT_UP_TO = 200
 
 
 def criteria(model: Model[Dynamics]) -> tuple[Criterion, ...]:
@@ -83,22 +89,40 @@ def _gains(network: Dynamics, probe: Probe) -> Iterator[Check]:
 
 
 def _figures(network: Dynamics, probe: Probe) -> dict[str, Interval]:
-    """Each figure is monotone in the decays and in abs(weights)."""
+    """A large network's sums are enclosed in doubles, unless that leaves a condition open."""
     term = network.terms[0]
     try:
         lipschitz = rationals(probe.slopes(function).magnitude for function in term.activation)
         decay = Bounds.of(-probe.values(entry) for entry in network.linear.diagonal())
         weights = enclose_matrix(term.weights, probe.box, probe.whole)
+        if network.size > _EXACT_UP_TO and not term.weights.formulas:
+            figures = _between(decay, lipschitz, *_rounded_sums(weights, lipschitz))
+            if None not in (truth(_parsed(each), figures) for each in _CONDITIONS.values()):
+                return figures
+        ends = [weights.magnitude, *([] if weights.is_exact else [least_sizes(weights)])]
+        return _between(decay, lipschitz, *[(sizes @ lipschitz, sizes.sum(axis=0)) for sizes in ends])
     except DECLINED:
         return {}
 
-    def at(decays: Rationals, sizes: Rationals) -> list[Interval]:
-        first, second, rate = value_of(_FORMULAS, a=decays, V=sizes, F=lipschitz).flat
+
+def _rounded_sums(weights: Bounds, lipschitz: Rationals) -> list[tuple[Rationals, Rationals]]:
+    """R and C from above, and from below."""
+    ends = scaled(weights)
+    sizes = Scaled(greatest(ends.lo, -ends.hi), ends.magnitude)
+    rows, columns = (sizes * Scaled.around(lipschitz, lipschitz)).row_sums(), sizes.T.row_sums()
+    return [(fractions(rows.hi), fractions(columns.hi)), (fractions(rows.lo), fractions(columns.lo))]
+
+
+def _between(decay: Bounds, lipschitz: Rationals, *sums: tuple[Rationals, Rationals]) -> dict[str, Interval]:
+    """Each figure is monotone in the decays and in R and C, whose greatest values come first."""
+
+    def at(decays: Rationals, rows: Rationals, columns: Rationals) -> list[Interval]:
+        first, second, rate = value_of(_FORMULAS, a=decays, R=rows, C=columns, F=lipschitz).flat
         return [Interval.point(to_fraction(value)) for value in (first, second, first - second, rate)]
 
-    figures = at(decay.lo, weights.magnitude)
-    if not (decay.is_exact and weights.is_exact):
-        figures = list(map(Interval.hull, figures, at(decay.hi, least_sizes(weights))))
+    figures = at(decay.lo, *sums[0])
+    if len(sums) > 1 or not decay.is_exact:
+        figures = list(map(Interval.hull, figures, at(decay.hi, *sums[-1])))
     return dict(zip(_FIGURES, figures, strict=True))
 
 
