@@ -27,11 +27,8 @@ def _in_clocks_of(order: Expr, expr: Expr, statement: LemmaStatement) -> Expr:
             and same(node.args[1], beta)
         ):
             for power in calls(node.args[2]):
-                if (
-                    power.function == "^"
-                    and power.args[1] == order
-                    and (power.args[0] == T or not may_be_one)
-                ):
+                exponent = {"^": power.args[-1], "sqrt": ONE / 2}.get(power.function) if power.args else None
+                if exponent == order and (power.args[0] == T or not may_be_one):
                     z = replaced(node.args[2], {power: ONE})
                     if not statement.varies(z) and same(z * power, node.args[2]):
                         return z, power.args[0], order

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fracverify.expressions.tree import Call, Expr, Name, call, calls
-from fracverify.lemmas.language import ALPHA, INITIAL, LIMSUP, LemmaStatement, T, replaced, uses
+from fracverify.lemmas.language import ALPHA, INITIAL, LIMSUP, LemmaStatement, T, all_of, replaced, uses
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.wording import as_typed
 
@@ -30,6 +30,25 @@ def without_definitions(
                 found = without_definitions(shorter, search, functions=functions)
                 note = f"`{name.name}` is `{as_typed(formula, statement)}`."
                 return found and replace(found, notes=(note, *found.notes))
+    return _by_sizes(statement, search) if functions else search(statement)
+
+
+def _by_sizes(statement: LemmaStatement, search: Search) -> Counterexample | None:
+    """In a*x^2 <= V <= b*x^2, where nothing else is said of x, its square is a function like any other."""
+    beside = [item.names for item in statement.assume if statement.is_pointwise(item)]
+    for x in map(Name, statement.functions):
+        is_tied = any(
+            x.name in names and len(names.intersection(statement.functions)) > 1 for names in beside
+        )
+        for size in (x**2, call("abs", x)) if is_tied else ():
+            own = Name(as_typed(size, statement))
+            meanings = {size: own, statement.initial(size): call(INITIAL, own)}
+            changed = statement.changed(lambda part: replaced(part, meanings))  # noqa: B023
+            if x.name not in all_of(changed.formulas).names:
+                functions = tuple(own.name if each == x.name else each for each in statement.functions)
+                return search(
+                    replace(changed, functions=functions, assume=(*changed.assume, call(">=", own, 0)))
+                )
     return search(statement)
 
 

@@ -19,7 +19,7 @@ from fracverify.expressions.tree import Call, Expr, Name, call, calls, is_zero
 from fracverify.expressions.wholeness import is_whole
 from fracverify.lemmas.closed_forms import in_classical
 from fracverify.lemmas.enclosures import enclosure
-from fracverify.lemmas.language import ML, E, F, LemmaStatement, all_of, occurrences, replaced
+from fracverify.lemmas.language import ML, E, F, LemmaStatement, all_of, any_of, occurrences, replaced
 from fracverify.lemmas.polynomials import same
 
 MOST_PAIRED = 12
@@ -96,6 +96,7 @@ _OF_THREE = {
 }
 _FIRST_STEP = "p == 1 implies (1 - x)*u == 1; p >= 1 and x <= 0 implies (1 - x)*u <= 1"
 _NEXT_STEP = "x <= 0 implies u <= (1 - x)*v; 0 <= x < 1 implies u >= (1 - x)*v"
+_RISING_INTEGRAL = "x >= 0 and p >= 0 implies u*gamma(1 + a) <= p^a*(1 + x*u)"
 _YOUNG = "x >= 0 and y >= 0 and p > 1 and 1/p + 1/q == 1 implies x*y <= u/p + v/q"
 _OF_ML = {
     ML: "p == 1 and x < 1 and a < 0 implies u*(1 - a*gamma(1 - x)) > 1;"
@@ -115,7 +116,7 @@ class Facts(Theory):
 
     def __init__(self, statement: LemmaStatement, further: Iterable[Expr] = ()) -> None:
         self.discrete, self.further = statement.discrete, list(further)
-        self.whole = statement.whole
+        self.whole, self.fixed = statement.whole, statement.fixed
 
     def domain(self, node: Call) -> tuple[Expr, Expr]:
         enough, needed = super().domain(node)
@@ -165,6 +166,8 @@ class Facts(Theory):
             yield from self._elementary(node)
         elif node.function in (E, F) and not self.discrete and present & {ML, "gamma", "^"}:
             yield call("==", node, in_classical(node))
+        if node.function == F and not self.discrete and {"gamma", "^"} <= present:
+            yield from self._stated(_RISING_INTEGRAL, node)
         if node.function == ML and same(node.args[1], node.args[0] + 1):
             yield call("==", node.args[2] * node + 1, call(ML, node.args[0], 1, node.args[2]))
         if node.function == "tanh" and "cosh" in present:
@@ -191,12 +194,13 @@ class Facts(Theory):
         yield from self._stated(_OF_ONE.get(node.function, ""), node)
         if node.function == E and self.discrete:
             yield from self._stated(_FIRST_STEP, node)
-        if not node.names:
+        if node.names <= self.fixed.keys():
             with contextlib.suppress(Undefined):
-                span = enclosure(node, {}, discrete=self.discrete)
+                span = enclosure(node, self.fixed, discrete=self.discrete)
                 if span.is_finite:
-                    yield call(">=", node, round_down(span.lower, 20))
-                    yield call("<=", node, round_up(span.upper, 20))
+                    others = [call("!=", Name(name), self.fixed[name].lower) for name in sorted(node.names)]
+                    yield any_of([*others, call(">=", node, round_down(span.lower, 20))])
+                    yield any_of([*others, call("<=", node, round_up(span.upper, 20))])
 
     def _of_two(self, one: Call, other: Call) -> Iterator[Expr]:
         yield from self._stated(_OF_TWO.get(one.function, ""), one, other)

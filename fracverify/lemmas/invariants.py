@@ -1,7 +1,7 @@
 """Guesses at auxiliary bounds. One is used only after it has been proved."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from fracverify.expressions.summands import ONE
@@ -31,19 +31,20 @@ from fracverify.lemmas.wording import as_typed
 
 def solutions(statement: LemmaStatement) -> list[Expr]:
     return [
-        *_responses(statement),
+        *_responses(statement, statement.hypotheses()),
         *_drifts(statement),
         *_substitutions(statement),
         *_integral_bounds(statement),
+        *_responses(statement, _closed_loops(statement)),
     ]
 
 
-def _responses(statement: LemmaStatement) -> Iterator[Expr]:
+def _responses(statement: LemmaStatement, conditions: Iterable[Expr]) -> Iterator[Expr]:
     """For each assumption D(f) <= z*f + forcing, the bound by the solution of its case of equality.
 
     If it is assumed only while f is above a level, the solution is cut off there.
     """
-    for f, order, rate, sign, _, premises in slope_bounds(statement.hypotheses(), statement):
+    for f, order, rate, sign, _, premises in slope_bounds(conditions, statement):
         switch = call("sign", f)
         is_guarded, rate = premises or switch in calls(rate), replaced(rate, {switch: number(sign)})
         parts = coefficients(f, statement.varies)
@@ -59,6 +60,15 @@ def _responses(statement: LemmaStatement) -> Iterator[Expr]:
                 level = next((side for side in levels if not statement.varies(side)), number(0))
                 bound = call("max" if sign > 0 else "min", bound, level)
             yield (Gap(f, bound) if sign > 0 else Gap(bound, f)).condition
+
+
+def _closed_loops(statement: LemmaStatement) -> Iterator[Expr]:
+    """Where u <= R is assumed and R holds an integral of u, its derivative with R in place of u."""
+    for gap, (name, (integrand, order)) in itertools.product(
+        all_gaps(statement.hypotheses()), statement.integrands.items()
+    ):
+        if isinstance(gap.low, Name) and name in gap.high.names and statement.is_pointwise(gap.high):
+            yield call("<=", call(D, Name(name), order), replaced(integrand, {gap.low: gap.high}))
 
 
 def _substitutions(statement: LemmaStatement) -> Iterator[Expr]:
@@ -97,6 +107,8 @@ def _integral_bounds(statement: LemmaStatement) -> Iterator[Expr]:
                     case Number(one), Number(other) if one * other > 0 and part != ONE:
                         excess = multiplied_out(claimed.excess - given.excess * (other / one))
                         yield call("<=", at_present(excess, ceilings), 0)
+                    case Number(one), Call() as other if one > 0 and part in map(Name, statement.functions):
+                        yield call("<=", multiplied_out(claimed.excess / other - given.excess / one), 0)
 
 
 def frozen(reasoner: Reasoner) -> LemmaStatement | None:

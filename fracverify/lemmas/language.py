@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from fracverify.exact.intervals import Interval
 from fracverify.expressions.parser import OWN
 from fracverify.expressions.solver import FALSE, TRUE
 from fracverify.expressions.tree import Call, Expr, Name, Number, call, calls, number
@@ -149,6 +150,16 @@ class LemmaStatement:
     def changed(self, change: Callable[[Expr], Expr]) -> "LemmaStatement":
         assume, between, at = (tuple(map(change, part)) for part in (self.assume, self.between, self.at))
         return replace(self, assume=assume, between=between, at=at, claim=change(self.claim))
+
+    @property
+    def fixed(self) -> dict[str, Interval]:
+        """The constants that an assumption equates with a number."""
+        found = {}
+        for item in self.assume:
+            match item:
+                case Call("==", (Name(name), Number(value))) if name in self.constants:
+                    found[name] = Interval.point(value)
+        return found
 
     def pinned(self, values: Values) -> "LemmaStatement":
         """With numbers for the constants among the values."""

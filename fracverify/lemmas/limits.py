@@ -105,6 +105,8 @@ class _Limits:
     def _recedes(self, lag: Expr) -> bool:
         """Whether t - lag tends to infinity, and the lag is not negative and is bounded on bounded times."""
         bounds = [lag, *(multiplied_out(lag - gap.excess) for gap in all_gaps(self.reasoner.known))]
+        if T.name in lag.names and self.reasoner.shows(call("<=", lag, _MARGIN)):
+            bounds.append(number(_MARGIN))
         for bound in filter(self.statement.is_operand, bounds):
             terms = coefficients(T - bound, self.statement.varies).items()
             if _LatePoint(self, listed=False).value(total([size * part for part, size in terms])) == UP:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from fracverify.expressions.tree import Call, Expr, call
+from fracverify.expressions.tree import Call, Expr, Number, call, calls
 
 _OPPOSITE = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 
@@ -55,8 +55,12 @@ def clauses(condition: Expr) -> list[tuple[list[Expr], Expr]]:
     found: list[tuple[list[Expr], Expr]] = []
     for part in conjuncts(condition):
         if isinstance(part, Call) and part.function in ("implies", "or"):
-            premise = part.args[0] if part.function == "implies" else opposite(part.args[0])
-            found += [(conjuncts(premise) + more, relation) for more, relation in clauses(part.args[1])]
+            first, last = part.args
+            # In `D(V) <= -c or V == 0`, the equation is the exception.
+            if part.function == "or" and len(gaps(last)) == 2 > len(gaps(first)):
+                first, last = last, first
+            premise = first if part.function == "implies" else opposite(first)
+            found += [(conjuncts(premise) + more, relation) for more, relation in clauses(last)]
         else:
             found.append(([], part))
     return found
@@ -74,6 +78,12 @@ def gaps(condition: Expr) -> list[Gap]:
 
 def all_gaps(conditions: Iterable[Expr]) -> list[Gap]:
     return [gap for condition in conditions for part in conjuncts(condition) for gap in gaps(part)]
+
+
+def thresholds(condition: Expr, variable: Expr) -> list[Number]:
+    """The numbers with which it compares the variable."""
+    pairs = (node.args for node in calls(condition) if node.function in ("<", "<=", "==", ">=", ">"))
+    return list(dict.fromkeys(x for pair in pairs if variable in pair for x in pair if isinstance(x, Number)))
 
 
 def relations(conditions: Iterable[Expr]) -> list[Gap]:

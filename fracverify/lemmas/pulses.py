@@ -86,23 +86,28 @@ class PulseTrain:
         box = {pulse.name: Interval(Fraction(0), 2 * self.height)}
         own, terms = replaced(rate, alike), coefficients(operand, lambda factor: name in factor.names)
         rest = replaced(terms.pop(ONE, number(0)), alike)
-        if (own.names | rest.names) - {pulse.name} or self.statement.may_jump(own + rest) or len(terms) != 1:
+        if (own.names | rest.names) - {pulse.name} or self.statement.may_jump(own + rest):
             raise Undefined
         if enclosure(own, {pulse.name: ZERO}) != ZERO:
             raise Undefined
-        ((part, scale),) = terms.items()
-        if not isinstance(scale, Number) or part not in (Name(name), Name(name) ** 2):
+        x = Name(name)
+        square, linear = (terms.pop(part, number(0)) for part in (x**2, x))
+        if terms or not (
+            isinstance(square, Number) and isinstance(linear, Number) and (square.value or linear.value)
+        ):
             raise Undefined
         slopes = enclosure(slope_formula(own, pulse.name), box).hull(ZERO)
-        start = enclosure(operand, {x: Interval.point(value) for x, value in self.starts.items()})
+        start = enclosure(operand, {each: Interval.point(value) for each, value in self.starts.items()})
         span = start + slopes * Interval.point(self.height * _mass(order))
-        if ((span - enclosure(rest, box)) * Interval.point(scale.value)).lo <= 0 and part != Name(name):
-            raise Undefined
         yield call("==", call(D, operand, order), rate)
-        if part != Name(name):
-            yield from [call(">", Name(name), 0)] * (self.starts[name] > 0)
+        if square.value:
+            # The root stays on the side of the vertex on which it starts.
+            vertex = -linear.value / (2 * square.value)
+            if ((span - enclosure(rest, box)) * Interval.point(1 / square.value)).lo + vertex**2 <= 0:
+                raise Undefined
+            yield call(">" if self.starts[name] > vertex else "<", x, vertex)
         elif set(coefficients(rest, self.statement.varies)) <= {ONE, pulse}:
-            yield is_real(call(D, part, order))
+            yield is_real(call(D, x, order))
         yield from (
             call(">=", operand, round_down(span.lower, 6)),
             call("<=", operand, round_up(span.upper, 6)),

@@ -16,9 +16,11 @@ from fracverify.expressions.summands import ONE
 from fracverify.expressions.tree import Call, Expr, Name, call, calls, number, total
 from fracverify.lemmas.closed_forms import clock_facts
 from fracverify.lemmas.convexity import is_curved, semidefinite
+from fracverify.lemmas.enclosures import is_total
 from fracverify.lemmas.instants import SOME, START, Instant, Instants
 from fracverify.lemmas.language import (
     MEM,
+    ML,
     PREV,
     SUP,
     WINDOWS,
@@ -35,7 +37,7 @@ from fracverify.lemmas.language import (
     replaced,
     uses,
 )
-from fracverify.lemmas.logic import Gap, all_gaps
+from fracverify.lemmas.logic import Gap, all_gaps, thresholds
 from fracverify.lemmas.polynomials import coefficients, multiplied_out, same
 
 SECONDS = 40.0
@@ -94,6 +96,7 @@ class Reasoner:
         present = [goal, *given, *facts]
         if any(uses(item, D, MEM) for item in present) or (self.statement.discrete and uses(goal, E)):
             facts = [*facts, *self._about_slopes(present, past)]
+        facts = [*facts, *_at_thresholds(goal, self.known, self.statement.fixed)]
         given = list(dict.fromkeys([*self.known, *given]))
         # Facts about the memory are seldom needed, and can be what z3 fails on.
         for chosen in dict.fromkeys((tuple(facts), tuple(fact for fact in facts if not uses(fact, MEM)))):
@@ -291,7 +294,7 @@ class Reasoner:
                     call("implies", call("<=", low, high), call(">=", call(D, x, low), 0))
                     for low in statement.orders
                 ]
-        return [*found, *_compositions(statement)]
+        return [*found, *_compositions(statement), *_cauchy_schwarz(statement)]
 
 
 def _compositions(statement: LemmaStatement) -> Iterator[Expr]:
@@ -305,6 +308,35 @@ def _compositions(statement: LemmaStatement) -> Iterator[Expr]:
                         yield call("==", call(D, Name(name), other), innermost)
                 case Call(function, (f, first)) if function == D and same(other, first - order):
                     yield call("==", Name(name), call(D, f, other))
+
+
+def _cauchy_schwarz(statement: LemmaStatement) -> Iterator[Expr]:
+    """(I f g)^2 <= (I f^2) (I g^2), where the lemma has these integrals. One of them may be that of 1."""
+    for order in dict.fromkeys(order for _, order in statement.integrands.values()):
+        integrals: dict[Expr, Expr] = {ONE: call(F, 0, T, order)}
+        for name, (integrand, own) in statement.integrands.items():
+            if own == order and is_total(integrand) and not uses(integrand, D):
+                integrals[integrand] = Name(name)
+        squares = [each for each in integrals if each == ONE or _is_square(each)]
+        for one, other in itertools.combinations(squares, 2):
+            for mixed in integrals:
+                if same(mixed * mixed, one * other):
+                    yield call("<=", integrals[mixed] ** 2, integrals[one] * integrals[other])
+
+
+def _is_square(expr: Expr) -> bool:
+    return isinstance(expr, Call) and expr.function == "^" and expr.args[1] == number(2)
+
+
+def _at_thresholds(goal: Expr, known: Sequence[Expr], fixed: Iterable[str]) -> Iterator[Expr]:
+    """Plain truths that name each clock at each time that the goal names, so that it is enclosed there."""
+    clocks = [
+        node
+        for node in occurrences([goal, *known], E, F, ML, "^", "exp")
+        if node.names.difference(fixed) == {T.name}
+    ]
+    for moment, clock in itertools.product(thresholds(goal, T), dict.fromkeys(clocks)):
+        yield call(">=", call("abs", replaced(clock, {T: moment})), 0)
 
 
 def _about_memory(part: Expr, order: Expr, statement: LemmaStatement) -> list[Expr]:

@@ -15,6 +15,7 @@ from fracverify.lemmas.evaluation import Evaluation
 from fracverify.lemmas.facts import Facts
 from fracverify.lemmas.instants import START, Instants
 from fracverify.lemmas.language import ALPHA, LemmaStatement, T, Values, all_of, start_of
+from fracverify.lemmas.logic import all_gaps, thresholds
 from fracverify.lemmas.reasoner import Work
 
 NUMBERS = tuple(map(Fraction, ("1", "0", "-1", "1/2", "2", "-1/2", "-2", "1/10", "3", "10", "-10", "1/100")))
@@ -54,6 +55,14 @@ def starting_values(statement: LemmaStatement, work: Work) -> list[Values]:
 
     orders = (Fraction(1),) if statement.order == ONE else ORDERS
     keep({ALPHA.name: orders[0]})
+    instants = Instants(statement, start=True)
+    given = [instants.at(item, START) for item in statement.hypotheses(start=True)]
+    # A bound that the lemma puts on a constant or a start is its worst case, as a rule.
+    sides = [pair for gap in all_gaps(given) for pair in ((gap.low, gap.high), (gap.high, gap.low))]
+    ends = {
+        x.name: end.value for x, end in sides if isinstance(x, Name) and isinstance(end, Number) and end.value
+    }
+    keep(ends)
     for hint in work.hints[:4] + work.hints[-4:]:
         for rough in roundings(hint):
             keep(rough | {ALPHA.name: orders[0]})
@@ -61,8 +70,6 @@ def starting_values(statement: LemmaStatement, work: Work) -> list[Values]:
     for _ in range(_DRAWS):
         if len(found) < MOST_SETTINGS:
             keep({name: pick(orders if name == ALPHA.name else NUMBERS, chance) for name in names})
-    instants = Instants(statement, start=True)
-    given = [instants.at(item, START) for item in statement.hypotheses(start=True)]
     for _ in range(_RETRIES if len(found) < _RETRIES else 0):
         wishes = [
             call("==", Name(name), pick(NUMBERS, chance)) for name in names[1:] if chance.random() < 0.3
@@ -127,6 +134,7 @@ def telling_times(statement: LemmaStatement, work: Work) -> Iterator[Fraction]:
     hinted = (hint[T.name] for hint in work.hints[:4] + work.hints[-4:] if T.name in hint)
     parts = (arg for node in calls(all_of(statement.formulas)) for arg in node.args)
     written = (part.value for part in parts if isinstance(part, Number) and part.value > 2)
-    for time in dict.fromkeys(itertools.chain(hinted, itertools.islice(written, 4))):
+    named = [each.value for each in thresholds(statement.claim, T)]
+    for time in dict.fromkeys(itertools.chain(hinted, named[:4], itertools.islice(written, 4))):
         if time > 0:
             yield from (time, time + 1)

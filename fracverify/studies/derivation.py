@@ -285,7 +285,7 @@ def _by_eigenvalues(matrix: Rows) -> _Argument:
         )
         for k in range(size + 1)
     ]
-    c = [_ONE, *(Name(f"#c{k}") for k in range(1, size + 1))]
+    c: list[Expr] = [_ONE, *(Name(f"#c{k}") for k in range(1, size + 1))]
     real: Expr = _ZERO
     imaginary: Expr = _ZERO
     for term in c:
@@ -308,7 +308,8 @@ def _by_eigenvalues(matrix: Rows) -> _Argument:
         "z3 could not confirm the criterion",
     )
     sides = [substitute(each, {f"#c{k}": term for k, term in enumerate(terms)}) for each in sides]
-    reason = "each eigenvalue lies outside the sector |arg s| <= alpha pi/2"
+    place = "lies outside the sector |arg s| <= alpha pi/2" if size == 2 else "has a negative real part"
+    reason = f"each eigenvalue {place}"
     return _Argument(sides, [call(">", each, 0) for each in sides], reason)
 
 

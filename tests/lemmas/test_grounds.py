@@ -44,6 +44,7 @@ def test_no_fact_fails(time, function, lemma_of):
             nodes.append(call(function, *map(Name, given)))
         stated = [*theory.facts(nodes), *theory._stated(facts._OF_THREE.get(function, ""), *nodes)]
         stated += theory._stated(";".join(facts._OF_ML.values()), nodes[0]) if function == ML else []
+        stated += theory._stated(facts._RISING_INTEGRAL, nodes[0]) if function == F else []
         truths = [Evaluation(statement, values).truth([fact], BEGINNING) for fact in stated]
         assert False not in truths, values
         decided += truths.count(True)

@@ -73,13 +73,8 @@ def _solved(model: Model[Any], claim: str, rounds: int) -> Outcome:
             for evidence in proposals(subject.form, list(map(_points, corners))):
                 if (outcome := judge(model, claim, {**_RULE, **evidence})).verdict != "unknown":
                     return outcome
-                values = evidence.get("variables")
-                if (
-                    values
-                    and left
-                    and subject.ranges
-                    and (worst := _failing_corner(subject, values)) not in (None, *corners)
-                ):
+                values = evidence.get("variables") if left and subject.ranges else None
+                if values and (worst := _failing_corner(subject, values)) and worst not in corners:
                     corners.append(worst)
                     break
             else:

@@ -7,6 +7,7 @@ with a sine and a cosine becomes an angle with a range, which is halved where th
 import heapq
 import itertools
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class TopEigenvalue:
         return _top(self._matrix(least_sizes(enclose_matrix(self.weights, point)), steepest)).lower
 
     def _bound(self, sizes: Rationals, least: Rationals, reached: Fraction) -> Fraction:
-        entries = {**self.weights.formulas, **dict(enumerate(self.slopes))}
+        entries = dict[Any, Expr]([*self.weights.formulas.items(), *enumerate(self.slopes)])
         nodes = {node for entry in entries.values() for node in calls(entry) if node.names == {"t"}}
         paired = {
             node.args[0] for node in nodes if node.function == "sin" and call("cos", *node.args) in nodes
