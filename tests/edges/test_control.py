@@ -187,6 +187,24 @@ ROWS = [
     # Below order 1 the decay is a power of t.
     exponential("one order below 1", "D(x) = -x; D(y) = -y", order=[1, "{1|0.5}"]),
     exponential("an order that may be below 1", "D(x) = -x", order="{1|0.5 .. 1}"),
+    # y does not tend to 0.
+    *(
+        controlled(f"a push from {side}", f"D(y) = -y {{- sign(y)|{sign} sin(t)^2}}", error="y", define={})
+        for side, sign in {"above": "-", "below": "+"}.items()
+    ),
+    # 0 is unstable.
+    controlled(
+        "a bounded factor", "D(y) = -y + {0.5|2}*cos(y)*y; D(v) = -v - sign(v)", error=["y", "v"], define={}
+    ),
+    # The impulses move x away from 2.
+    *(
+        twins("controlled", "stable")(
+            f"impulses that add {add}",
+            "D(x) = 2 - x - sign(x - 2)",
+            impulses=RESTARTS | {"add": f"{{1|{add}}}"},
+        )
+        for add in (-1, -3)
+    ),
 ]
 
 

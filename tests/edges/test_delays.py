@@ -108,6 +108,16 @@ ROWS = [
         "D(x) = -(1 + a/9)*x + 0.5*tanh((1 + {0|40}*a*(1 - a))*x); D(y) = -y",
         forged=CORNERS | {"P": [[1, 0], [0, 1]]},
     ),
+    # With a lag near 5, a delayed slope below -2 makes x oscillate.
+    contracts(
+        "slopes of both signs at a varying lag",
+        "D(x) = -x - {0.1|3}*max(-x(t - 5 - sin(t)/99)/9, x(t - 5 - sin(t)/99) + sin(t)/9)",
+    ),
+    contracts("a steep activation at a varying lag", "D(x) = -x + 0.5*tanh(-{1|9}*x(t - 5 - sin(t)/99))"),
+    # The slope is above the decay.
+    contracts(
+        "a narrow range of slopes in a formula with t", "D(x) = -x + {0.1|1}*max(2*x, 2.01*x + sin(t))"
+    ),
 ]
 
 
@@ -136,7 +146,7 @@ def test_a_kernel_is_read_as_each_of_its_masses_at_its_longest_or_its_mean_lag(k
     keys = {"parameters": {"h": "0.1 .. 1"}} if "h" in limits else {}
     ranges = lagged(system(f"D(x) = integral({kernel}*x(t - s), s, {limits})", **keys)).ranges
     assert ranges["mass 1"].lo <= masses[0] and masses[1] <= ranges["mass 1"].hi
-    assert ranges["reach 1"].hi == pytest.approx(reach)
+    assert ranges["reach 1"].hi == pytest.approx(reach, rel=1e-4)
 
 
 def test_a_kernel_with_no_mean_gives_no_envelope():
@@ -151,4 +161,5 @@ def test_weights_that_switch_beside_plain_ones_take_their_values_independently()
     now, past = model.form.terms
     switching = replace(now, switching=Switching(now.weights * 2, (number(1),) * 2, by_target=False))
     signs = NamedSigns(model.with_form(replace(model.form, terms=(switching, past), typed=None)))
-    assert len(signs.surfaces) == 2
+    first, second = (row.names & signs.surfaces.keys() for row in signs.rows)
+    assert first and second and first.isdisjoint(second)

@@ -1,8 +1,11 @@
 """The equation of a stated error, and drives whose solutions may end."""
 
+import numpy as np
 import pytest
 
-from tests.edges.twins import assert_told_apart, twins
+from fracverify.checker.error_system import error_system
+from fracverify.expressions.numeric import evaluate
+from tests.edges.twins import assert_told_apart, system, twins
 
 by_norms = twins("network", "synchronizes", error="y - x")
 by_roots = twins("spectrum", "synchronizes", error="y - x")
@@ -114,9 +117,40 @@ ROWS = [
         "D(x) = -x - x^3; D(y) = -y {-|+} y^3; D(z) = -z",
         error=["x", "{y|x + y}"],
     ),
+    flow("a growth that is steep in one state of two", "D(x) = max({x|x^2}, z); D(z) = -z; D(y) = -y"),
+    # At one of the two lags, the step has no solution.
+    *(
+        steps(
+            f"{field} at a lag that may be 0",
+            f"D(x) = 1 + {field}*x(t - h); D(y) = -y",
+            parameters={"h": "0 .. 1"},
+        )
+        for field in ("{0.5|1}", "{0.1|1}*x + 0.5")
+    ),
 ]
 
 
 @pytest.mark.parametrize("row", ROWS)
 def test_the_rule_tells_the_twins_apart(row):
     assert_told_apart(row)
+
+
+@pytest.mark.parametrize("error", [["y - x"], ["2*y - x"], ["x", "x + y"], ["x + y", "x - y"], ["y", "x"]])
+def test_the_errors_equation_is_the_error_of_the_right_sides(error):
+    def right_sides(x, y):
+        return np.array([1 - x**3 + np.tanh(y), x - 2 * y**5 + np.sin(x * y)])
+
+    def value(formulas, names, values):
+        known = dict.fromkeys(derived.drive_names, 0) | dict(zip(names, values, strict=False))
+        return np.array([evaluate(formula, known) for formula in formulas])
+
+    derived = error_system(system("D(x) = 1 - x^3 + tanh(y); D(y) = x - 2*y^5 + sin(x*y)", error=error))
+    stated, e, z = (
+        derived.error.floats,
+        np.array([0.7, -0.4])[: len(error)],
+        np.array([0.9])[: 2 - len(error)],
+    )
+    moved, rest = (value(derived.increments.field, derived.error_names, each) for each in (e, 0 * e))
+    assert moved - rest == pytest.approx(stated @ (right_sides(*derived.along_error.floats @ e) - [1, 0]))
+    mismatch = value(derived.mismatch, derived.drive_names, z)
+    assert mismatch == pytest.approx(stated @ right_sides(*derived.along_drives.floats @ z))
