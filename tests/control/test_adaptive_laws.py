@@ -34,6 +34,7 @@ def complex_pair(control="d*e", law="conj(e)*e"):
         pair(law="3*abs(e)"),
         pair(lag="1 + 0.5*sin(t)"),
         pair(control="d*y - d*x"),
+        pair(control="(d + 1)*e"),
         pair(time="discrete"),
         pair(time="discrete", law="abs(e)"),
         complex_pair(),
@@ -54,6 +55,7 @@ def test_the_mean_square_of_a_proved_error_falls(model):
         (pair(lag="mod(t, 1)"), "below 1"),
         (pair(lag="1 + mod(t, 2)", time="discrete"), "constant lags"),
         (pair(law="abs(e)", control="d*e + 0.1*sin(t)"), "outweighs"),
+        (pair(control="(d - e^2)*e"), "outweighs"),
         (pair(law="abs(e) + e^2"), "does not match"),
         (pair(law="abs(e(t - 1))"), "does not match"),
         (pair(control="d(t - 1)*e"), "multiplies neither"),
@@ -92,3 +94,10 @@ def test_a_distributed_delay_counts_with_its_mass_up_to_a_horizon():
     model = fv.System(time="continuous", order=1, states=["x"], equations=equations, finite_time=limits)
     figures = fv.certify(model, cross_check=False)["finite-time-stable"].figures
     assert figures["horizon"] == pytest.approx(np.log(10) / 2, 1e-3)
+
+
+def test_a_drive_at_rest_is_no_part_of_a_gain():
+    equations = ["D(x) = 0", "D(y) = (y - x) - d*(y - x)", "D(d) = abs(y - x)"]
+    keys = {"states": ["x", "y", "d"], "equations": equations, "error": "y - x"}
+    model = fv.System(time="continuous", order=0.8, **keys)
+    assert fv.certify(model, CLAIM, cross_check=False).verdict == "proved"

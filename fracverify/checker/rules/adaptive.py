@@ -23,7 +23,7 @@ from fracverify.expressions.normal import normal_parts
 from fracverify.expressions.polynomials import polynomial
 from fracverify.expressions.ranges import slope_range, value_range
 from fracverify.expressions.summands import ONE, Summands, content, summed
-from fracverify.expressions.tree import Expr, Name, call, number, substitute, total
+from fracverify.expressions.tree import Expr, Name, call, is_zero, number, substitute, total
 from fracverify.models.dynamics import Dynamics
 from fracverify.models.model import Model
 from fracverify.models.terms import products
@@ -71,6 +71,8 @@ def turning_states(model: Model[Dynamics]) -> list[str]:
     errors, found = list(map(Name, error_system(model).error_names)), []
     for name in idle_states(model):
         terms = [summed(_parts_with(entry, [name])) for entry in _error_rows(model)]
+        if all(map(is_zero, terms)):
+            continue
         is_factor = not any(_multiplied_out(substitute(each, {name: number(0)})) for each in terms)
         if is_factor and not _multiplied_out(
             total([e * each for e, each in zip(errors, terms, strict=True)])
@@ -163,9 +165,11 @@ def _error_rows(model: Model[Dynamics]) -> list[Expr]:
 def _parts_with(formula: Expr, states: Collection[str]) -> Summands:
     """The summands that read one of these states, now or in the past."""
     prefixes = tuple(states)
-    parts = _parts(formula).items()
-    held = {part: factor for part, factor in parts if any(name.startswith(prefixes) for name in part.names)}
-    return _multiplied_out(summed(held))
+
+    def held(parts: Summands) -> Summands:
+        return {part: parts[part] for part in parts if any(name.startswith(prefixes) for name in part.names)}
+
+    return held(_multiplied_out(summed(held(_parts(formula)))))
 
 
 def _multiplied_out(formula: Expr) -> Summands:
