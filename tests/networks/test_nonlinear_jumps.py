@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+import z3
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
@@ -77,6 +78,14 @@ def test_a_false_claim_is_not_proved(jump, claim):
 )
 def test_a_stated_error(jump, expected):
     assert verdict(pair(*jump), "synchronizes") == expected
+
+
+def test_a_solver_confirms_the_gain_of_the_jump():
+    script = fv.to_smt(fv.certify(scalar("0.3*x + 0.25*sin(x)"), "stable", cross_check=False))
+    solver = z3.Solver()
+    solver.from_string(script)
+    assert "an impulse has gain at most mu" in script
+    assert solver.check() == z3.unsat
 
 
 def test_the_uncertain_gain_is_not_cut_into_cases():

@@ -5,7 +5,8 @@ The norms read a range afresh at each impulse. The proof is in docs/rules/networ
 """
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from fracverify.checker.decay.timing import domain
 from fracverify.checker.entries import require_bounded
@@ -32,6 +33,10 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
     demand(outcome.verdict == "proved", outcome.statement)
     ledger.adopt(outcome)
     return Finding("proved", outcome.statement, outcome.envelope, outcome.figures)
+
+
+def obligations(model: Model[Dynamics], claim: str, evidence: Evidence) -> Iterator[tuple[str, Any]]:
+    return network.obligations(with_linear_jumps(model.about(claim), claim), claim, evidence.part("linear"))
 
 
 def with_linear_jumps(model: Model[Dynamics], claim: str) -> Model[Dynamics]:
@@ -73,7 +78,8 @@ def _built(model: Model[Dynamics], stated: bool) -> Model[Dynamics]:
         )
         # Where the drive jumps to plays no part, as its growth between impulses is bounded from any start.
         kept = system.along_drives @ Matrix.identity(form.size).take(rows=system.drives)
-        gain, add = kept + system.along_error @ slopes(moved, system.error_names) @ system.error, ()
+        gain = kept + system.along_error @ slopes(moved, system.error_names) @ system.error
+        add: tuple[Expr, ...] = ()
     else:
         gain, origin = slopes(impulses.formulas, form.states), dict.fromkeys(form.states, number(0))
         at_zero = [substitute(row, origin) for row in impulses.formulas]
