@@ -10,7 +10,7 @@ from fracverify.checker.loop.links import Link, Loop
 from fracverify.models.model import Model
 from fracverify.models.terms import Kernel, Lag
 from fracverify.reports.document import Tabular, Text
-from fracverify.reports.equilibria import located
+from fracverify.reports.equilibria import checked
 from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.network import lasts
@@ -64,17 +64,21 @@ def _origin(loop: Loop, link: Link) -> tuple[Text, Text]:
     return [math("#", link.function), read], math("#", outward(loop.parts.slopes(link.function)))
 
 
-def remaining(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> None:
-    """What the claim needs besides a loop whose errors die out."""
+def equilibrium(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> None:
+    model, evidence = model.about("stable"), Evidence(outcome.evidence)
+    alone = "Any other would be a solution that converges to it, so there is none."
+    if rests_at_zero(loop_for(model, "stable")):
+        proof.say(f"The origin is an equilibrium $x^*$. {alone}")
+    elif "equilibrium" in evidence:
+        checked(proof, model, evidence.part("equilibrium"))
+        proof.say(alone)
+    else:
+        proof.say(f"Lemma @@{lemma} gives exactly one equilibrium $x^*$.")
+
+
+def solutions(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> None:
+    """That they exist for all time."""
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
-    if outcome.claim == "stable":
-        if rests_at_zero(loop_for(model, "stable")):
-            proof.say("The origin is an equilibrium. Any other would converge to it, so there is none.")
-        elif "equilibrium" in evidence:
-            located(proof, evidence.part("equilibrium"))
-            proof.say("Any other equilibrium would converge to this one, so there is none.")
-        else:
-            proof.say(f"Lemma @@{lemma} also gives exactly one equilibrium.")
     if model.form.time == "discrete":
         proof.say(
             f"By Lemma @@{lemma} each implicit step has a solution"
@@ -85,5 +89,9 @@ def remaining(proof: Proof, model: Model[Any], outcome: Outcome, lemma: str) -> 
         )
     elif model.form.neutral:
         proof.say("Solutions exist for all time, as in Lemma @@existence, since the neutral term is stable.")
+    elif outcome.claim == "synchronizes":
+        lasts(proof, model)
     else:
-        lasts(proof, model, stated=outcome.claim == "synchronizes")
+        proof.say(
+            "The right side grows at most linearly, so by Lemma @@existence solutions exist for all time."
+        )

@@ -78,14 +78,27 @@ def test_the_gain_of_a_loop(time, page_of):
         np.atleast_2d(page[name]) for name in ("J", "U1", "C", "B0", "B1")
     )
 
+    def read(s):
+        return np.exp(-s * page["tau1"]) if time == "continuous" else (1 - s) ** page["tau1"]
+
+    def matrix_at(s):
+        return s**page.order * np.eye(len(present)) - present - delayed * read(s)
+
     def gain(s):
-        read = np.exp(-s * page["tau1"]) if time == "continuous" else (1 - s) ** page["tau1"]
-        matrix = s**page.order * np.eye(len(present)) - present - delayed * read
-        return np.linalg.norm(q[:, None] * sources @ np.linalg.solve(matrix, now + later * read) * p, 2)
+        return np.linalg.norm(
+            q[:, None] * sources @ np.linalg.solve(matrix_at(s), now + later * read(s)) * p, 2
+        )
 
     peak = max(map(gain, edge))
     assert peak <= after(r"\\gamma = ", page.proof) < 1
     assert peak == pytest.approx(after("peaks at about ", page.proof), abs=2e-3)
+    divisors = (edge**page.order + 1) ** len(present) if time == "continuous" else 1
+    values = np.array([np.linalg.det(matrix_at(s)) for s in edge]) / divisors
+    assert abs(values).min() == pytest.approx(after("least, at about ", page.proof), rel=0.02)
+    assert abs(np.unwrap(np.angle(values))[-1]) < 1
+    if time == "continuous":
+        beyond = 1j * after("end at about ", page.proof) * np.geomspace(1, 100, 30)
+        assert max(map(gain, beyond)) <= after("give the bound ", page.proof)
 
 
 def test_the_postnikov_inequalities_hold_with_numbers_of_few_digits(page_of):

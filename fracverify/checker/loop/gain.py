@@ -59,13 +59,15 @@ class ScaledGain:
         q, self._p = transfer.weights(to_floats(scalings))
         self._left = FloatBalls.exact(q[:, None]) * transfer.sources
         self._largest = 0.0
+        self.cells, self.tail = 0, (0.0, 0.0)
+        """Once it is bounded: how many cells passed, and the u at which they end with the bound beyond it."""
 
     @functools.cached_property
     def bound(self) -> Fraction:
         """Below 1, and at least the norm at every frequency. Raises Rejected."""
         size = self._transfer.size
         try:
-            cover(self._test, Cells.up_to(self._top()), size, Budget.for_size(size))
+            self.cells = len(cover(self._test, Cells.up_to(self._top()), size, Budget.for_size(size)))
         except Uncovered:
             raise Rejected("the loop's gain is too near 1 to be bounded at every frequency") from None
         return Fraction(self._largest)
@@ -98,7 +100,8 @@ class ScaledGain:
             bounds = above(np.add(*self._norms(solved(linear.beyond(starts), right, None).whole)))
             if (good := bounds < 1).any():
                 self._largest = max(self._largest, bounds[good.argmax()])
-                return float(starts[good.argmax()])
+                self.tail = float(starts[good.argmax()]), float(bounds[good.argmax()])
+                return self.tail[0]
         raise Uncovered
 
     def _test(self, cells: Cells) -> Floats:

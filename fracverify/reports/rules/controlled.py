@@ -92,18 +92,26 @@ def split_error(proof: Proof, field: ForcedField, error: str) -> None:
     if all(field.split.values(push) == ZERO for push in pushes):
         proof.say("Nothing else is left, so $r = 0$.")
         return
-    proof.say(
-        "The term $r$ holds the right side at $e = 0$, and the terms with no finite slopes. Enclose its "
-        "summands over all values of their variables, those in the same variable together. That gives "
-        r"$r_i \sign e_i \le s_i$ wherever $e_i \ne 0$:"
-    )
-    if field.size <= LARGEST_SHOWN:
-        sizes = [own(end, up) if isinstance(end, Fraction) else end for end in field.outward]
-        proof.show(
-            *(math("r_# = #", i, plain(push)) for i, push in enumerate(pushes, 1)), math("s = #", sizes)
-        )
-    else:
+    opening = "The term $r$ holds the right side $r^0$ at $e = 0$, and the terms with no finite slopes. "
+    closing = r"$r_i \sign e_i \le s_i$ wherever $e_i \ne 0$, with"
+    if field.size > LARGEST_SHOWN:
+        proof.say(f"{opening}Interval arithmetic gives {closing}")
         proof.show(math(r"\max_i s_i = #", own(Fraction(max(field.outward)), up)))
+        return
+    proof.say(opening + "Over all values of their variables,")
+    for i, (steady, *others) in enumerate(field.split.pushes, 1):
+        span = field.split.values(steady)
+        rest = plain(total(others))
+        parts = [math("r_# = #", i, rest)]
+        if span != ZERO:
+            parts = [
+                math("r_# = # + r_#^0", i, rest, i) if others else math("r_# = r_#^0", i, i),
+                math("r_#^0 = #", i, plain(steady)),
+            ]
+            parts += [math(r"|r_#^0| \le #", i, own(Fraction(span.magnitude), up))] if span.is_finite else []
+        proof.show(*parts)
+    proof.say(f"So {closing}")
+    proof.show(math("s = #", [own(Fraction(end), up) for end in field.outward]))
 
 
 def plain(formula: Expr) -> Expr:

@@ -15,20 +15,27 @@ from fracverify.models.model import Model
 from fracverify.reports import loops
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed
-from fracverify.reports.values import LARGEST_SHOWN
+from fracverify.reports.values import LARGEST_SHOWN, own
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
     loop, (least, most) = loop_for(model, outcome.claim), evidence.numbers("norm_between", 2)
+    loops.equilibrium(proof, model, outcome, "lure-postnikov-functions")
     loops.centring(
         proof,
         loop,
-        "the difference of two solutions",
-        r"Call the remainders $g_l u_l$, so that $|u_l| \le |y_l|$. Then $D e = K e + B u$, and we "
-        "apply Lemma @@lure-postnikov-functions, whose Lyapunov function is",
+        "the difference of two states",
+        r"Call the remainders $g_l u_l$, so that $|u_l| \le |y_l|$. Then the right side changes by $K e + B "
+        "u$, where $K$ holds the linear terms and the weights times the middle slopes, and $B$ holds the "
+        "weights times the $g_l$. We apply Lemma @@lure-postnikov-functions. For $e = x - x^*$, and a "
+        r"function $\varphi_l$ with the middle slope $m_l$ and the argument $a_l$ at $x^*$, its Lyapunov "
+        "function is",
     )
-    proof.show(r"V = e^\top P e + 2 \sum_l L_l \int_0^{y_l} u_l(z) \, \mathrm{d} z")
+    proof.show(
+        r"V = e^\top P e + 2 \sum_l L_l \int_0^{y_l} u_l(z) \, \mathrm{d} z",
+        r"g_l u_l(z) = \varphi_l(a_l + z) - \varphi_l(a_l) - m_l z",
+    )
     numbers = {"c": evidence.number("c"), "k_1": least, "k_2": most}
     constants = [proof.value(*each) for each in numbers.items()]
     if "corners" not in evidence and loops.is_shown(loop) and len(loop.links) <= LARGEST_SHOWN:
@@ -46,7 +53,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         * ("corners" in evidence)
         + "The lemma gives the bound in the statement, whose gain is $k_2/k_1$, rounded up."
     )
-    loops.remaining(proof, model, outcome, "lure-postnikov-functions")
+    loops.solutions(proof, model, outcome, "lure-postnikov-functions")
     proof.printed.update(
         each for each in outcome.conditions if each.left is None or each.formula in ("c > 0", "lam <= c")
     )
@@ -77,8 +84,11 @@ def _eigenvalues(proof: Proof, loop: Loop, evidence: Evidence) -> None:
     matrix[:size, :size] += c * (p + bend) + sources.T @ multipliers @ sources
     matrix[size:, size:] -= multipliers
     ends = np.linalg.eigvalsh(p - bend)[0], np.linalg.eigvalsh(p + bend)[-1], np.linalg.eigvalsh(matrix)[-1]
-    names = (r"\lambda_{\min}(P_-)", r"\lambda_{\max}(P_+)", r"\lambda_{\max}(\Psi)")
+    lowest, highest, top = (float(f"{end:.6g}") for end in ends)
+    least, most = (own(each**2) for each in evidence.numbers("norm_between"))
     proof.say("They give")
     proof.show(
-        *(math(rf"{name} \approx #", float(f"{end:.4g}")) for name, end in zip(names, ends, strict=True))
+        math(r"k_1^2 \approx # \le \lambda_{\min}(P_-) \approx #", least, lowest),
+        math(r"\lambda_{\max}(P_+) \approx # \le k_2^2 \approx #", highest, most),
     )
+    proof.show(math(r"\lambda_{\max}(\Psi) \approx # \le 0", top))

@@ -30,7 +30,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     proof.labels["pull"] = Label()
     norms.inequality(proof, subject.field, Error.STATED, part)
     weighted = "p_i |s_i|" if part.text("norm") == "sum" else "|s_i|/p_i"
-    proof.say("wherever $V > 0$, with")
+    proof.say("at the times with $V > 0$, where")
     proof.show(proof.value("eta", pull, rf"\min_i {weighted}"))
     proof.say(
         "The drive starts in its box. " * bool(subject.box)

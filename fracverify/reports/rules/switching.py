@@ -20,10 +20,10 @@ _MOST_SIGNS = 2 * LARGEST_SHOWN
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
-    continuous, claim, _ = continuous_model(model, outcome.claim, evidence, Ledger())
+    continuous, claim, _ = continuous_model(model, outcome.claim, evidence, ledger := Ledger())
     is_shown = free_signs(proof, model)
     if claim == "contracting":
-        located(proof, evidence.part("equilibrium"))
+        located(proof, evidence.part("equilibrium"), tested=ledger)
         _crossings(proof, model, evidence, is_shown)
     inner = judge(continuous, claim, {"rule": "network", **evidence.part("network").data})
     proof.of(inner)
