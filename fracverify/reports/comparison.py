@@ -42,7 +42,7 @@ def plot(result: Result, axes: "Axes | None", claim: str | None) -> "Axes":
         from matplotlib import pyplot
 
         axes = pyplot.subplots(layout="constrained")[1]
-    _draw(axes, runs, result[claim].envelope)
+    _draw(axes, runs, result[claim].envelope, result.model)
     axes.legend()
     return axes
 
@@ -67,7 +67,7 @@ def picture(model: Model[Any], outcome: Outcome) -> list[Block]:
         ]
 
     def draw(canvas: "matplotlib.figure.Figure") -> None:
-        _draw(canvas.subplots(), runs, envelope)
+        _draw(canvas.subplots(), runs, envelope, model)
         canvas.legend(loc="outside upper center", ncols=4 if canvas.get_figwidth() > 5 else 2)
 
     return [Figure(caption, draw), Paragraph(_method(model, runs))]
@@ -141,11 +141,12 @@ def _is_undersampled(run: Run) -> bool:
     return run.clock == "continuous" and not len(run.impulse_times) and bool(4 * turns > len(slopes))
 
 
-def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None) -> None:
+def _draw(axes: "Axes", runs: Sequence[Run], envelope: AnyEnvelope | None, model: Model[Any]) -> None:
     """The first run stands out, and its impulses are marked."""
     first, *others = runs
     last, is_discrete = float(first.time[-1]), first.clock == "discrete"
-    if envelope is not None:
+    # Under a delay the error may fall only after many impulses.
+    if envelope is not None and (is_discrete or not getattr(model.form, "has_delays", False)):
         second = first.impulse_times[1:2].sum()
         last = min(
             last, *first.impulse_times[_MOST_IMPULSES:][:1], max(_LAST_STEP, second) if is_discrete else last

@@ -24,16 +24,17 @@ _LEMMAS = {
     "long-gaps": "@@long-gaps",
     "no-rate": "@@no-rate",
 }
-_IN_THE_LEMMAS = {"k0": "K0", "k1": "C", "u_max": "U", "u_0": ""}
+_IN_THE_LEMMAS = {"t1": "theta1", "t2": "theta2", "k0": "K0", "k1": "C", "u_max": "U", "u_0": ""}
 """The checker's names that a lemma has another letter for, or does without."""
-_FORMULAS = {"k1": "C", "u_max": "U", "mem_u": "m_r"}
+_FORMULAS = {"t2": "theta2", "k1": "C", "u_max": "U", "mem_u": "m_r"}
 
 
 def bound(proof: Proof, given: Inequality, timing: Timing, evidence: Evidence, lemma: str = "") -> Decay:
     """After the display `scalar`. It labels the result `bound`. A `lemma` replaces the rule's own."""
     rate, decay = decay_of(given, timing, evidence, ledger := Ledger(), slow=True)
     rule = evidence.text("rule")
-    facts = _decay_function(proof, given, timing, rate, decay) if rate else []
+    is_general = bool(lemma) or not (timing.keeps or rule.endswith("gaps"))
+    facts = _decay_function(proof, given, timing, rate, decay, is_general) if rate else []
     lemma = lemma or ("@@finitely-many-kept-jumps" if timing.keeps else _LEMMAS[rule])
     zero = ["b"] * (not given.b) + [r"\sigma"] * (not given.sigma)
     proof.say(f"We apply Lemma {lemma}, with " + (f"${' = '.join(zero)} = 0$ and" if zero else "the numbers"))
@@ -62,9 +63,9 @@ def jump(timing: Timing) -> list[str]:
 
 
 def _decay_function(
-    proof: Proof, given: Inequality, timing: Timing, rate: Fraction, decay: Decay
+    proof: Proof, given: Inequality, timing: Timing, rate: Fraction, decay: Decay, is_general: bool
 ) -> list[Math]:
-    """Says what E is, and gives its values that the conditions use."""
+    """Says what E is, and gives the values that the conditions use. A general lemma takes any such E."""
     start = "Let $V_0$ be the supremum of $V$ over the history. " if given.b else "Let $V_0 = V(0)$. "
     if decay.power:
         proof.say(
@@ -75,11 +76,17 @@ def _decay_function(
             * bool(given.b)
         )
         return []
+    general = (
+        r"By Lemma @@decay it meets Definition @@decay-function"
+        + r", with $\kappa = 1/E(\tau)$" * bool(given.b)
+        + ". "
+    )
     proof.say(
         start
-        + r"Let $E = E_\lambda$, which by Lemma @@decay is a decay function with the rate $\lambda$."
-        + r" No lag exceeds $\tau$, so that lemma gives the lag cost $\kappa = 1/E(\tau)$." * bool(given.b)
-        + " Each value of $E$ below is the worst over the range of the order." * (not timing.order.is_point)
+        + r"Let $E = E_\lambda$. "
+        + r"No lag exceeds $\tau$. " * bool(given.b)
+        + general * is_general
+        + "Each value of $E$ below is the worst over the range of the order." * (not timing.order.is_point)
     )
     return [equality(math(r"E(\tau)"), timing.decay(rate, timing.lag).lower)] * bool(given.b)
 
@@ -88,7 +95,13 @@ def _reworded(condition: Condition) -> Condition:
     text = condition.formula
     for name, letter in _FORMULAS.items():
         text = text.replace(name, letter)
-    return Condition(condition.meaning, text, condition.left, condition.relation, condition.right)
+    return Condition(
+        condition.meaning.replace("from t1 to T", "up to T"),
+        text,
+        condition.left,
+        condition.relation,
+        condition.right,
+    )
 
 
 @dataclass(frozen=True)
@@ -109,8 +122,8 @@ class _Case:
             return [math("N = #", schedule.count)]
         if rule == "bounded-gaps":
             longest = schedule.gap.upper
-            kept = equality(math("E(t_2)"), self.timing.decay(self.rate, longest).lower)
-            return [kept, equality(math("E_c(t_2)"), self.timing.decay(self.given.c, longest).upper)]
+            kept = equality(math("E(\\theta_2)"), self.timing.decay(self.rate, longest).lower)
+            return [kept, equality(math("E_c(\\theta_2)"), self.timing.decay(self.given.c, longest).upper)]
         if rule not in ("phases", "ages"):
             return []
         profile = self.evidence.numbers("profile")
@@ -118,7 +131,7 @@ class _Case:
         times = (
             [math("f = #", schedule.first)]
             if rule == "phases"
-            else [math("t_1 = #", schedule.gap.lo), math("t_2 = #", schedule.gap.hi)]
+            else [math("\\theta_1 = #", schedule.gap.lo), math("\\theta_2 = #", schedule.gap.hi)]
         )
         return [math("n = #", len(profile)), *times, math("u = #", profile)]
 
@@ -129,7 +142,7 @@ class _Case:
         if rule in ("phases", "ages"):
             proof.say(r"Here $u_{\last}$ is the largest $u_r$ that can come before an impulse.")
         if rule in ("ages", "long-gaps") and schedule.first.lo < schedule.gap.lo:
-            proof.say("The first impulse may come before $t_1$, which costs the factor in that lemma.")
+            proof.say("The first impulse may come before $\\theta_1$, which costs the factor in that lemma.")
         if rule == "long-gaps":
             self._tails()
         if rule == "bounded-gaps" and not schedule.gap.covers(schedule.first):
@@ -144,17 +157,17 @@ class _Case:
 
     def _tails(self) -> None:
         constants = self.ledger.constants
-        opening = r"It remains to show $\mu E_c(s) \le E(s)$ for $s \ge t_1$. "
+        opening = r"It remains to show $\mu E_c(s) \le E(s)$ for $s \ge \theta_1$. "
         if self.given.mu <= 1:
             self.proof.say(opening + r"We may raise $\mu$ to 1, and then this follows from $\lambda \le c$.")
         elif self.timing.order.lo == 1:
             self.proof.say(
-                opening + r"At order 1, $E_c/E$ does not rise, so the test at $s = t_1$ is enough."
+                opening + r"At order 1, $E_c/E$ does not rise, so the test at $s = \theta_1$ is enough."
             )
         else:
             covered = (
                 r" Both sides fall, so before $T$ it follows from $\mu E_c(s_1) \le E(s_2)$ on stretches "
-                "$[s_1, s_2]$ that cover $[t_1, T]$. The tightest of them is shown above."
+                "$[s_1, s_2]$ that cover $[\\theta_1, T]$. The tightest of them is shown above."
             )
             self.proof.say(
                 opening

@@ -98,7 +98,7 @@ def impulse_times(jumps: Impulses, time: Time, state: str, states: Sequence[str]
     memory = (
         "Each replaces that step of the equation:"
         if time == "discrete"
-        else f"The derivative's lower limit {lower_limit}:"
+        else f"The lower limit of every state's derivative {lower_limit}:"
     )
     return Paragraph(["Impulses come ", _schedule(jumps, state, states), f". {memory}"])
 

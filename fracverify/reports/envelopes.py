@@ -21,10 +21,12 @@ _ERRORS: dict[str, Text] = {name: claim.error.value for name, claim in CLAIMS.it
 }
 
 
-def bound(model: Model[Any], claim: str, envelope: AnyEnvelope, *, full: bool = False) -> list[Block]:
-    """To four digits, or in `full` with the certificate's own numbers."""
+def bound(
+    model: Model[Any], claim: str, envelope: AnyEnvelope, *, full: bool = False, spelled: bool = False
+) -> list[Block]:
+    """To four digits, or in `full` with the certificate's own numbers. `spelled` names the history."""
     envelope = printed(envelope, full=full)
-    right = math(r"\|e(0)\|")
+    right = start = math(r"\sup_{s \le 0} \|e(s)\|" if spelled and _has_history(model) else r"\|e(0)\|")
     if envelope.offset:
         right = math("(# + #)", right, envelope.offset)
     if envelope.gain != 1:
@@ -41,6 +43,7 @@ def bound(model: Model[Any], claim: str, envelope: AnyEnvelope, *, full: bool = 
         ["Here ", math("e"), " is ", error_of(model, claim), ". "],
         *_limits(
             envelope,
+            start,
             _has_history(model),
             "the drive" if "synchronizes" in claim else "one of the two solutions",
         ),
@@ -63,11 +66,11 @@ def error_of(model: Model[Any], claim: str) -> Text:
     return {**_ERRORS, **wording_for(model).errors}.get(claim, "the error")
 
 
-def legend(model: Model[Any], *, with_decay: bool = True) -> Paragraph:
+def legend(model: Model[Any], *, with_decay: bool = True, spelled: bool = False) -> Paragraph:
     """What the symbols of a bound mean."""
     time, order = clock(model)
     clauses = [words(r"$\|e\|$ is the Euclidean norm")]
-    if _has_history(model):
+    if _has_history(model) and not spelled:
         clauses.append(words(r"$\|e(0)\|$ is its supremum over the history"))
     if with_decay and time == "discrete":
         meaning = "$E_c$ is the Mittag-Leffler decay, with $# E_c = -c E_c$ and $E_c(0) = 1$"
@@ -104,11 +107,11 @@ def _has_history(model: Model[Any]) -> bool:
     return isinstance(model.form, Dynamics) and model.form.has_delays
 
 
-def _limits(envelope: AnyEnvelope, has_history: bool, anchor: str) -> list[Text]:
+def _limits(envelope: AnyEnvelope, size: Math, has_history: bool, anchor: str) -> list[Text]:
     sentences = []
     if envelope.starts_within is not None:
-        local = r"The bound is local: it holds only for starts with $\|e(0)\| \le #$. "
-        sentences.append(words(local, envelope.starts_within))
+        local = r"The bound is local: it holds only for starts with $# \le #$. "
+        sentences.append(words(local, size, envelope.starts_within))
     if envelope.one_start_within is not None:
         start = "has its whole history" if has_history else "starts"
         anchored = f"The bound holds only if {anchor} {start} within $#$ of 0. "

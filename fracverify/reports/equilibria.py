@@ -7,7 +7,7 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Ledger
 from fracverify.models.model import Model
 from fracverify.reports.notation import math
-from fracverify.reports.proofs import Proof
+from fracverify.reports.proofs import Proof, equality
 from fracverify.reports.values import up
 
 
@@ -22,13 +22,9 @@ def located(proof: Proof, evidence: Evidence, name: str = "x^*", tested: Ledger 
         return
     proof.say(
         f"An equilibrium ${name}$ exists by Lemma @@krawczyk-test, applied to the right side on constant "
-        "states. The matrix $C$ is an approximate inverse of its Jacobian, and the box is"
+        "states. The matrix $Y$ is an approximate inverse of its Jacobian, and the box is"
     )
-    radii = (
-        math("r = #", evidence.numbers("radii"))
-        if "radii" in evidence
-        else math(r"r_i \approx #", up(radius))
-    )
+    radii = math("r = #", evidence.numbers("radii")) if "radii" in evidence else equality(math("r_i"), radius)
     proof.show(math("c = #", centre if centre[1:] else centre[0]), radii)
     sides = [each.left for each in (tested.conditions if tested else ()) if each.left is not None]
     if len(sides) == 2:

@@ -37,6 +37,7 @@ def error_system(proof: Proof, field: Field, error: str, *, forced: bool) -> Non
     matrices = "$S$ and each $S_k$ are diagonal matrices" if field.delayed else "$S$ is a diagonal matrix"
     proof.say(
         f"along solutions, where {matrices} of slopes, and $J_0$ holds all other present terms. "
+        + r"The $\tau_k$ are the model's lags, in their order. " * bool(field.delayed)
         + "The amplification $a$ is diagonal. " * amplified
         + "A bounded activation counts as a part of $r$, with the slope 0. " * field.saturated
         + "A diagonal entry of $J_0$ may be lower than its bounds, which only helps. " * field.is_steep
@@ -158,11 +159,11 @@ def _vector(name: str, values: Rationals) -> Math:
 
 def _quadratic(proof: Proof, field: Field, evidence: Evidence, witness: Witness) -> None:
     given, p = witness.inequality, read_p(evidence, field.size)
-    is_small = field.size <= LARGEST_SHOWN
+    is_small, is_exact = field.size <= LARGEST_SHOWN, field.base.is_exact and field.main.weights.is_exact
     proof.say("Take the norm")
     proof.show(r"V = \sqrt{e^\top P e}", *([enclosed("P =", p)] if is_small else []))
-    proof.say("Apply Lemma @@quadratic-norm to @error, with")
-    is_spread = not (field.base.is_exact and field.main.weights.is_exact) and "row_multipliers" in evidence
+    proof.say("Apply Lemma @@quadratic-norm to @error, with" + r" $\Delta = 0$ and" * is_exact)
+    is_spread = not is_exact and "row_multipliers" in evidence
     sides = (("u", "row"), ("v", "column")) * is_spread
     proof.show(
         proof.value("c", given.c),
@@ -198,17 +199,19 @@ def _dissipation(proof: Proof, field: Field, evidence: Evidence, p: Bounds) -> N
         tests.append((np.linalg.eigvalsh(floats)[-1], floats, base, weights))
     opening = "Here"
     if tests[1:]:
-        opening = "At one vertex,"
+        opening = "At vertex {},"
         proof.say(
             f"The pair $(J_0, W)$ is an affine function of a few uncertain quantities of the model. Their "
             f"extreme values give the {len(tests)} vertices of a polytope, and each is tested."
         )
     if len(tests) > _MOST_CORNERS:
         opening, tests = "At the tightest,", [max(tests, key=lambda test: test[0])]
-    for top, floats, base, weights in tests:
+    for place, (top, floats, base, weights) in enumerate(tests, 1):
         at = [enclosed("J_0 =", base), enclosed("W =", weights)] * (opening != "Here")
         dropped = r", without $\Theta^{-1}$ where $\tilde{S} = 0$," * (not field.main.slopes.radius.all())
-        proof.say(f"{opening} the matrix of @@quadratic-norm:a{dropped} is negative semidefinite:")
+        proof.say(
+            f"{opening.format(place)} the matrix of @@quadratic-norm:a{dropped} is negative semidefinite:"
+        )
         proof.show(
             *at, math(r"M \approx #", floats), math(r"\lambda_{\max}(M) \approx #", float(f"{top:.3g}"))
         )

@@ -7,6 +7,7 @@ Each # takes the next value.
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import pairwise
 
 from fracverify.errors import InputError
@@ -47,6 +48,8 @@ _SYNONYMS = {
     ";": ",",
     " ": ",",
 }
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?"
+_POINT = re.compile(rf"((?<!\w)\({_NUMBER}(?:, {_NUMBER}){{1,7}}\)|(?<= )(?=-){_NUMBER}(?=[.,;]?(?: |$)))")
 _BUILT_IN = ("sqrt", "abs", "pi", "gamma")
 
 
@@ -73,6 +76,15 @@ def words(template: str, *values: object) -> Text:
 def prose(text: str) -> Text:
     """A statement from a rule or a file: literal text, in which `backticks` mark code or a formula."""
     return [_quoted(piece) if i % 2 else piece for i, piece in enumerate(re.split(r"`([^`]+)`", text))]
+
+
+def with_numbers(text: str) -> Text:
+    """As `prose`, with each point and each negative number as mathematics."""
+    parts: list[Text] = []
+    for place, piece in enumerate(_POINT.split(text) if "`" not in text else [text]):
+        numbers = [*map(Fraction, re.findall(_NUMBER, piece))] if place % 2 else []
+        parts.append(typeset(numbers if numbers[1:] else numbers[0]) if numbers else prose(piece))
+    return parts
 
 
 def _quoted(text: str) -> Math | Code:

@@ -93,11 +93,11 @@ class Proof:
         return self.labels[name] if name in self.labels or name not in sources() else Label("source", name)
 
 
-def trusts(bases: Iterable[Basis]) -> Bullets:
+def trusts(bases: Iterable[Basis], manual: str = "fracverify's manual") -> Bullets:
     """Grouped by what they rest on."""
     groups: dict[str, list[str]] = {}
     for basis in dict.fromkeys(bases):
-        ground = re.sub(r"docs/[\w/-]+\.md(#[\w-]+)?", "fracverify's manual", basis.rests_on)
+        ground = re.sub(r"docs/[\w/-]+\.md(#[\w-]+)?", manual, basis.rests_on)
         groups.setdefault(ground, []).append(f"{basis.name} (version {basis.version})")
     return Bullets([words("#: #.", ", ".join(names), prose(ground)) for ground, names in groups.items()])
 
@@ -121,7 +121,11 @@ def enclosed(name: str, bounds: Bounds) -> Math:
 def _condition(condition: Condition) -> Text:
     """With enough digits to keep two different numbers apart."""
     left, right = condition.left, condition.right
-    text = [prose(condition.meaning), *([": ", formula(condition.formula)] if condition.formula else [])]
+    meaning = [math("V") if part == "V" else prose(part) for part in re.split(r"\b(V)\b", condition.meaning)]
+    text = [
+        meaning if "`" not in condition.meaning else prose(condition.meaning),
+        *([": ", formula(condition.formula)] if condition.formula else []),
+    ]
     if left is None or right is None:
         return [text, "."]
     roundings = ((own(left), own(right)), *((near(left, n), near(right, n)) for n in range(10, 31)))

@@ -7,13 +7,13 @@ from fracverify.checker.certificate import Result
 from fracverify.checker.envelope import Envelope
 from fracverify.checker.kernel import Outcome
 from fracverify.checker.sentences import lower_bound_text, upper_bound_text
-from fracverify.exact.numbers import exact_text
+from fracverify.exact.numbers import decimal_text, exact, exact_text
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.dynamics import Dynamics
 from fracverify.reports import envelopes, models
 from fracverify.reports.dispatch import wording_for
 from fracverify.reports.document import Block, Code, Details, Document, Paragraph, Section, Verdict
-from fracverify.reports.notation import prose
+from fracverify.reports.notation import prose, with_numbers
 from fracverify.reports.values import down, own, up
 
 _PARTS = {"proved": "Proof of ", "refuted": "Counterexample to "}
@@ -24,6 +24,7 @@ _QUOTED = (
     ("lambda", "at least {} times", lower_bound_text, down),
     ("starts_within", "within {} of it", lower_bound_text, down),
 )
+_SPELLED = {"`initial`": "the model's start", "gives no envelope": "gives no explicit bound"}
 _TRUSTED = (
     "The search and the simulations decide nothing. The checker tested every condition in exact or "
     "ball arithmetic (FLINT), so a verdict trusts the checker's code and these rules:"
@@ -85,7 +86,9 @@ def evidence(result: Result) -> list[Block]:
             sections.append(Section(["What was seen for ", Code(claim)], comparison.picture(model, outcome)))
     sections.append(Section("The paper's criterion", criteria.tables(model)))
     if bases := [basis for outcome in result.values() for basis in outcome.trusts]:
-        sections.append(Section("What the verdicts trust", [Paragraph(_TRUSTED), proofs.trusts(bases)]))
+        sections.append(
+            Section("What the verdicts trust", [Paragraph(_TRUSTED), proofs.trusts(bases, "this report")])
+        )
     return [*sections, Section("Appendix", appendix)]
 
 
@@ -118,6 +121,11 @@ def statement(outcome: Outcome, *, full: bool = False) -> str:
         if full
         else {}
     )
+    centre, radius = outcome.figures.get("equilibrium", ()), outcome.figures.get("equilibrium_within")
+    if full and (radius or any(exact(decimal_text(entry)) != entry for entry in centre[:6])):
+        text = text.replace("The equilibrium is at ", "The equilibrium is at about ")
+    for short_form, spelled in _SPELLED.items() if full else ():
+        text = text.replace(short_form, spelled)
     for name, phrase, short, rounded in _QUOTED:
         if isinstance(value := numbers.get(name), Fraction):
             text = text.replace(phrase.format(short(value)), phrase.format(exact_text(own(value, rounded))))
@@ -144,7 +152,8 @@ def equation(result: Result) -> list[Section]:
 
 def _verdict(result: Result, claim: str, searching: bool, full: bool) -> Iterator[Block]:
     outcome = result[claim]
-    yield Paragraph(prose(statement(outcome, full=full)))
+    text = statement(outcome, full=full)
+    yield Paragraph(with_numbers(text) if full else prose(text))
     if claim in result.model.statements:
         from fracverify.reports import conditions
 
@@ -155,5 +164,6 @@ def _verdict(result: Result, claim: str, searching: bool, full: bool) -> Iterato
         yield from envelopes.bound(result.model, claim, outcome.envelope, full=full)
     yield from wording_for(result.model).explain(result, claim)
     if (seen := result.observations.get(claim)) is not None:
-        closest = f" The closest reaches {seen.tightness:.0%} of the bound." if seen.tightness else ""
+        what = "the proved time" if claim == "settles" else "the bound" + " after its start" * full
+        closest = f" The closest reaches {seen.tightness:.0%} of {what}." if seen.tightness else ""
         yield Paragraph(["Simulation (evidence only): ", prose(seen.summary), closest])

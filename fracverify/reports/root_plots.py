@@ -1,10 +1,12 @@
 """Floating-point evidence by which a reader can follow the checker's count of characteristic roots."""
 
+import contextlib
 import dataclasses
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fracverify.checker.spectra.axis import Budget, Cells, Uncovered, cover, invertibility, top_of_axis
 from fracverify.checker.spectra.characteristic import Characteristic
 from fracverify.checker.spectra.float_balls import Complexes
 from fracverify.checker.spectra.guesses import unstable_guesses
@@ -44,6 +46,8 @@ def explain(proof: Proof, equation: Characteristic, *, is_stable: bool, has_rang
         if is_stable
         else r"A root lies inside $\Omega$, by the argument principle on its edge or on a small square."
     )
+    if is_small and is_stable and not has_ranges:
+        _cover(proof, equation)
     if is_small and (curve := _curve(equation)) is not None:
         turns = abs(round(float(np.angle(curve[1:] / curve[:-1]).sum()) / np.pi))
         proof.say(
@@ -55,6 +59,33 @@ def explain(proof: Proof, equation: Characteristic, *, is_stable: bool, has_rang
         )
         caption = words(r"The curve $f(s)$ as $s$ runs round the edge of $\Omega$, in floating point.")
         proof.blocks.append(Figure(caption, lambda canvas: _draw(canvas, curve)))
+
+
+def _cover(proof: Proof, equation: Characteristic) -> None:
+    """How the edge is cut for the count."""
+    with contextlib.suppress(Uncovered, OverflowError):
+        top = top_of_axis(equation)
+        cells = cover(
+            invertibility(equation), Cells.up_to(top), equation.size, Budget.for_size(equation.size)
+        )
+        if equation.time == "continuous":
+            proof.say(
+                r"Where $|s|$ is above about $#$ in $\Omega$, the terms of $M$ with no power of $s$ are "
+                r"too small to "
+                r"make it singular, or to turn $f$ around 0. Below that, ball arithmetic shows $M$ to be "
+                r"invertible on "
+                r"each of $#$ intervals that cover $s = \mathrm{i} \omega$, and adds up the changes of "
+                r"the argument.",
+                float(f"{np.exp(top):.3g}"),
+                len(cells.low),
+            )
+        else:
+            proof.say(
+                "Ball arithmetic shows $M$ to be invertible on each of $#$ arcs that cover the upper half "
+                "of the edge, "
+                "and adds up the changes of the argument.",
+                len(cells.low),
+            )
 
 
 def conjugates(z: complex) -> Math:

@@ -6,25 +6,27 @@ from collections.abc import Iterator
 from fracverify import plugins
 from fracverify.checker.kernel import Outcome
 from fracverify.errors import InputError
-from fracverify.exact.numbers import decimal_text, exact
+from fracverify.exact.numbers import exact
 from fracverify.expressions.matrix_parser import parse_matrices
 from fracverify.expressions.tokens import tokenize
 from fracverify.reports import results
 from fracverify.reports.document import Text, joined
 from fracverify.reports.mathtree import Math
-from fracverify.reports.notation import formula, math, prose, words
-from fracverify.reports.values import listed, typeset
+from fracverify.reports.notation import formula, with_numbers, words
+from fracverify.reports.values import typeset
 
 _REMARKS = re.compile(
-    r"The proof gives no envelope|There is no envelope|V falls to its limit|No radius is computed|"
+    r"The proof gives no explicit bound|There is no envelope|V falls to its limit|No radius is computed|"
     r"The given `lyapunov`|It takes the place of the given|(No|An?) (eigenvalue|characteristic root) lies|"
     "The linear map from one jump"
 )
 """Sentences about the program or the proof, which assert nothing more of the model."""
 _FUNCTION = re.compile(r"The Lyapunov function is V = (.*?)(, with each state measured from .*)?\.")
 _ON_V = re.compile(r"The bound is on V itself: (.*), at the rate (\S+)\.")
-_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
-_POINT = re.compile(rf"((?<!\w)\({_NUMBER}(?:, {_NUMBER})+\)|(?<= )(?=-){_NUMBER}(?=[.,;]?(?: |$)))")
+_LOCAL = re.compile(
+    r"The equilibrium is stable, and attracts every start that is near enough\.(.*?)"
+    r" The equilibrium is ((?:at|within) .*?)\.(?= [A-Z]|$)"
+)
 _MIRROR = re.compile(r"(?<=[\[;,])\s*\*(?=\s*[,;\]])")
 
 
@@ -36,9 +38,7 @@ def of(outcome: Outcome) -> Text:
 
 def statement(outcome: Outcome) -> Text:
     text = results.statement(outcome, full=True)
-    centre, radius = outcome.figures.get("equilibrium", ()), outcome.figures.get("equilibrium_within")
-    if radius or any(exact(decimal_text(entry)) != entry for entry in centre[:6]):
-        text = text.replace("The equilibrium is at ", "The equilibrium is at about ")
+    text = _LOCAL.sub(r"The equilibrium \2 is locally asymptotically stable.\1", text)
     sentences = [each for each in re.split(r"(?<=\.) (?=[A-Z])", text) if not _REMARKS.match(each)]
     is_on_v = any(map(_ON_V.match, sentences))
     return joined(([*_typeset(each)] for each in sentences if is_on_v or not _FUNCTION.match(each)), " ")
@@ -62,6 +62,4 @@ def _typeset(sentence: str) -> Iterator[Text]:
     elif found := _ON_V.fullmatch(sentence):
         yield words(r"Then #, where $E = E_\lambda$ and $\lambda = #$.", [formula(found[1])], exact(found[2]))
     else:
-        for place, piece in enumerate(_POINT.split(sentence) if "`" not in sentence else [sentence]):
-            numbers = [*map(exact, re.findall(_NUMBER, piece))] if place % 2 else []
-            yield prose(piece) if not numbers else listed(numbers) if numbers[1:] else math("#", *numbers)
+        yield with_numbers(sentence)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from fracverify.errors import InputError
+from fracverify.exact.numbers import exact, exact_text
 from fracverify.exact.storage import ExactMatrix
 from fracverify.expressions.parser import OWN, parse
 from fracverify.expressions.tree import Call, Expr, Name, rewrite
@@ -23,6 +24,7 @@ from fracverify.reports.systems import MOST_EQUATIONS, given_for_proofs, written
 from fracverify.reports.values import shown, symbol, typeset
 from fracverify.reports.writers.text import line
 
+_SPREAD = re.compile(r"\s*(-?[\d.]+)\s*(?:\+/?-|±)\s*([\d.]+)\s*")
 _DELTA = "A step is explicit: `D` is the difference ahead, so the right side is read at the previous step."
 
 
@@ -127,8 +129,9 @@ def _defined(name: str, written: Any) -> Iterator[list[Math]]:
 def _loosely(text: str) -> Expr:
     """A scalar formula as a tree, and any other text as it stands."""
     try:
-        if len(halves := re.split(r"\+-|\+/-|±", text)) == 2:
-            return Call("±", tuple(map(_loosely, halves)))
+        if found := _SPREAD.fullmatch(text):
+            middle, radius = map(exact, found.groups())
+            return Name(f"[{exact_text(middle - radius)}, {exact_text(middle + radius)}]")
         return parse(text, {word: Name(word) for word in WORD.findall(text) if f"{word}(" not in text})
     except InputError:
         return Name(text[:200])

@@ -43,7 +43,7 @@ _DELAYED = re.compile(r"(\w+)\((t - .+)\)")
 _INTERVAL = re.compile(r"\[(-?[0-9][-+0-9./e]*), (-?[0-9][-+0-9./e]*)\]")
 _OPERATORS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠", "implies": "⇒"}
 _BINDING = {"implies": 0, "or": 1, "and": 2, "not": 3, **dict.fromkeys(RELATIONS, 4)}
-_BARS = {"abs": "|", OWN + "norm": "‖"}
+_BARS = {"abs": "|", OWN + "abs": "|", OWN + "norm": "‖"}
 _SUM, _PRODUCT, _POWER, _ATOM = 5, 6, 7, 8
 
 
@@ -186,7 +186,7 @@ def _formula(expr: Expr) -> tuple[Math, int]:
         plain = isinstance(number, Typed) and isinstance(number.body, Atom)
         return number, _ATOM if plain else _SUM if expr.value < 0 else _PRODUCT
     function, args = expr.function, expr.args
-    if function in ("+", "-", "±"):
+    if function in ("+", "-"):
         return row(_operand(args[0], _SUM), Atom(function, "operator"), _after_sign(args[1])), _SUM
     if function == "neg":
         return row(MINUS, _after_sign(args[0])), _SUM
@@ -285,6 +285,10 @@ def _application(function: str, args: list[Math]) -> Math:
         return Marked("sqrt", args[0])
     if function in _BARS and len(args) == 1:
         return Fenced(_BARS[function], args[0], _BARS[function])
+    if function == OWN + "norm" and len(args) == 2:
+        return Script(Fenced("‖", args[0], "‖"), below=args[1])
+    if function in (OWN + "eigmax", OWN + "eigmin"):
+        return row(Script(symbol("lambda"), below=Atom(function[-3:], "function")), Fenced("(", args[0], ")"))
     if function == "ML":
         return row(Script(symbol("E"), below=_commas(args[:2])), Fenced("(", args[2], ")"))
     own = symbol(function.removeprefix(OWN) if function != "gamma" else "Gamma")

@@ -82,7 +82,7 @@ def test_long_gaps(page_of):
         bounded({"rule": "long-gaps", "rate": "0.5"}, time="continuous", decay=4, impulses=impulses)
     )
     mu, c, rate, turn = page["mu"], page["c"], page["lambda"], page["T"]
-    assert page["q"] == pytest.approx(mu * half_order_decay(c, page["t1"]))
+    assert page["q"] == pytest.approx(mu * half_order_decay(c, page["theta1"]))
     assert turn**0.5 * (c / float(mpmath.gamma(1.5)) - mu * rate * np.pi**0.5) >= mu - 1
     assert (page["C"], page["rho"]) == pytest.approx((mu, mu * page["sigma"] / (c * (1 - page["q"]))))
 
@@ -134,6 +134,9 @@ def test_the_matrices_of_a_condition(page_of):
     page = page_of(certified("matrix-inequality"))
     p, q, a, c = page["P"], page["Q"], np.array([[0.5, -1], [0.8, -0.4]]), np.diag([2, 3])
     assert page["F3"] == pytest.approx(-np.block([[-p @ c - c @ p + q, p @ a], [a.T @ p, -q]]))
+    slacks = [2 - np.linalg.norm([[0.5, entry], [0.8, -0.4]], 2) for entry in (-1, -1.2, -0.8)]
+    assert f"F_{{1}} \\approx {slacks[0]:.5g}\n" in page.text
+    assert "F_{{1}} \\approx ({:.5g},{:.5g})".format(*slacks[1:]) in page.text
 
 
 def test_a_theorem_has_no_remarks_of_the_program(page_of):

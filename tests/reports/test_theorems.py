@@ -118,8 +118,8 @@ def check_weighted_norm(page):
 def check_envelope(page):
     rate, c, b, mu = page["lambda"], page["c"], page["b"], page["mu"]
     past = b / page.decay(rate, page["tau"])
-    if "t2" in page.ends:
-        grown, kept = page.decay(c, page["t2"]), page.decay(rate, page["t2"])
+    if "theta2" in page.ends:
+        grown, kept = page.decay(c, page["theta2"]), page.decay(rate, page["theta2"])
         echo = (1 - grown) / c * past
         assert page["C"] == pytest.approx(grown / (kept - echo))
         assert page.has_condition(mu * grown + mu * page["C"] * echo, kept)

@@ -1,5 +1,7 @@
 """A verdict on a paper's own condition."""
 
+import itertools
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,30 +11,42 @@ from fracverify.checker.conditions.truth import Setting
 from fracverify.checker.entries import enclose_matrix
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.kernel import Outcome
+from fracverify.exact.intervals import Interval
 from fracverify.exact.matrices import Bounds, Floats
 from fracverify.expressions.ranges import Box
 from fracverify.models.conditions.statement import Relation, Statement
 from fracverify.models.model import Model
 from fracverify.reports.document import Text, joined
+from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed
 from fracverify.reports.values import LARGEST_SHOWN, symbol
 
-_MOST_RELATIONS = 12
+_MOST_RELATIONS, _MOST_RANGES = 12, 3
+_LEAST = {"definite": r"\lambda_{\min}(F_#)", "entrywise": r"\min F_#", "m_matrix": r"\min \Re \lambda(F_#)"}
 _FORM = "Move the terms of each relation to its larger side, and call the result $F_k$."
 
 
 def statement(model: Model[Any], outcome: Outcome) -> Text:
-    unknowns = joined(symbol(each.name) for each in model.about(outcome.claim).form.unknowns)
+    subject = model.about(outcome.claim)
+    unknowns = joined(symbol(each.name) for each in subject.form.unknowns)
+    throughout = " at every value of the ranges" * bool(subject.ranges)
     if outcome.verdict == "proved":
-        return ["Some ", unknowns, " meet it."] if unknowns else "The condition holds."
-    return ["No ", unknowns, " can meet it."] if unknowns else "The condition fails."
+        holds = ["There is one choice of ", unknowns, " that meets it"] if unknowns else "The condition holds"
+        return [holds, throughout, "."]
+    return [
+        ["No ", unknowns, " can meet it" + throughout.replace("every", "any")]
+        if unknowns
+        else "The condition fails" + throughout,
+        ".",
+    ]
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     subject, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
     statement: Statement = subject.form
-    setting = Setting(statement, subject.ranges)
+    middle = {name: Interval.point(span.middle) for name, span in subject.ranges.items()}
+    setting = Setting(statement, middle)
     proof.printed.update(outcome.conditions)
     if model.written.get("numbers", "real") != "real":
         proof.say("A complex matrix counts as the real one of twice its size.")
@@ -71,6 +85,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         for k, relation in enumerate(setting.relations[:_MOST_RELATIONS], 1):
             if relation.slopes is None:
                 _relation(proof, setting, relation, k)
+        if 0 < len(subject.ranges) <= _MOST_RANGES:
+            _corners(proof, statement, subject.ranges, evidence.numbers("variables") if unknowns else [])
         proof.say(
             "The checker decides the sign of every $F_k$ in exact or ball arithmetic"
             + ", over the whole of the ranges" * bool(subject.ranges)
@@ -91,21 +107,35 @@ def _unknowns(proof: Proof, unknowns: dict[str, Any]) -> None:
 
 def _relation(proof: Proof, setting: Setting, relation: Relation, k: int) -> None:
     values = _middle(relation, setting.box)
-    if values.shape == (1, 1):
-        proof.show(math(r"F_# \approx #", k, values[0, 0]))
-        return
-    least = {
-        "definite": lambda: math(
-            r"\lambda_{\min}(F_#) \approx #", k, float(f"{np.linalg.eigvalsh(values)[0]:.3g}")
-        ),
-        "entrywise": lambda: math(r"\min F_# \approx #", k, values.min()),
-        "m_matrix": lambda: math(
-            r"\min \Re \lambda(F_#) \approx #", k, float(f"{np.linalg.eigvals(values).real.min():.3g}")
-        ),
-    }
-    proof.show(
-        *[math(r"F_# \approx #", k, values)] * (max(values.shape) <= LARGEST_SHOWN), least[relation.kind]()
-    )
+    matrix = [math(r"F_# \approx #", k, values)] * (1 < max(values.shape) <= LARGEST_SHOWN)
+    proof.show(*matrix, _least(relation, k, _slack(relation, values)))
+
+
+def _corners(proof: Proof, statement: Statement, ranges: Box, variables: list[Fraction]) -> None:
+    """Each relation that the ranges move, at the corners of their box."""
+    found: dict[int, list[float]] = {}
+    for ends in itertools.product(*((span.lower, span.upper) for span in ranges.values())):
+        setting = Setting(statement, dict(zip(ranges, map(Interval.point, ends), strict=True)))
+        if variables:
+            setting.assign(variables)
+        for k, relation in enumerate(setting.relations[:_MOST_RELATIONS], 1):
+            if relation.slopes is None:
+                found.setdefault(k, []).append(_slack(relation, _middle(relation, setting.box)))
+    if moved := {k: slacks for k, slacks in found.items() if len(set(slacks)) > 1}:
+        proof.say(
+            "The corners of the ranges are the worst values wherever a relation is concave in them. They give"
+        )
+        proof.show(*(_least(statement.relations[k - 1], k, slacks) for k, slacks in moved.items()))
+
+
+def _slack(relation: Relation, values: Floats) -> float:
+    is_entrywise = relation.kind == "entrywise"
+    return float(f"{(values if is_entrywise else np.linalg.eigvals(values).real).min():.5g}")
+
+
+def _least(relation: Relation, k: int, slack: float | list[float]) -> Math:
+    name = "F_#" if relation.matrix.shape == (1, 1) else _LEAST[relation.kind]
+    return math(rf"{name} \approx #", k, slack)
 
 
 def _dual(proof: Proof, statement: Statement, setting: Setting, evidence: Evidence) -> None:

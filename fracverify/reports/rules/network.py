@@ -17,6 +17,7 @@ from fracverify.reports import decays, norms
 from fracverify.reports.equilibria import checked
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, equality
+from fracverify.reports.values import symbol, up
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
@@ -26,6 +27,8 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
         proof.say("The origin is an equilibrium.")
     elif claim == "stable" and "equilibrium" in evidence:
         checked(proof, model, evidence.part("equilibrium"))
+    elif claim == "stable":
+        proof.say("We bound the distance from any equilibrium, and show at the end that there is one.")
     norms.error_system(proof, field, error.value, forced=error is Error.STATE)
     witness = conclude(proof, field, error, outcome, kicks=claim == "bounded" and adds(field))
     if claim == "almost-periodic":
@@ -40,28 +43,47 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     elif claim == "stable" and (rests_at_zero(field) or "equilibrium" in evidence):
         proof.say("Any other equilibrium would be a solution that converges to this one, so there is none.")
     elif claim == "stable":
-        proof.say(
-            "It remains to find the equilibrium. On constant states $V^* = V$, so the estimate behind this "
-            r"bound shows that the right side $F$ meets Lemma @@one-equilibrium with $\gamma = c - b > "
-            r"0$. So it "
-            "has exactly one zero."
-            + r" That lemma also puts it within $k_2 \|F(x)\|/(k_1 \gamma)$ of any $x$, which gives its "
-            r"place in "
-            "the statement." * ("equilibrium" in outcome.figures)
-        )
+        _one_equilibrium(proof, field, witness, outcome)
     if witness.reach is not None and claim == "contracting":
         proof.say("Any two solutions converge to one that starts in the box, and so to each other.")
     lasts(proof, model, stated=error is Error.STATED)
 
 
+def _one_equilibrium(proof: Proof, field: Field, witness: Witness, outcome: Outcome) -> None:
+    proof.say(
+        "It remains to find the equilibrium. Let $F$ be the right side on constant states. The slopes in "
+        "@error "
+        r"also give $F(x) - F(y)$ for any two states, with $e = x - y$ and $V^* = V$. So the subgradient "
+        r"of the norm's "
+        r"lemma meets Lemma @@one-equilibrium with $\gamma = c - b > 0$, and $F$ has exactly one zero."
+        + " Under an amplification, this is said of the bracket that it multiplies."
+        * bool(field.form.amplification)
+    )
+    if distance := outcome.figures.get("equilibrium_within"):
+        gamma = witness.inequality.c - witness.inequality.b
+        proof.say(
+            r"That lemma puts it within $k_2 \|F(x)\|/(k_1 \gamma) \le #$ of the point", up(distance, 2)
+        )
+        proof.show(
+            math("x = #", outcome.figures["equilibrium"]),
+            math(r"\|F(x)\| \le #", up(distance * witness.least * gamma / witness.most, 3)),
+        )
+
+
 def lasts(proof: Proof, model: Model[Any], *, stated: bool = True) -> None:
     """That solutions exist for all time, after a bound on a norm of the error."""
-    if not stated or not error_system(model).drives:
+    if not stated or not (drives := error_system(model).drives):
         proof.say("Solutions exist for all time, by Lemma @@existence.")
     elif model.form.time == "continuous":
         proof.say(
-            "The drive's right side grows at most linearly, but for any terms that do not lengthen its "
-            "state. So solutions exist for all time, by Lemma @@lasting-drive."
+            "It remains to bound the states $z = #$, which $e$ leaves open. For bounded $e$, their right "
+            "side is a part that "
+            "grows at most linearly, plus a part $F$, which may be 0, with $z^\\top F \\le 0$. So "
+            "solutions exist for "
+            "all time, by Lemma @@lasting-drive"
+            + ", in its second case." * (model.form.order is not None)
+            + "." * (model.form.order is None),
+            [symbol(model.form.states[j]) for j in drives],
         )
     else:
         proof.say(
@@ -86,7 +108,7 @@ def conclude(proof: Proof, field: Field, error: Error, outcome: Outcome, *, kick
             if each.meaning.endswith("to the next") and each.formula == "q < 1"
         )
         q, schedule = shrink.left or Fraction(0), field.timing.schedule
-        gap = [math("t_1 = #", schedule.gap.lower)] if schedule and q != witness.inequality.mu else []
+        gap = [math(r"\theta_1 = #", schedule.gap.lower)] if schedule and q != witness.inequality.mu else []
         proof.show(proof.value("h", outcome.constants["h"]), equality(math("q"), q), *gap)
         proof.printed.update(
             each for each in outcome.conditions if each.meaning == "V decays between impulses"

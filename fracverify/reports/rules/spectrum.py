@@ -132,11 +132,15 @@ def characteristic_matrix(proof: Proof, equation: Characteristic) -> None:
     proof.say(
         "In the terms of Definition @@characteristic-matrix"
         + ", and with $K_k$ for the Laplace transform of a kernel of the model" * ("K_" in terms)
-        + ", it has"
+        + ", it has the characteristic matrix"
     )
     proof.show(r"M(s) = \diag(s^{\alpha_i})" + f" (I{neutral})" * bool(neutral) + f" - J{terms}")
     if len(equation.orders) <= LARGEST_SHOWN:
-        proof.say("with")
+        proof.say(
+            "where $J$ is its matrix at the present"
+            + ", and each $U_k$ that of a delay" * ("U_" in terms)
+            + ":"
+        )
         shown = (enclosed(f"{name} =", matrix) for name, matrix in matrices.items())
         proof.show(
             math(r"\alpha = #", equation.orders if len(set(equation.orders)) > 1 else equation.orders[0]),

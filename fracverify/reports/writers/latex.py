@@ -26,23 +26,29 @@ _FRAGMENT = r"""% For \input. It needs \usepackage{amsmath,amssymb,graphicx}, an
 \ifdefined\theorem\else\newtheorem{theorem}{Theorem}\fi
 \ifdefined\lemma\else\newtheorem{lemma}{Lemma}\fi
 \ifdefined\definition\else\newtheorem{definition}{Definition}\fi"""
-_CENTRED = r"\centering\lineskip=5pt\lineskiplimit=5pt "
+_CENTRED = r"\centering\lineskip=5pt\lineskiplimit=5pt\relpenalty=9000 "
 
 
 def latex(document: doc.Document, pictures: Pictures) -> str:
     preamble = (resources.files("fracverify.reports.writers") / "preamble.tex").read_text(encoding="utf-8")
     title = rf"\reporttitle{{{_text(document.title)}}}{{{_text(document.subtitle)}}}"
     body = _Writer(pictures).blocks(doc.resolved(document.blocks, full=True), 0)
-    return f"{preamble}{_FIT}\n\n\\begin{{document}}\n\n{title}\n\n{body}\n\n\\end{{document}}\n"
+    text = _for_any_encoding(f"{title}\n\n{body}")
+    return f"{preamble}{_FIT}\n\n\\begin{{document}}\n\n{text}\n\n\\end{{document}}\n"
 
 
 def fragment(document: doc.Document, pictures: Pictures) -> str:
     """For a paper in any class, of one column or two."""
-    body = _Writer(pictures, is_fragment=True).blocks(doc.resolved(document.blocks, full=True), 1)
-    # A paper may use the encoding OT1, which lacks these.
-    body = body.replace(r"\textquotedbl{}", r"{\ttfamily\char34}")
-    body = re.sub(r"\\(?:k\{[A-Za-z]\}|dj\{\})", r"{\\fontencoding{T1}\\selectfont\g<0>}", body)
+    body = _for_any_encoding(
+        _Writer(pictures, is_fragment=True).blocks(doc.resolved(document.blocks, full=True), 1)
+    )
     return f"{_FRAGMENT}\n{_FIT}\n\n\\begingroup\\emergencystretch=3em\n\n{body}\n\n\\endgroup\n"
+
+
+def _for_any_encoding(text: str) -> str:
+    """The encoding OT1 lacks these."""
+    text = text.replace(r"\textquotedbl{}", r"{\ttfamily\char34}")
+    return re.sub(r"\\(?:k\{[A-Za-z]\}|dj\{\})", r"{\\fontencoding{T1}\\selectfont\g<0>}", text)
 
 
 @dataclass(frozen=True)
@@ -157,6 +163,7 @@ def _math(math: Math, style: str = "") -> str:
     if extent(math) > _COLUMN and not is_tall(math):
         # TeX breaks a formula at no comma, so a long list would leave its column.
         formula = re.sub(r"(?<!\\),", r",\\allowbreak ", formula)
+        formula = re.sub(r"\(t - [^(){}]{1,16}\)", r"{\g<0>}", formula)
     return (
         rf"\fvfit{{{formula}}}" if (style and stays_whole(math)) or isinstance(math, MathMatrix) else formula
     )
