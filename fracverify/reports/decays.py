@@ -77,7 +77,7 @@ def _decay_function(
         )
         return []
     general = (
-        r"By Lemma @@decay it meets Definition @@decay-function"
+        r"By Lemma @@decay, $E$ meets Definition @@decay-function"
         + r", with $\kappa = 1/E(\tau)$" * bool(given.b)
         + ". "
     )

@@ -60,13 +60,15 @@ def _one_equilibrium(proof: Proof, field: Field, witness: Witness, outcome: Outc
         * bool(field.form.amplification)
     )
     if distance := outcome.figures.get("equilibrium_within"):
-        gamma = witness.inequality.c - witness.inequality.b
+        scale = witness.most / (witness.least * (witness.inequality.c - witness.inequality.b))
+        residual = up(distance / scale, 3)
         proof.say(
-            r"That lemma puts it within $k_2 \|F(x)\|/(k_1 \gamma) \le #$ of the point", up(distance, 2)
+            r"That lemma puts it within $k_2 \|F(x)\|/(k_1 \gamma) \le #$ of the point",
+            up(residual * scale, 2),
         )
         proof.show(
             math("x = #", outcome.figures["equilibrium"]),
-            math(r"\|F(x)\| \le #", up(distance * witness.least * gamma / witness.most, 3)),
+            math(r"\|F(x)\| \le #", residual),
         )
 
 
