@@ -36,7 +36,9 @@ def assert_holds(claim: str, /, *, alpha: object, **given: object) -> None:
     __tracebackhide__ = True
     time = given.pop("time") if str(given.get("time")).isalpha() and "time" in given else "discrete"
     step = time_step(given.pop("step", 1), str(time))
-    functions = {x: found for x, value in given.items() if (found := _function(x, value, time)) is not None}
+    functions = {
+        x: found for x, value in given.items() if (found := _function(x, value, time, alpha)) is not None
+    }
     reals = {name: exact(value) for name, value in given.items() if name not in functions}
     lengths = {len(values) for values in functions.values() if isinstance(values, list)}
     if not functions or len(lengths) > 1 or 0 in lengths:
@@ -65,11 +67,12 @@ def assert_holds(claim: str, /, *, alpha: object, **given: object) -> None:
             raise AssertionError(f"{claim} {outcome} at {moment}\n{_text(table)}")
 
 
-def _function(name: str, value: object, time: object) -> list[Fraction] | Expr | None:
+def _function(name: str, value: object, time: object, alpha: object) -> list[Fraction] | Expr | None:
     if not isinstance(value, str):
         return list(map(exact, value)) if isinstance(value, Iterable) else None
     try:
-        formula = expand(parse(value, {T.name: T})) if time == "continuous" else None
+        names: dict[str, Expr] = {T.name: T, ALPHA.name: number(exact(alpha))}
+        formula = expand(parse(value, names)) if time == "continuous" else None
     except InputError as error:
         raise error.at(key=name, value=value) from None
     return formula if formula and formula.names else None

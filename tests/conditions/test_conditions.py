@@ -56,6 +56,7 @@ def outcome(*arguments, **keys):
         ("trace(A^-2)", "10/9"),
         ("det(blkdiag(A, 2, A))", "18"),
         ("eigmin(A - 2*I)", "-3"),
+        ("norm(I - A, 1)", "4"),
     ],
 )
 def test_each_function_is_exact_at_its_edge(formula, value):
@@ -307,6 +308,8 @@ def test_the_last_digit_moves_with_a_power_of_ten(printed, near):
         ("sin(t) < 2", "depend on `t`"),
         ("norm(A)", "relation is needed"),
         ("kron(I, P) > 0", "eye(n)"),
+        ("norm(A) + norm(I) < 9", "eye(n)"),
+        ("norm(A - 2*I) + norm(A*I) < 9", "eye(n)"),
     ],
 )
 def test_bad_conditions_exit_2(line, words, cli, write):

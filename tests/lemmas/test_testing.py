@@ -124,3 +124,10 @@ def test_a_claim_that_misses_the_closed_form_fails_in_continuous_time(claim, x):
 def test_bad_samples(claim, keys, message):
     with pytest.raises(fv.InputError, match=message):
         testing.assert_holds(claim, alpha=0.5, x=[1, 2], **keys)
+
+
+def test_a_formula_may_name_the_order():
+    keys = {"alpha": 0.5, "time": "continuous", "x": "t^(2*alpha)", "y": [0, 1]}
+    testing.assert_holds("x == y", **keys)
+    with pytest.raises(AssertionError, match="fails at t = 1/2"):
+        testing.assert_holds("x == y", **keys | {"alpha": 0.25})

@@ -31,6 +31,9 @@ _SHAPE = re.compile(
 _STAR = re.compile(r"(?<=[\[,;])\s*[*∗⋆]\s*(?=[,;\]])")
 _ORDERS = str.maketrans({"≺": "<", "≻": ">", "⪯": "<=", "≼": "<=", "⪰": ">=", "≽": ">="})
 _HIDE_A_SIZE = frozenset({"kron", "trace", "det", "sum", "fro", "diag", "blkdiag"})
+_TAKES_A_COLUMN = re.compile(r"\b(norm|abs|min|max)\b|\.[<>*^/]|==")
+_ADDED_IDENTITY = re.compile(r"[\w)'\]] *[-+] *([\w.]+ *\* *)*I\b(?! *\.?[*'^])|\bI *[-+]")
+"""Papers also call the input I. Where a column would fit, only a sum with a matrix tells the two apart."""
 _MIRROR = "_mirrored"
 _OF_EACH_ENTRY = ("abs", "sign", "min", "max")
 _DIAGONALS = frozenset({"decay", "gain", "feedback"})
@@ -95,6 +98,8 @@ class ConditionEvaluator(ArrayEvaluator):
         """A bare I has the one size of the square matrices beside it. If another is meant, shapes clash."""
         words = set(WORD.findall(text))
         if "I" not in words or "I" in (known := self.vocabulary(text)[0]) or words & _HIDE_A_SIZE:
+            return text
+        if _TAKES_A_COLUMN.search(text) and "I" in WORD.findall(_ADDED_IDENTITY.sub(" ", text)):
             return text
         matrices = words & known & {*self.scope, *self.unknowns, *self._defined, *self._keys}
         shapes = {self.named(name, Frame()).shape for name in sorted(matrices)}
