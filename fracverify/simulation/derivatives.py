@@ -105,6 +105,13 @@ def _links(program: Program, registers: Floats, least: float, ends: Integers, sl
             link += 1
 
 
+def has_roots(program: Program) -> bool:
+    """Whether it takes a root of an unknown. Near 0 that slope changes by any factor within one step."""
+    body = program.code[program.prelude :]
+    exponents = program.registers[body[body[:, 0] == op.POWER, 3]]
+    return bool(np.any(body[:, 0] == op.SQRT) or np.any((exponents > 0) & (exponents < 1)))
+
+
 def _registers(program: Program, inputs: Floats) -> Floats:
     registers, nothing = program.registers[None, :].copy(), np.empty((1, 0))
     op.evaluate_rows(*program[:3], registers, program.outputs[:0], inputs[None, :], nothing)

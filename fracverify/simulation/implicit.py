@@ -13,7 +13,7 @@ from fracverify.simulation import newton, preconditioners
 from fracverify.simulation.anderson import Anderson, measure
 from fracverify.simulation.bytecode import Evaluator, Integers, Program
 from fracverify.simulation.caputo_kernel import mix_nodes
-from fracverify.simulation.derivatives import dense_jacobian, sparse_jacobian
+from fracverify.simulation.derivatives import dense_jacobian, has_roots, sparse_jacobian
 from fracverify.simulation.preconditioners import Constrained, Preconditioner, Slopes
 from fracverify.simulation.problem import InitialValueProblem
 
@@ -46,6 +46,10 @@ class ImplicitSolver:
                 problem.field.program,
                 newton.workspace(problem.field.program, problem.masses, nodes),
             )
+        self._renews_jacobian = nodes > 1 and (
+            self._is_small or (isinstance(problem.field, Evaluator) and has_roots(problem.field.program))
+        )
+        """For a small model a new Jacobian costs less than the iterations that it saves."""
         self.extra_work = 0.0
         """What large Jacobians and inverses have cost so far, roughly, in ordinary steps."""
         self._jacobian: Slopes | None = None
@@ -102,15 +106,12 @@ class ImplicitSolver:
         return rows
 
     def _solve_in_numpy(self, step: Step, x: Floats, accuracy: float, floors: Floats) -> Floats | None:
-        """Tries what is at hand, then a new Jacobian, and at last all of its entries.
-
-        For a small model with several nodes, a new Jacobian costs less than the iterations that it saves.
-        """
+        """Tries what is at hand, then a new Jacobian, and at last all of its entries."""
         for attempt in range(3):
             is_fresh = False
             if attempt == 2 and not self._is_coupled:
                 self._is_coupled, self._prepared = True, None
-            elif attempt or self._jacobian is None or (self._is_small and len(x) > 1):
+            elif attempt or self._jacobian is None or self._renews_jacobian:
                 self._jacobian, is_fresh = self.jacobian(step, x), True
                 self._prepared = self._constrained = None
             try:

@@ -138,6 +138,21 @@ def test_a_power_of_the_error_settles_in_finite_time(power):
     assert len(run.time) < 2000
 
 
+def test_a_power_of_the_error_settles_in_few_steps_in_a_large_network():
+    start = np.linspace(0.2, 1, 10)
+    model = fv.System(
+        time="continuous",
+        order=1,
+        states={"x": 10, "y": 10},
+        equations=["D(x) = cos(t)", "D(y) = cos(t) - sign(y - x).*abs(y - x).^0.5"],
+        initial={"x": 0, "y": start},
+    )
+    run = fv.simulate(model, 3)
+    exact = np.maximum(np.sqrt(start) - run.time[:, None] / 2, 0) ** 2
+    assert run.state[:, 10:] - run.state[:, :10] == pytest.approx(exact, abs=1e-8)
+    assert len(run.time) < 5000
+
+
 def test_an_impulse_throws_the_state_off_the_surface():
     run = fv.simulate(system(["D(x) = -sign(x)"], 1, impulses={"every": 2, "add": -1.5, "memory": "keep"}), 5)
     assert run.state[-1, 0] == pytest.approx(-0.5, abs=1e-8)
