@@ -153,7 +153,9 @@ class ImplicitSolver:
                     and (moved := np.abs((x - last[0]) / units).sum())
                 ):
                     stiffness = max(stiffness, float(np.abs(residual - last[1]).sum() / moved))
-                if left * norm <= allowed * stiffness + 1e-15 or (is_fresh and last is None):
+                # A level's move does not count towards the length, and reaches the states only later.
+                is_trusted = is_fresh and last is None and not self._problem.switches
+                if is_trusted or left * norm <= allowed * stiffness + 1e-15:
                     return x + move, True
             if idle > _PATIENCE:
                 break

@@ -153,9 +153,11 @@ def test_a_power_of_the_error_settles_in_few_steps_in_a_large_network():
     assert len(run.time) < 5000
 
 
-def test_an_impulse_throws_the_state_off_the_surface():
-    run = fv.simulate(system(["D(x) = -sign(x)"], 1, impulses={"every": 2, "add": -1.5, "memory": "keep"}), 5)
-    assert run.state[-1, 0] == pytest.approx(-0.5, abs=1e-8)
+@pytest.mark.parametrize("size", [1, 20])
+def test_an_impulse_throws_the_state_off_the_surface(size):
+    kicks = {"every": 2, "add": -1.5, "memory": "keep"}
+    run = fv.simulate(system(["D(x) = -sign(x)"], 1, states={"x": size}, impulses=kicks), 5)
+    assert run.state[-1] == pytest.approx(-0.5, abs=1e-9)
 
 
 @pytest.mark.parametrize("size", [1, 170])
