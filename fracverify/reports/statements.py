@@ -22,6 +22,8 @@ _REMARKS = re.compile(
 )
 """Sentences about the program or the proof, which assert nothing more of the model."""
 _FUNCTION = re.compile(r"The Lyapunov function is V = (.*?)(, with each state measured from .*)?\.")
+_LEAST_START = re.compile(r"\w+\(0\) >= -?[\d./]*\d")
+"""Of an adaptive gain."""
 _ON_V = re.compile(r"The bound is on V itself: (.*), at the rate (\S+)\.")
 _LOCAL = re.compile(
     r"The equilibrium is stable, and attracts every start that is near enough\.(.*?)"
@@ -39,6 +41,7 @@ def of(outcome: Outcome) -> Text:
 def statement(outcome: Outcome) -> Text:
     text = results.statement(outcome, full=True)
     text = _LOCAL.sub(r"The equilibrium \2 is locally asymptotically stable.\1", text)
+    text = _LEAST_START.sub(r"`\g<0>`", text)
     sentences = [each for each in re.split(r"(?<=\.) (?=[A-Z])", text) if not _REMARKS.match(each)]
     is_on_v = any(map(_ON_V.match, sentences))
     return joined(([*_typeset(each)] for each in sentences if is_on_v or not _FUNCTION.match(each)), " ")

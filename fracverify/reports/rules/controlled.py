@@ -1,6 +1,5 @@
 """A proof by a norm, for an error with a push that has no finite slopes."""
 
-import re
 from fractions import Fraction
 from typing import Any
 
@@ -17,9 +16,8 @@ from fracverify.expressions.summands import signed_sum
 from fracverify.expressions.tree import Expr, Name, substitute, total
 from fracverify.models.claims import CLAIMS, Error
 from fracverify.models.model import Model
-from fracverify.reports import norms, results
-from fracverify.reports.document import Text
-from fracverify.reports.notation import math, prose
+from fracverify.reports import norms
+from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.network import conclude, lasts
 from fracverify.reports.values import LARGEST_SHOWN, own, up
@@ -29,11 +27,6 @@ _LATE = (
     "from some time on. Until then, each term that holds it pushes the error outwards by at most a constant "
     r"times $1 + \|e\|$, over the lags. So Lemma @@late-drive gives the same limit from every start."
 )
-
-
-def statement(_: Model[Any], outcome: Outcome) -> Text:
-    """With the least starts of the gains as mathematics."""
-    return prose(re.sub(r"\w+\(0\) >= -?[\d./]*\d", r"`\g<0>`", results.statement(outcome, full=True)))
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:

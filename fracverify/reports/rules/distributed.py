@@ -8,10 +8,7 @@ from fracverify.models.model import Model
 from fracverify.reports.document import Tabular, Text
 from fracverify.reports.notation import math, words
 from fracverify.reports.proofs import Proof
-from fracverify.reports.rules.settling import statement
 from fracverify.reports.values import outward, own, up
-
-__all__ = ["prove", "statement"]
 
 _ENDLESS = (
     r" A kernel with no end is treated below as a lag that reads from $q t - \tau$ on, with $\tau$ at least "
@@ -33,7 +30,7 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
             if growth and not lag.hi
             else words("at most $#$" + " in the mean" * bool(growth), own(lag.upper, up))
         )
-        has_means |= bool(growth and lag.hi)
+        has_means |= bool(growth and lag.hi and "decay" in outcome.evidence["lagged"])
         rows.append(
             [math("#", len(rows) + 1), math("#", kernel.density), limits, math("#", outward(mass)), reach]
         )

@@ -9,18 +9,13 @@ from fracverify.checker.rule import Ledger
 from fracverify.checker.rules.settling import descent_of
 from fracverify.models.claims import Error
 from fracverify.models.model import Model
-from fracverify.reports import norms, results
-from fracverify.reports.document import Label, Text
-from fracverify.reports.notation import prose
+from fracverify.reports import norms
+from fracverify.reports.document import Label
 from fracverify.reports.proofs import Proof
 from fracverify.reports.rules.controlled import pushed_error
 from fracverify.reports.rules.network import lasts
 
 _DECAY = "ML(alpha, -c*T^alpha)"
-
-
-def statement(_: Model[Any], outcome: Outcome) -> Text:
-    return prose(results.statement(outcome, full=True).replace("`initial`", "the start below"))
 
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
