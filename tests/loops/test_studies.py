@@ -23,7 +23,7 @@ def test_a_norms_envelope_is_kept():
 @pytest.mark.parametrize(
     ("rule", "model", "words"),
     [
-        ("frequency", neuron(-2, 0.3, input=1), "the loop contracts"),
+        ("frequency", neuron(-2, 0.3, input=1), "(Small gain)"),
         (
             "postnikov",
             fv.Hopfield(time="discrete", order=0.8, decay=1, weights=[[0, 3], [-3, 0]], activation="tanh"),
