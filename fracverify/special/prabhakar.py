@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from fracverify.errors import InputError
 from fracverify.special import arguments
+from fracverify.special.classical import mittag_leffler
 from fracverify.special.prabhakar_digits import accurate_prabhakar
 
 MOST_DERIVATIVES = LARGEST_GAMMA = 100
@@ -49,6 +50,12 @@ def _on_array(z: NDArray[Any], alpha: float, beta: float, gamma: float, derivati
 
     if not math.isfinite(alpha + beta + gamma):
         return np.full_like(z, np.nan)
+    if beta == gamma == derivative == 1:
+        # With another beta it is a difference of two such functions, whose leading terms cancel.
+        values = np.array(mittag_leffler(z, alpha, alpha))
+        with np.errstate(over="ignore"):
+            values.view(np.float64)[:] /= alpha
+        return values
     factor = math.prod(gamma + k for k in range(derivative))
     if not factor:
         return np.where(np.isnan(z), np.nan, 0.0)
