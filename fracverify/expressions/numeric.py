@@ -61,7 +61,8 @@ def floats_of(constants: Iterable[Expr]) -> Floats:
 
 def _evaluate(expr: Expr, values: Mapping[str, ArrayLike]) -> Any:
     if isinstance(expr, Number):
-        return float(expr.value) if abs(expr.value) < 2**1023 else math.inf * (1 if expr.value > 0 else -1)
+        top, bottom = expr.value.as_integer_ratio()
+        return top / bottom if abs(top) < bottom << 1023 else math.inf * (1 if top > 0 else -1)
     if isinstance(expr, Name):
         return np.asarray(values[expr.name], dtype=np.float64)
     function = _UFUNCS.get(expr.function) or getattr(np, expr.function)

@@ -82,7 +82,7 @@ class _Search:
         """Small beside both the end itself and the spread of the values."""
         size, other = max(abs(end), Fraction(1, 100)), self._reached[-side]
         spread = size if isinstance(other, float) else max(end + other, size / 10**26)
-        return decade(min(size, spread)) / 10**self._space.digits
+        return decade(min(size, spread)) / Fraction(10) ** self._space.digits
 
     def _part(self, expr: Expr, box: Box, known: Interval | None) -> _Part:
         piece = Piece(box, self._space)

@@ -70,23 +70,53 @@ def mix_nodes(matrices: Floats, values: Floats, out: Floats) -> None:
 
 @kernel(_nrt=False)
 def weigh_step(
-    values: Floats, at_start: Floats, floors: Floats, tol: float, defects: Floats, own: int, out: Floats
+    values: Floats,
+    at_start: Floats,
+    floors: Floats,
+    tol: float,
+    defects: Floats,
+    spread: Floats,
+    out: Floats,
+    push: Floats,
 ) -> None:
-    """The rows of `out`: each state's size, its allowed error, which is added to, its error between the nodes
-    in those units, and the worst row of the first `own` columns of `defects`."""
+    """The rows of `out` become each state's size, its allowed error, and its error between the nodes.
+
+    The allowed error is added to what is there, and is the unit of the other. Each row of `push` becomes the
+    worst row of `defects` times `spread`, as far as that reaches.
+    """
     for a in range(values.shape[1]):
         size, miss = abs(values[0, a]), -values[0, a]
         for i in range(len(at_start)):
-            size = abs(values[i + 1, a]) if abs(values[i + 1, a]) > size else size
+            size = _greater(size, abs(values[i + 1, a]))
             miss += at_start[i] * values[i + 1, a]
         out[0, a] = size
         out[1, a] += tol * (floors[a] + size)
         out[2, a] = _INTERPOLATION_SHARE * abs(miss) / out[1, a]
     worst, greatest = 0, 0.0
     for row in range(len(defects)):
-        for a in range(own):
+        for a in range(len(spread)):
             share = abs(defects[row, a]) / out[1, a]
             if share > greatest or share != share:
                 worst, greatest = row, share
-    for a in range(own):
-        out[3, a] = defects[worst, a]
+    for i in range(len(push)):
+        for a in range(len(spread)):
+            push[i, a] = defects[worst, a] * spread[a]
+
+
+@kernel(_nrt=False)
+def judge_step(effects: Floats, out: Floats) -> tuple[float, float]:
+    """Puts the greatest effect in place of each allowed error, in its units. Gives the top size and error."""
+    size = error = 0.0
+    for a in range(out.shape[1]):
+        effect = 0.0
+        for i in range(len(effects)):
+            effect = _greater(effect, abs(effects[i, a]))
+        out[1, a] = effect / out[1, a]
+        size, error = _greater(size, out[0, a]), _greater(error, _greater(out[1, a], out[2, a]))
+    return size, error
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _greater(first: float, second: float) -> float:
+    """NaN if either is."""
+    return second if second > first or second != second else first

@@ -40,20 +40,23 @@ class CaputoMemory:
         self._rates, self._weights = _modes(orders, scheme.nodes[0] * span[0], span[1], tol)
         self._sums = np.zeros_like(self._weights)
         self._forgetful = np.flatnonzero(orders == 1)
-        distinct = np.unique(orders)
-        integrals = np.array([_integrals(scheme, order) for order in distinct.tolist()]).transpose(1, 2, 3, 0)
-        self._integrals, self._inverses = integrals.take(distinct.searchsorted(orders), axis=3)
+        distinct = sorted(set(orders.tolist()))
+        integrals = np.array([_integrals(scheme, order) for order in distinct]).transpose(1, 2, 3, 0)
+        self._integrals, self._inverses = integrals.take(np.searchsorted(distinct, orders), axis=3)
         self.table = functools.lru_cache(maxsize=min(256, 2 + 10**5 // len(orders)))(self._table)
 
     def known(self, table: StepTable) -> Floats:
         """The state at the nodes of the next step, were the field 0 on it."""
-        return self._base + table.fading.dot(self._sums)
+        known: Floats = table.fading.dot(self._sums)
+        known += self._base
+        return known
 
     def field(self, table: StepTable, change: Floats) -> Floats:
         """The field that moves the state by `change`. Evaluating it would magnify errors in a stiff model."""
         field = np.zeros(change.shape)
         mix_nodes(self._inverses, change, field)
-        return field / table.powers
+        field /= table.powers
+        return field
 
     def advance(self, table: StepTable, field: Floats, state: Floats) -> None:
         remember_step(self._sums, table.fading[-1], self._weights, table.intake.dot(field))
@@ -92,4 +95,4 @@ def _modes(orders: Floats, nearest: float, farthest: float, tol: float) -> tuple
     # All slower modes are replaced by the rates 0 and `slowest`, with the same total and mean.
     total, moment = weights[0] / np.expm1(spacing * rest), weights[0] / np.expm1(spacing * (rest + 1))
     weights[0] += moment
-    return np.append(0.0, rates), np.vstack([total - moment, weights])
+    return np.concatenate([[0.0], rates]), np.concatenate([[total - moment], weights])

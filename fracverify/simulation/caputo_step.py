@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fracverify.exact.matrices import Floats
 from fracverify.simulation.breakpoints import resolution
-from fracverify.simulation.caputo_kernel import weigh_step
+from fracverify.simulation.caputo_kernel import judge_step, weigh_step
 from fracverify.simulation.caputo_memory import CaputoMemory, StepTable
 from fracverify.simulation.collocation import collocation
 from fracverify.simulation.convolution import ConvolutionMemory
@@ -55,8 +55,8 @@ class CaputoStep:
         self.first_inputs = problem.first_inputs(integrals)
         start, own = self.first_inputs[0, 1 : 1 + problem.size], slice(problem.first_level)
         self.memory = CaputoMemory(scheme, problem.orders, start, (shortest, until), tol)
-        rates = np.nan_to_num(problem.field(self.first_inputs)[0], posinf=0, neginf=0)
-        moves = rates * min(1.0, until) ** problem.orders
+        rates = problem.field(self.first_inputs)[0]
+        moves = np.where(np.isfinite(rates), rates, 0) * min(1.0, until) ** problem.orders
         self.scales = Scales(start[own], moves[own], problem.size - problem.first_level)
         self.solver = ImplicitSolver(problem, self.nodes, self.scales.values)
         self._scan_gap = until / _SCANNED_TIMES if problem.hides_pulses else np.inf
@@ -96,14 +96,21 @@ class CaputoStep:
         probes = shares[nodes:]
         probed = self.solver.filled(inputs[nodes:], at_probes, scheme.state.at(probes).dot(values), x)
         defects = problem.field(probed) - scheme.field.at(probes).dot(field)
-        weighed = np.zeros((4, len(state)))
+        weighed, push = np.zeros((3, len(state))), np.zeros(x.shape)
         if self._slides:
             weighed[1] = self._surface_noise()
-        weigh_step(values, scheme.at_start, floors, self._tol, defects, problem.first_level, weighed)
-        weighed[1] = self._effect(weighed[3], table) / weighed[1]
-        size, within, between, _ = weighed.max(axis=1).tolist()
-        error = between if between > within else within
-        return Trial(start, length, bounds, table, step, values, field, weighed[0], weighed[1:3], size, error)
+        spread = table.powers * self._node_spacing
+        weigh_step(
+            values, scheme.at_start, floors, self._tol, defects, spread[: problem.first_level], weighed, push
+        )
+        # A surface takes up any defect, but its level must be right all the same, to leave it in time.
+        least = (
+            push[0] / (1 + table.powers * np.abs(self.solver.slopes().diagonal())) if self._slides else None
+        )
+        # A stiff state yields little to a defect, and Newton's matrix says how little.
+        effects = self.solver.response(push)
+        size, error = judge_step(effects if least is None else np.vstack([effects, least]), weighed)
+        return Trial(start, length, bounds, table, step, values, field, weighed[0], weighed[1:], size, error)
 
     def advance(self, trial: Trial, end: float, shown_from: float) -> None:
         self.pieces.add(trial.start, trial.length, end, trial.values, shown_from)
@@ -134,7 +141,8 @@ class CaputoStep:
         """How many tolerances the states would move in this step for each unit of each level."""
         allowed = self._tol * (self.scales.values + trial.sizes)
         weights = self._problem.masses * trial.table.powers / allowed
-        return np.asarray(weights @ abs(self.solver.slopes()))[self._problem.first_level :]
+        slopes: Any = self.solver.slopes()
+        return np.asarray(weights @ abs(slopes))[self._problem.first_level :]
 
     def _with_convolutions(self, table: StepTable, known: Floats, start: float, length: float) -> StepTable:
         coupling, powers = table.coupling.copy(), table.powers.copy()
@@ -157,17 +165,6 @@ class CaputoStep:
         push = np.zeros((self.nodes, self._problem.size))
         push[:, self._problem.first_level :] = np.outer((-1.0) ** np.arange(self.nodes), is_sliding * give)
         return np.asarray(np.abs(self.solver.response(push)).max(axis=0))
-
-    def _effect(self, defects: Floats, table: StepTable) -> Floats:
-        """The error that these defects cause in each state."""
-        push = defects * table.powers * self._node_spacing
-        # A stiff state yields little to a defect, and Newton's matrix says how little.
-        effect = np.abs(self.solver.response(push[None, :].repeat(self.nodes, axis=0))).max(axis=0)
-        if self._slides:
-            # A surface takes up any defect, but its level must be right all the same, to leave it in time.
-            damping = 1 + table.powers * np.abs(self.solver.slopes().diagonal())
-            effect = np.maximum(effect, np.abs(push) / damping)
-        return np.asarray(effect)
 
     def _rescale(self, trial: Trial) -> None:
         problem, size = self._problem, self._problem.first_level

@@ -39,7 +39,7 @@ def workspace(program: Program, masses: Floats, nodes: int) -> Workspace:
     size = len(program.outputs)
     unknowns = nodes * size
     return Workspace(
-        np.tile(program.registers, (nodes, 1)),
+        program.registers[None, :].repeat(nodes, axis=0),
         np.eye(len(program.registers), size, -1),
         masses,
         np.zeros((6, unknowns)),

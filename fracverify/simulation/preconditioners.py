@@ -54,13 +54,13 @@ class Constrained:
         is_free = np.ones(len(masses))
         is_free[held] = 0
         self._masses, self._held, self._own = masses + (1 - is_free), held, slopes.diagonal() * is_free
-        self._pushes: Any = slopes[:, held] * is_free[:, None]
-        self._neutral, self._links = neutral, slopes[neutral]
-        self._gaps: Any = (slopes[held] + slopes[held][:, neutral] @ self._links) * is_free
-        self._give: Any = slopes[held][:, held]
+        entries: Any = slopes
+        self._neutral, self._links, self._give = neutral, entries[neutral], entries[held][:, held]
+        self._pushes = entries[:, held] * is_free[:, None]
+        self._gaps = (entries[held] + entries[held][:, neutral] @ self._links) * is_free
         if not isinstance(slopes, np.ndarray):
             self._pushes, self._gaps = self._pushes.tocsr(), self._gaps.tocsr()
-        self._own_share: Any = self._gaps * self._pushes.T
+        self._own_share = self._gaps * self._pushes.T
 
     def at(self, coupling: Floats) -> Preconditioner:
         held, inverses = self._held, _inverses(self._masses, coupling * self._own)

@@ -37,6 +37,8 @@ class Delays:
     def at(self, times: Floats, *, whole: bool = False) -> Floats:
         """A row of lags for each time."""
         values = np.empty((len(times), len(self.lags)))
+        if not self.lags:
+            return values
         for column, lag in enumerate(self.lags):
             values[:, column] = evaluate(lag, {"t": times})
         rounded = np.rint(values) if whole else np.maximum(values, 0)

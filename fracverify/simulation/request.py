@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from fracverify.errors import InputError
 from fracverify.exact.matrices import Floats
 from fracverify.exact.numbers import exact
+from fracverify.expressions.numeric import float_of
+from fracverify.expressions.tree import Number
 
 TOLERANCES = (1e-13, 0.1)
 HORIZONS = (1e-100, 1e100)
@@ -51,9 +53,10 @@ def _within(key: str, value: object, limits: tuple[float, float]) -> float:
     except InputError as error:
         raise error.at(key=key) from None
     low, high = limits
-    if not (abs(number) < 2 * high and low <= float(number) <= high):
+    nearest = float_of(Number(number))
+    if not low <= nearest <= high:
         raise InputError("is out of range", key=key, value=value, remedy=f"Give {low:g} to {high:g}.")
-    return float(number)
+    return nearest
 
 
 def _read_times(times: ArrayLike, until: float) -> Floats:

@@ -25,7 +25,9 @@ SWITCHED = -2
 
 def accurate_times(delays: Delays, wanted: Floats | None) -> Floats:
     """Times that no rough layer may cover: those wanted, and the past that they read through the delays."""
-    found = [np.empty(0) if wanted is None else wanted]
+    if wanted is None:
+        return np.empty(0)
+    found = [wanted]
     depth = _NEUTRAL_READINGS_TRACED if delays.neutral else _READINGS_TRACED
     while (
         len(found) <= depth
