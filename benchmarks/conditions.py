@@ -21,14 +21,14 @@ def draw(random, size):
     return np.round(a - random.uniform(0.5, 3) * np.eye(size), 3), b
 
 
-def verdict(a, b):
+def verdict(a, b, lines=LINES):
     model = fv.Linear(
         time="continuous",
         order=1,
         matrix=[[-1]],
         parameters={"A": a, "B": b},
         unknowns={"P": f"symmetric {len(a)}", "Q": f"diagonal {len(a)}"},
-        conditions={"lmi": LINES},
+        conditions={"lmi": lines},
     )
     return fv.certify(model, "lmi").verdict
 
@@ -65,5 +65,8 @@ def measure():
         note = f"{agreed} of {len(clear)} agree; cvxpy fails on {21 - len(runs)}"
         met = seconds <= peer and agreed == len(clear)
         yield Row(f"an inequality of {2 * size} rows", seconds, "cvxpy", peer, "no slower", met, note)
+    saddle = draw(random, 10)[1]
+    found, seconds = cpu(verdict, saddle, saddle, ["[P, (2*A)'*P; *, P] > 0"])
+    yield Row("Stein's inequality at a saddle, 20 rows", seconds, note=found)
     found, seconds = cpu(fv.falsify, fv.load(EXAMPLES["false-theorem"]), "theorem3")
     yield Row("falsify a theorem", seconds, target="10 s", met=seconds < 10 and found.at is not None)

@@ -107,7 +107,9 @@ def _integral_bounds(statement: LemmaStatement) -> Iterator[Expr]:
                     case Number(one), Number(other) if one * other > 0 and part != ONE:
                         excess = multiplied_out(claimed.excess - given.excess * (other / one))
                         yield call("<=", at_present(excess, ceilings), 0)
-                    case Number(one), Call() as other if one > 0 and part in map(Name, statement.functions):
+                    case Number(one), Call() as other if one > 0 and part in set(
+                        map(Name, statement.functions)
+                    ):
                         yield call("<=", multiplied_out(claimed.excess / other - given.excess / one), 0)
 
 

@@ -31,6 +31,21 @@ def test_each_is_decided_both_ways(name, seed, n):
             assert fv.check(json.loads(json.dumps(result.certificate()))).verdict == verdict
 
 
+@pytest.mark.parametrize(("sign", "verdict"), [(">", "refuted"), (">=", "proved")])
+@pytest.mark.parametrize("n", [12, pytest.param(30, marks=SLOW)])
+def test_a_dense_inequality_exactly_on_the_edge(n, sign, verdict):
+    # v' F(x) v = 0 for every x, and F(1, 2) is semidefinite.
+    random = np.random.default_rng(n)
+    v, (g, *slopes) = np.append(1, random.integers(-2, 3, n - 1)), random.integers(-2, 3, (3, n, n))
+    f1, f2 = (each + each.T - np.diag(2 * (v @ each @ v) * (np.arange(n) == 0)) for each in slopes)
+    root = (v @ v * np.eye(n, dtype=int) - np.outer(v, v)) @ g
+    theorem = {"lines": [f"A + a*F1 + b*F2 {sign} 0"], "unknowns": {"a": "scalar", "b": "scalar"}}
+    assert (
+        fv.certify(model(theorem, {"A": root @ root.T - f1 - 2 * f2, "F1": f1, "F2": f2}), "c").verdict
+        == verdict
+    )
+
+
 def planar(lines, a, unknowns=None):
     return model({"lines": lines, "unknowns": unknowns or {"P": "symmetric n"}}, {"A": a})
 
@@ -67,6 +82,15 @@ def test_an_eigenvector_refutes_only_its_own_inequality():
     assert judge(shifted(0.4142), "c", stable_root).verdict == "unknown"
     assert judge(shifted(0.4143), "c", found).verdict == "unknown"
     assert judge(shifted(0.4142, "<="), "c", found).verdict == "unknown"
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("-0.01", "refuted"), ("0.000001", "unknown")])
+def test_a_residual_with_no_pivot_is_spread_over_the_weights(last, verdict):
+    # The left sides add up to 0, so there is a solution just when `last` is positive.
+    lines = ["a + b > 0", "a - 2*b > 0", f"b - 2*a + {last} > 0"]
+    dual = [{"weights": [[weight]]} for weight in (1, 1, Fraction(1001, 1000))]
+    pair = planar(lines, [[0]], {"a": "scalar", "b": "scalar"})
+    assert judge(pair, "c", {"rule": "condition", "dual": dual}).verdict == verdict
 
 
 @pytest.mark.parametrize(("bound", "verdict"), [("1.4142", "refuted"), ("1.4143", "unknown")])

@@ -1,5 +1,6 @@
 """Symmetry, determinants, inverses and norms of matrices whose entries may be formulas."""
 
+import dataclasses
 import functools
 import itertools
 from collections import Counter, defaultdict
@@ -34,6 +35,13 @@ def real_form(value: Array, user: str) -> Matrix:
     return Matrix.block(
         [[parts[r ^ q] if SIGNS[r ^ q][q] > 0 else -parts[r ^ q] for q in units] for r in units]
     )
+
+
+def flattened(matrix: Matrix) -> Matrix:
+    """A column of its entries, row by row."""
+    rows, width = matrix.shape
+    formulas = {(i * width + j, 0): entry for (i, j), entry in matrix.formulas.items()}
+    return Matrix(dataclasses.replace(matrix.stored, shape=(rows * width, 1)), formulas)
 
 
 def first_difference(left: Matrix, right: Matrix) -> Position | None:

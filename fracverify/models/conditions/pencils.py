@@ -9,6 +9,7 @@ from fracverify.errors import InputError
 from fracverify.expressions.matrix_parser import ROWS
 from fracverify.expressions.summands import ONE, affine_parts
 from fracverify.expressions.tree import Call, Expr, Name, is_zero
+from fracverify.models.conditions.algebra import flattened
 from fracverify.models.conditions.evaluator import NOT_LINEAR, ConditionEvaluator, mirrored
 from fracverify.models.equations.arrays import Array
 from fracverify.models.equations.reals import SCALAR, ZERO, as_matrix
@@ -93,8 +94,7 @@ class Pencils:
             factor = number.constant[0, 0]
             if number.slopes.is_zero:
                 return Pencil(matrix.constant * factor, matrix.slopes * factor)
-            entries = Matrix.from_rows([[each] for each in itertools.chain(*matrix.constant.rows())])
-            return Pencil(matrix.constant * factor, entries.kron(number.slopes))
+            return Pencil(matrix.constant * factor, flattened(matrix.constant).kron(number.slopes))
         if inner != other:
             return None
         self.evaluator.factors.append(Array.of((left if left.slopes.is_zero else right).constant))

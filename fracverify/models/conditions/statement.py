@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fracverify.expressions.tree import Expr
+from fracverify.models.conditions.algebra import flattened
 from fracverify.models.form import Form
 from fracverify.models.matrix import Matrix
 
@@ -44,8 +45,7 @@ class Relation(Form):
     def columns(self) -> Matrix:
         """`slopes`, and then `matrix` as one more column."""
         assert self.slopes is not None
-        constant = {(i * self.matrix.shape[1] + j, 0): entry for (i, j), entry in self.matrix.entries()}
-        return Matrix.block([[self.slopes, Matrix.from_entries((self.slopes.shape[0], 1), constant)]])
+        return Matrix.block([[self.slopes, flattened(self.matrix)]])
 
 
 @dataclass(frozen=True)

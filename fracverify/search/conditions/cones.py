@@ -88,7 +88,7 @@ def _recognised(value: float) -> Fraction | None:
 
 
 def projected(equations: Rationals, point: Rationals) -> Rationals | None:
-    """The nearest point with equations @ point = 0, or None if that is 0."""
+    """A multiple of the nearest point with equations @ point = 0, or None if that is 0."""
     if not len(equations):
         return point
     echelon, rank = to_flint(equations.T).rref()
@@ -96,5 +96,5 @@ def projected(equations: Rationals, point: Rationals) -> Rationals | None:
     rows, column = to_flint(equations[independent]), to_flint(point[:, None])
     if rank:
         column -= rows.transpose() * (rows * rows.transpose()).solve(rows * column)
-    found = from_flint(column)[:, 0]
+    found = from_flint(column * column.numer_denom()[1])[:, 0]
     return found if found.any() else None

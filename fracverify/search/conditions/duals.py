@@ -7,12 +7,13 @@ rational is tried as an eigenvector's, and then as one that poor scaling only ma
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from fracverify import limits
 from fracverify.checker.conditions.eigenvectors import MOST_ROWS, restricted
 from fracverify.checker.evidence import Evidence
 from fracverify.checker.rule import Rejected
@@ -54,7 +55,7 @@ def interior(system: list[Constraint], duals: list[Floats]) -> Iterator[list[Rat
     spread = np.abs(whole).max() * max(1, np.abs(columns).max()) / least
     parts = [z.reshape(each.shape) for each, z in zip(system, np.split(whole, ends[:-1]), strict=True)]
     even = [(z + z.T) / 2 if each.is_definite else z for each, z in zip(system, parts, strict=True)]
-    rounded = cones.decimals(np.concatenate(even, axis=None), min(15, 3 + math.ceil(math.log10(spread))))
+    rounded = cones.decimals(np.concatenate(even, axis=None), min(15, 5 + math.ceil(math.log10(spread))))
     yield np.split(rounded, ends[:-1])
     if len(whole) <= _MOST_PROJECTED:
         exact = cones.projected(np.vstack([each.columns.numbers for each in system]).T, rounded)
@@ -120,17 +121,20 @@ def _kernel(directions: Matrix, slack: Floats) -> Rationals:
     seen, null = vectors[:, values > _SEEN], vectors[:, values <= _SEEN]
     if not (seen.size and null.size):
         return identity(size)[:, : null.shape[1]]
+    if len(exact := cones.rational_rows(null.T)) == null.shape[1]:
+        return np.array(exact).T
     candidates = [row for row, part in zip(identity(size), null, strict=True) if np.linalg.norm(part) < _SEEN]
     # A free gain Y stands in B Y + Y'B', whose columns are those of B with one entry doubled.
     for divisors in (np.ones((size, size), int), 1 + np.eye(size, dtype=int)):
         rows = directions.floats.T.reshape(-1, size, size) / divisors
         for k, j in np.argwhere(np.linalg.norm(rows @ null, axis=2) < 1e-3 * np.linalg.norm(rows, axis=2)):
             candidates.append(directions.numbers[j * size : (j + 1) * size, k] / divisors[j])
+    candidates += cones.rational_rows(seen.T)
+    units = [(each := to_floats(vector / abs(vector).max())) / np.linalg.norm(each) for vector in candidates]
     chosen, rest = zeros(0, size), np.eye(size)
-    for vector in (*candidates, *cones.rational_rows(seen.T)):
-        fresh = rest @ to_floats(vector / abs(vector).max())
-        if np.linalg.norm(fresh) > 1e-2:
-            chosen, rest = np.vstack([chosen, vector]), rest - np.outer(fresh, fresh) / (fresh @ fresh)
+    for k in np.argsort([np.linalg.norm(unit @ null) for unit in units], kind="stable"):
+        if len(chosen) < seen.shape[1] and np.linalg.norm(fresh := rest @ units[k]) > 1e-2:
+            chosen, rest = np.vstack([chosen, candidates[k]]), rest - np.outer(fresh, fresh) / (fresh @ fresh)
     return _null_space(chosen)
 
 
@@ -174,26 +178,30 @@ def _lifted(constraint: Constraint, basis: Rationals, inner: Rationals | None) -
     return product(half, basis.T) if constraint.is_definite else half
 
 
-def evidence(given: list[Constraint], weights: list[Rationals]) -> dict[str, Any]:
-    """Without the weight of x0 > 0. Whole numbers are read much faster than FLINT's."""
-    rows = (z.reshape(each.shape) for each, z in zip(given, weights, strict=False))
-    return {"dual": [{"weights": [[int(x) if x.q == 1 else x for x in row] for row in z]} for z in rows]}
+def evidence(given: list[Constraint], found: Iterable[list[Rationals]]) -> Iterator[dict[str, Any]]:
+    """Without the weight of x0 > 0, and only those that a certificate can hold. Whole numbers read faster."""
+    for weights in found:
+        parts = [z.reshape(each.shape) for each, z in zip(given, weights, strict=False)]
+        if max(x.height_bits() for z in parts for x in z.flat) <= 3 * limits.NUMBER_DIGITS:
+            yield {
+                "dual": [{"weights": [[int(x) if x.q == 1 else x for x in row] for row in z]} for z in parts]
+            }
 
 
 def at_an_edge(
     statement: Statement, box: Box, given: list[Constraint], solution: Solution
 ) -> Iterator[dict[str, Any]]:
     system = cones.homogeneous(given)
-    yield from (evidence(given, each) for each in on_a_face(system, solution, 0))
+    yield from evidence(given, on_a_face(system, solution, 0))
     for part in _eigenvectors(statement, given, solution.duals):
         try:
             small = cones.constraints(*restricted(statement, Evidence(part), box))
         except Rejected:
             continue
         whole = cones.homogeneous(small)
-        for each in on_a_face(whole, cones.solved(whole), 0):
-            yield {"eigenvector": part, **evidence(small, each)}
-    yield from (evidence(given, each) for each in on_a_face(system, solution, _MOST_RESCALINGS))
+        for each in evidence(small, on_a_face(whole, cones.solved(whole), 0)):
+            yield {"eigenvector": part, **each}
+    yield from evidence(given, on_a_face(system, solution, _MOST_RESCALINGS))
 
 
 def _eigenvectors(statement: Statement, given: list[Constraint], duals: list[Floats]) -> list[dict[str, Any]]:

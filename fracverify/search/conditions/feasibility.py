@@ -37,7 +37,7 @@ def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str,
         if len(points) == 1 and is_edge:
             yield from duals.at_an_edge(statement, boxes[0], given, solution)
         elif len(points) == 1 and margin < 0:
-            yield from (duals.evidence(given, each) for each in duals.interior(system, weights))
+            yield from duals.evidence(given, duals.interior(system, weights))
         if is_edge:
             break
     if len(points) == 1:

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from fracverify.models.table import Table
 
 _READ_ONCE_UP_TO = 8
 """Rows. Each point of a sweep then pays only for the arithmetic."""
-_EXACT = {
+_EXACT: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
