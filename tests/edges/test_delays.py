@@ -9,9 +9,10 @@ import fracverify as fv
 from fracverify.checker.loop.links import loop_of
 from fracverify.checker.rules.distributed import lagged
 from fracverify.checker.switches import NamedSigns
+from fracverify.expressions.numeric import evaluate
 from fracverify.expressions.tree import number
 from fracverify.models.terms import Switching
-from tests.edges.twins import assert_told_apart, found, system, twins
+from tests.edges.twins import assert_told_apart, system, twins
 
 switching = twins("switching", "stable")
 distributed = twins("distributed", "stable")
@@ -149,11 +150,10 @@ def test_a_kernel_is_read_as_each_of_its_masses_at_its_longest_or_its_mean_lag(k
     assert ranges["reach 1"].hi == pytest.approx(reach, rel=1e-4)
 
 
-def test_a_kernel_with_no_mean_gives_no_envelope():
-    outcome = found(
-        "distributed", system("D(x) = -9*x + integral((1 + s)^(-1.5)*x(t - s), s, 0, inf)"), "stable"
-    )
-    assert (outcome.verdict, outcome.envelope) == ("proved", None)
+def test_a_kernel_with_no_mean_is_read_at_a_lag_that_nearly_keeps_up_with_t():
+    model = lagged(system("D(x) = integral((1 + s)^(-1.5)*x(t - s), s, 0, inf)"))
+    (lag,) = model.form.lags
+    assert 1 < 1e6 - evaluate(lag, {"t": 1e6, "reach 1": 0}) < 20
 
 
 def test_weights_that_switch_beside_plain_ones_take_their_values_independently():

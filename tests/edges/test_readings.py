@@ -108,6 +108,9 @@ REFUSED = [
     ("integral(x(t - s - s^2), s, 0, 1)", {}, "t - s or at s"),
     ("integral(x(t - s), s, 0, abs(x1))", {}, "depend on the state"),
     ("integral(x(t - s), s, -inf, 1)", {}, "past alone"),
+    ("integral(x(t - s), s, sin(t), 2)", {}, "past alone"),
+    ("integral(x(t - s), s, 1, 1 + sin(t))", {}, "rise"),
+    ("integral(x(t - s)/s, s, sin(t)^2, 2)", {}, "not proved integrable"),
     ("integral(x(t - s), s, 2, 1)", {}, "rise"),
     ("integral(x(t - s), s, 0, J)", {}, "one number"),
     ("integral(tanh(x(t - s) + x), s, 0, 1)", {}, "not a kernel"),
@@ -137,6 +140,9 @@ REFUSED = [
     ("x", {"equilibrium": "J*t"}, "cannot depend"),
     ("h*x", {"equilibrium": "h"} | given(h="sin(t)"), "cannot depend"),
     ("x", {"error": "x.^2"}, "constant factors"),
+    ("x", {"error": "x1 + D(x1, 1)", "order": 1.5}, "derivative"),
+    ("alpha*x", {"order": [0.5, 0.9]}, "alpha"),
+    ("x", {"order": "0 .. 1"}, "outside"),
     ("x", {"error": "0*x"}, "constant factors"),
     ("x", {"error": "x'"}, "column"),
     ("x", {"region": ["x > 0 or x < -1"]}, "ambiguous"),
@@ -217,6 +223,24 @@ def test_a_linear_model_with_no_one_meaning_is_refused(keys, cause):
         ("M*x", given(M="[1, 2]'*J'"), np.outer([1, 2], J) @ x),
         ("[x1, 2; J']*x", {}, np.array([[x[0], 2], J]) @ x),
         ("[x, J]*x + [x'; J']*x", {}, (np.array([x, J]).T + np.array([x, J])) @ x),
+        (
+            "integral(exp(-s)*(s*x(t - s) + sin(x(t - s))).*x(t - s), s, 0, 2)",
+            {},
+            quadrature(
+                lambda s: (
+                    np.exp(-s)[:, None]
+                    * (s[:, None] * history(T - s) + np.sin(history(T - s)))
+                    * history(T - s)
+                ),
+                0,
+                2,
+            ),
+        ),
+        (
+            "[integral(s*x1(t - s)/(1 + s), s, 0, 2); 0]",
+            {},
+            [quadrature(lambda s: s * history(T - s)[:, 0] / (1 + s), 0, 2), 0],
+        ),
         ("switch(A > 0, A, B)*x", {}, np.where(A > 0, A, B) @ x),
         ("integral(x(t - s), s, 0, inf)", given(inf=2), quadrature(lambda s: history(T - s), 0, 2)),
         (
@@ -273,3 +297,43 @@ def test_entries_get_names_that_nothing_else_has():
 def test_a_field_in_delta_steps_is_read_a_step_back():
     model = fv.System(time="delta", order=0.5, states=["x"], field=["-2*x"])
     assert right_side(model, 5) == pytest.approx(-2 * history(4, 1))
+
+
+def test_each_part_of_a_complex_state_is_integrated_and_split():
+    model = system("D(x) = integral(i*x(t - s), s, 0, 1) + split(f, x)", **COMPLEX, **define(f_s="s^3"))
+    expected = 1j * quadrature(lambda s: history(T - s, 4), 0, 1).view(complex) + (history(T, 4) ** 3).view(
+        complex
+    )
+    assert right_side(model).view(complex) == pytest.approx(expected)
+
+
+def test_ranges_that_are_written_apart_are_independent():
+    row = ["1 .. 2", "1 .. 2"]
+    keys = given(A=[row, ["sin(t)", "1 .. 2"]], J=["sin(t) +- 1", "1 .. 2"]) | {
+        "initial": {"x": "1 .. 2"},
+        "equilibrium": {"x": "1 .. 2"},
+    }
+    assert len(system("D(x) = A*x + J", **keys).ranges) == 7
+
+
+def test_what_a_table_leaves_out_has_its_default():
+    keys = {"order": 1.5, "initial_rate": {"x": 2}, "equilibrium": [3, 4]} | jumps(add=5)
+    form = system(["D(x) = -x", "D(y) = -y"], ["x", "y"], **keys).form
+    assert [*map(to_text, (*form.initial, *form.equilibrium))] == ["1", "1", "2", "0", "3", "4"]
+    assert form.impulses.gain.floats.diagonal().tolist() == [1] * 4
+
+
+def test_a_neutral_term_has_the_order_of_the_present_state():
+    form = system(["D(x - y(t - 1)/2) = -x", "D(y) = -y"], ["x", "y"], order=[0.5, 0.9]).form
+    assert [*map(to_text, form.orders)] == ["0.5", "0.9"]
+
+
+def test_a_characteristic_function_is_multiplied_out():
+    form = fv.Linear(characteristic="-(1 - s^1.5)/2 - sqrt(s)*exp(1 - s)*exp(-2*s) + (s - 3)^2/4").form
+    s = 0.7 + 1.3j
+    expected = (s**1.5 - 1) / 2 - s**0.5 * np.exp(1 - 3 * s) + (s - 3) ** 2 / 4
+    (term,) = form.terms
+    weights = np.array([[evaluate(entry, {}) for entry in row] for row in term.weights.rows()])
+    powers = np.diag([s ** float(order.value) for order in form.orders])
+    matrix = powers - form.linear.floats - weights * np.exp(-s * float(term.lag.value))
+    assert np.linalg.det(matrix) == pytest.approx(4 * expected)

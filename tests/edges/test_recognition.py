@@ -15,7 +15,7 @@ from fracverify.models.matrix import Matrix
 from fracverify.models.terms import MEMBERS, Kernel, Lag, Switching
 from tests.control import reference
 from tests.edges.twins import found, system
-from tests.equations.test_lowering import right_side
+from tests.equations.test_lowering import right_side, x
 
 RANGES = {"a": "1 .. 2", "b": "2 .. 4"}
 VALUES = {"a": number(Fraction(5, 4)), "b": number(3)}
@@ -101,6 +101,9 @@ def test_a_term_with_a_lag_is_a_delay():
         ("-x + integral(sin(x(t - s)), s, 0, 2)", True),
         # Its value at 0 is 2 - 1.
         ("-1 + integral(cos(x(t - s)), s, 0, 2)", False),
+        ("2*cos(x) - 2", True),
+        ("2*cos(x) - 1", False),
+        ("-x; D(y) = 1", False),
         ("-x + f(x)", True),
         ("-x + f(x + 1)", False),
         ("-x + tanh(f(x) + 1)", False),
@@ -167,8 +170,8 @@ def test_the_member_that_a_refutation_prints_keeps_two_simulations_apart():
             printed = outcome.statement.partition("For f(x) = ")[2].partition(": ")[0]
             f = eval(f"lambda x: {printed}", {"max": np.maximum, "min": np.minimum})
 
-            def field(t, x, past, f=f, weights=(own, delayed), factor=factor, shift=shift):
-                return -x + weights[0] * f(factor * x + shift) + weights[1] * f(past)
+            def field(t, now, past, f=f, weights=(own, delayed), factor=factor, shift=shift):
+                return -now + weights[0] * f(factor * now + shift) + weights[1] * f(past)
 
             ends = [
                 reference.run(field, 0.9, [start], 40, lag=1, steps=800)[1][600:] for start in (-9, 0.1, 9)
@@ -194,3 +197,20 @@ def test_a_term_that_is_no_plain_lag_is_not_taken_for_one(change):
     (term,) = system("D(x) = tanh(x)").form.terms
     with pytest.raises(fv.InputError, match="covered here"):
         _ = replace(term, **change).with_signs([Name("x")]).lag
+
+
+@pytest.mark.parametrize("by_target", [False, True])
+def test_a_weight_switches_with_the_size_of_its_own_state(by_target):
+    form = system("D(x) = tanh(x) + 2*tanh(y); D(y) = 3*tanh(x) + 4*tanh(y)").form
+    (term,) = form.terms
+    switching = Switching(term.weights * -3, (number(1),) * 2, by_target=by_target)
+    form = replace(form, terms=(replace(term, switching=switching),), typed=None)
+    factors = np.where(abs(x) > 1, -3, 1)
+    weights = np.array([[1, 2], [3, 4]]) * (factors[:, None] if by_target else factors)
+    assert right_side(SimpleNamespace(form=form)) == pytest.approx(weights @ np.tanh(x))
+
+
+def test_each_entry_of_a_list_keeps_its_own_class():
+    define = {"f": [{"slopes": [0, 5]}, {"slopes": [0, 1]}]}
+    model = fv.System(time="continuous", order=1, states={"x": 2}, equations="D(x) = f(x)", define=define)
+    assert [Enclosures(model, model.form).slopes(f).hi for f in model.form.terms[0].activation] == [5, 1]

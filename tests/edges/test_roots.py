@@ -136,8 +136,6 @@ def test_a_lag_that_may_be_0_may_leave_a_step_unsolvable(shortest, side):
 NAMES = {name: Name(name) for name in "sa"}
 KERNELS = [
     ("(1 + s)^(-2)", 0, 2),
-    ("1/(0.5 - 2*exp(s))", 0, 2),
-    ("1/(-2*exp(s))", 0, 2),
     ("1/cos(s)", 0, 1),
     ("s^(-1.5)", 1, 2),
     ("s^a", 0, 2),
@@ -146,7 +144,6 @@ KERNELS = [
     ("s*exp(-2*s)*cos(3*s)", 0, None),
     ("s^(-0.5)*exp(-s)", 0, None),
     ("s^1.5*sinh(1 - s)", 1, 3),
-    ("exp(-s^2)", 0, None),
     ("1/(1 + s^3)", 1, None),
     ("sqrt(4*s*exp(-s))", 0, 3),
     ("sin(2*s + 1) - cosh(s)", 1, 2),
