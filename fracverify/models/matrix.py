@@ -182,6 +182,9 @@ class Matrix:
     def take(self, rows: Iterable[int] | None = None, columns: Iterable[int] | None = None) -> "Matrix":
         """These rows and columns, in this order, with repeats allowed. None takes them all."""
         stored, formulas = self.stored, self.formulas
+        rows, columns = (
+            _unless_all(given, size) for given, size in zip((rows, columns), self.shape, strict=True)
+        )
         if rows is not None:
             places = _selection(rows, self.shape[0])
             stored = places.transposed @ stored
@@ -271,6 +274,11 @@ class Matrix:
 
 def _times(left: Expr, right: Expr) -> Expr:
     return right if left == _ONE else left if right == _ONE else left * right
+
+
+def _unless_all(indices: Iterable[int] | None, size: int) -> list[int] | None:
+    listed = None if indices is None else list(indices)
+    return None if listed is not None and len(listed) == size and listed == list(range(size)) else listed
 
 
 def _selection(indices: Iterable[int], size: int) -> ExactMatrix:

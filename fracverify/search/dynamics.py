@@ -16,7 +16,7 @@ from fracverify.search import norms
 from fracverify.search.cases import MOST_PARTS, Prover, by_cases
 from fracverify.search.corners import has_unstable_slopes, is_network
 from fracverify.search.declines import DECLINED
-from fracverify.search.neighbours import will_split
+from fracverify.search.neighbours import hints, will_split
 from fracverify.search.refutations import refute
 from fracverify.search.roots import by_linearisation, by_spectrum, is_linear
 
@@ -142,6 +142,7 @@ def prove(
     )
     outcome = _first_verdict(model, claim, _covering(model, claim, strategies), tried, thorough=thorough)
     if outcome and outcome.verdict == "proved":
+        hints()[prove, claim] = outcome.given["rule"]
         return outcome
     closest = outcome or _closest(model, claim, tried)
     return unknown(claim, closest.statement, closest.miss) if closest else unknown(claim, _gap(model, claim))
@@ -153,7 +154,9 @@ def _promising(model: Model[Dynamics], claim: str, strategies: list[Strategy]) -
     is_large = subject.form.size >= _LOOP_FIRST_FROM and is_network(subject.form) and claim != "bounded"
     by_loop = is_large and any(_covering(model, claim, (s for s in strategies if s.rule == "frequency")))
     is_hopeless = functools.cache(lambda: has_unstable_slopes(subject, claim))
-    for each in strategies:
+    # Where the last model of a scan needed a Postnikov function, the norms are likely to fail.
+    needed = not is_large and hints().get((prove, claim)) == "postnikov"
+    for each in sorted(strategies, key=lambda each: each.rule != "postnikov") if needed else strategies:
         if each.rule in _BY_SLOPES and is_hopeless():
             continue
         if by_loop and each.rule in ("network", "controlled"):

@@ -22,6 +22,7 @@ from fracverify.models.model import Model
 from fracverify.search.declines import FAILED_ATTEMPT
 from fracverify.search.frequency import whereabouts
 from fracverify.search.lmi import maximised
+from fracverify.search.neighbours import hints
 from fracverify.search.scalings import Response
 from fracverify.search.usefulness import Curve, ranked
 from fracverify.search.witnesses.perron import rounded
@@ -115,29 +116,35 @@ class _Inequality:
         is_usable = least > 1e-10 * most and rate > 1e-10 * abs(self.field).max()
         return _Candidate(function, rate, least**0.5, most**0.5) if is_usable else None
 
-    def solved(self, rate: float) -> _Candidate | None:
-        """The function with this rate whose two forms are nearest. At the rate 0, the one with most room."""
-        size, count, unit = self.size, len(self.sources), abs(self.field).max()
-        i, j = np.triu_indices(size)
-        ends = np.cumsum([len(i), self.static.sum(), self.static.sum(), count])
-        variables = np.eye(ends[-1] + 1)
 
-        def function_of(values: Floats) -> _Function:
-            entries, ups, downs, multipliers, _ = np.split(values, ends, axis=-1)
-            p, spread = np.zeros((*values.shape[:-1], size, size)), np.eye(count)[self.static]
-            p[..., i, j] = p[..., j, i] = entries
-            return _Function(p, (ups - downs) @ spread, (ups + downs) @ spread, unit * multipliers)
+def _solved(corners: list[_Inequality], rate: float) -> _Candidate | None:
+    """The function with this rate whose two forms are nearest. At the rate 0, the one with most room."""
+    first = corners[0]
+    size, count, unit = first.size, len(first.sources), max(abs(each.field).max() for each in corners)
+    i, j = np.triu_indices(size)
+    ends = np.cumsum([len(i), first.static.sum(), first.static.sum(), *[count] * len(corners)])
+    variables = np.eye(ends[-1] + 1)
 
-        lower, upper, slack = self.forms(function_of(variables), rate)
-        lower[-1], slack[-1] = -np.eye(size), -np.eye(self.rows) * unit * (1e-4 if rate else 1)
-        inequalities = [(0 * lower[0], lower), (np.eye(size), -upper), (0 * slack[0], slack / unit)]
-        found = maximised(variables[-1], inequalities, variables[ends[0] : -1])
-        if not (np.isfinite(found).all() and found[-1] > 0):
-            return None
-        function = function_of(found)
-        return self.rated(
-            _Function(function.p, function.integrals, abs(function.integrals), abs(function.multipliers))
-        )
+    def functions_of(values: Floats) -> list[_Function]:
+        entries, ups, downs, *multipliers, _ = np.split(values, ends, axis=-1)
+        p, spread = np.zeros((*values.shape[:-1], size, size)), np.eye(count)[first.static]
+        p[..., i, j] = p[..., j, i] = entries
+        return [_Function(p, (ups - downs) @ spread, (ups + downs) @ spread, unit * t) for t in multipliers]
+
+    slacks = []
+    for corner, function in zip(corners, functions_of(variables), strict=True):
+        lower, upper, slack = corner.forms(function, rate)
+        lower[-1], slack[-1] = -np.eye(size), -np.eye(first.rows) * unit * (1e-4 if rate else 1)
+        slacks.append((0 * slack[0], slack / unit))
+    inequalities = [(0 * lower[0], lower), (np.eye(size), -upper), *slacks]
+    found = maximised(variables[-1], inequalities, variables[ends[0] : -1])
+    if not (np.isfinite(found).all() and found[-1] > 0):
+        return None
+    functions = functions_of(found)
+    best = _rated(
+        corners, functions[0].p, functions[0].integrals, tuple(abs(f.multipliers) for f in functions)
+    )
+    return best and _shortened(best, corners)
 
 
 @np.errstate(all="ignore")
@@ -146,34 +153,49 @@ def prove(model: Model[Dynamics], claim: str, *, thorough: bool = True) -> Outco
     if subject.form.order is None:
         return outcome
     try:
-        loop = loop_for(subject, claim)
-        candidates = _by_corners(subject, claim) or list(_candidates(loop, thorough))
+        candidates = list(_candidates(_loops(subject, claim), thorough))
+        where = whereabouts(subject, claim, loop_for(subject, claim), thorough) if candidates else {}
     except FAILED_ATTEMPT:
         return outcome
     for candidate in ranked(candidates, lambda each: Curve(each.gain, each.rate, exponent=0.5)):
-        outcome = judge(model, claim, candidate.evidence | whereabouts(subject, claim, loop, thorough))
-        if outcome.verdict == "proved":
+        if (outcome := judge(model, claim, candidate.evidence | where)).verdict == "proved":
             break
     return outcome
 
 
-def _candidates(loop: Loop, thorough: bool) -> Iterator[_Candidate]:
-    inequality = _Inequality(loop)
-    if not inequality.static.any() or not (fastest := inequality.fastest()) > 0:
+def _loops(model: Model[Dynamics], claim: str) -> list[Loop]:
+    """One for each corner of the ranges if that may be, as each then has multipliers of its own."""
+    with contextlib.suppress(*FAILED_ATTEMPT):
+        if model.ranges:
+            return corner_loops(model, claim)
+    return [loop_for(model, claim)]
+
+
+def _candidates(loops: list[Loop], thorough: bool) -> Iterator[_Candidate]:
+    corners = list(map(_Inequality, loops))
+    rows, key = corners[0].rows, (_candidates, *corners[0].field.shape)
+    if not corners[0].static.any() or not (fastest := min(rates := [each.fastest() for each in corners])) > 0:
         return
     first = None
-    if inequality.rows > _TUNED_UP_TO:
-        first = _by_diagonal_stability(loop, [inequality])
-    if inequality.rows <= (_MOST_ROWS if thorough and not first else _TUNED_UP_TO):
-        first = inequality.solved(0)
-        first = first and _shortened(first, [inequality])
+    if not thorough and (last := hints().get(key)):
+        first = _rated(
+            corners, last.p, last.integrals * corners[0].static, (last.multipliers,) * len(corners)
+        )
+    if first is None and rows > _TUNED_UP_TO:
+        # The function of the weakest corner is the likeliest to serve them all.
+        found = (_by_diagonal_stability(loops[index], corners, index) for index in np.argsort(rates))
+        first = next(filter(None, found), None)
+    if first is None and rows <= (_MOST_ROWS if thorough else _TUNED_UP_TO):
+        first = _solved(corners, 0)
     if first is None:
         return
+    hints()[key] = first.function
     yield first
-    if thorough and inequality.rows <= _TUNED_UP_TO:
-        rates = (share * fastest for share in _SHARES_OF_THE_RATE if share * fastest > first.rate)
-        for faster in itertools.islice(filter(None, map(inequality.solved, rates)), 2):
-            yield _shortened(faster, [inequality])
+    if thorough and rows <= _TUNED_UP_TO:
+        faster = (
+            _solved(corners, share * fastest) for share in _SHARES_OF_THE_RATE if share * fastest > first.rate
+        )
+        yield from itertools.islice(filter(None, faster), 2)
 
 
 def _shortened(found: _Candidate, corners: list[_Inequality]) -> _Candidate:
@@ -208,20 +230,7 @@ def _rated(
     return dataclasses.replace(slowest, at_corners=multipliers if len(corners) > 1 else ())
 
 
-def _by_corners(model: Model[Dynamics], claim: str) -> list[_Candidate]:
-    """For a large network with ranges: the function of the weakest corner, if it serves them all."""
-    with contextlib.suppress(*FAILED_ATTEMPT):
-        if model.ranges and 2 * model.form.size > _TUNED_UP_TO:
-            loops = corner_loops(model, claim)
-            corners = list(map(_Inequality, loops))
-            rates = [corner.fastest() for corner in corners]
-            for index in np.argsort(rates) if min(rates) > 0 else ():
-                if found := _by_diagonal_stability(loops[index], corners, index):
-                    return [found]
-    return []
-
-
-def _by_diagonal_stability(loop: Loop, corners: list[_Inequality], lead: int = 0) -> _Candidate | None:
+def _by_diagonal_stability(loop: Loop, corners: list[_Inequality], lead: int) -> _Candidate | None:
     """The integrals, weighted as for the frequency rule at rest, plus a small multiple of |e|^2."""
     size, sources = corners[lead].size, corners[lead].sources
     if not corners[lead].static.all():

@@ -140,7 +140,7 @@ class _Attempt:
             origin = np.zeros((1, self.size))
             if not self.field.values(origin).any():
                 if self._looks_unstable(origin[0]):
-                    yield {"rule": "unstable-rest-point", **evidence_of(Point.origin(self.size))}
+                    yield self._as_unstable(Point.origin(self.size))
                 # Equilibria that move with the ranges are harder to hold than the origin, which does not.
                 if self.model.ranges and self.danger > 0:
                     return
@@ -166,7 +166,12 @@ class _Attempt:
 
     def _unstable(self, states: Iterable[Floats]) -> Iterator[_Evidence]:
         for point in self._located(filter(self._looks_unstable, states)):
-            yield {"rule": "unstable-rest-point", **evidence_of(point)}
+            yield self._as_unstable(point)
+
+    def _as_unstable(self, point: Point) -> _Evidence:
+        """A scan cuts its own ranges, and only where that pays."""
+        uncut = {"uncut": True} if self.model.ranges and not self.thorough else {}
+        return {"rule": "unstable-rest-point", **evidence_of(point), **uncut}
 
     def _pairs(self, states: list[Floats]) -> Iterator[_Evidence]:
         described = self.thorough and self.form.size <= two_rest_points.LARGEST_DESCRIBED

@@ -1,6 +1,7 @@
 """The linear equation of small errors, and where its roots lie. The proofs are in docs/rules/roots.md."""
 
 import functools
+from collections.abc import Collection
 from typing import Any
 
 from fracverify.checker import features
@@ -98,6 +99,10 @@ class Linearisation:
     @functools.cached_property
     def spectrum(self) -> Spectrum:
         """What holds at every value of the ranges. A root that is reported is one that some start excites."""
+        return self.spectrum_with(uncut=())
+
+    def spectrum_with(self, *, uncut: Collection[str]) -> Spectrum:
+        """These ranges are tested whole, which is quicker and may decide less."""
         if self.form.impulses is not None:
             return self._of_period_map(self.form.impulses)
         model, shared = self._model, self.form.order is not None
@@ -111,7 +116,7 @@ class Linearisation:
             spectrum = examine(rough, self._orders(model.ranges), self.form.time, shared=shared)
         ranges = {name: span for name, span in model.ranges.items() if name in self._matter}
         if spectrum.side == "undecided" and (self.form.has_delays or ranges or not rough.is_exact):
-            spectrum = place_roots(self.characteristic, ranges, model.whole, shared=shared)
+            spectrum = place_roots(self.characteristic, ranges, {*uncut, *model.whole}, shared=shared)
         is_plain = not (model.form.has_delays or model.form.auxiliary) and spectrum.noun == "eigenvalue"
         if is_plain and spectrum.clusters and not uses_order_elsewhere(model):
             spectrum = with_critical_order(spectrum, self.form.time)

@@ -60,6 +60,10 @@ _Lift = Callable[[Bounds], Any]
 
 def corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
     """At the corners of the ranges in the matrices. [K, B] is always in the convex hull of theirs."""
+    return model.derived((corner_loops, claim), lambda: _corner_loops(model, claim))
+
+
+def _corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
     form = model.form
     is_plain = not (form.remainder or form.behaviour or form.amplification or form.classes or form.auxiliary)
     demand(is_plain and form.is_steady and len(form.terms) == 1, "corners are for a steady network")

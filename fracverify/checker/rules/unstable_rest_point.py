@@ -21,7 +21,8 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
     if model.form.region:
         demand(claim == "stable", "with a region, an unstable equilibrium refutes only `stable`")
         require_nearby_starts(model, point)
-    spectrum = linearisation(model, claim, point).spectrum
+    linear = linearisation(model, claim, point)
+    spectrum = linear.spectrum_with(uncut=model.ranges) if evidence.flag("uncut") else linear.spectrum
     require_decided(spectrum)
     demand(spectrum.side == "inside", "the linearisation has no root strictly inside the unstable set")
     where = " for the response" if claim == "synchronizes" else ""
