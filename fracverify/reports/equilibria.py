@@ -34,5 +34,9 @@ def located(proof: Proof, evidence: Evidence, name: str = "x^*", tested: Ledger 
 
 def checked(proof: Proof, model: Model[Any], evidence: Evidence, name: str = "x^*") -> None:
     """An equilibrium of the whole model, with the numbers of its test."""
+    if evidence.flag("trapped"):
+        proof.say(f"An equilibrium ${name}$ exists by Lemma @@trap, in the box")
+        proof.show(math("c = #", evidence.numbers("point")), math("r = #", evidence.numbers("radii")))
+        return
     equilibrium(model, evidence, ledger := Ledger())
     located(proof, evidence, name, ledger)

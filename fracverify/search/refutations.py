@@ -28,6 +28,7 @@ from fracverify.search.equilibria import evidence_of, guessed, verified, zeros_o
 from fracverify.search.float_fields import MOMENT, FloatField, Restricted, float_field
 from fracverify.search.roots import chosen_point, is_linear
 from fracverify.search.sampling import Sampler
+from fracverify.search.traps import traps
 
 _Evidence = Mapping[str, Any]
 _RULES = (spectrum.RULE, two_rest_points.RULE, unstable_rest_point.RULE, linearisation.RULE)
@@ -142,8 +143,7 @@ class _Attempt:
                 if self._looks_unstable(origin[0]):
                     yield self._as_unstable(Point.origin(self.size))
                 # Equilibria that move with the ranges are harder to hold than the origin, which does not.
-                if self.model.ranges and self.danger > 0:
-                    return
+                may_be_unstable = not (self.model.ranges and self.danger > 0)
         states = self.model.derived((zeros_of, self.thorough), self._rest_states)
         if self.system is not None:
             yield from self._responses(states, self.system)
@@ -175,6 +175,9 @@ class _Attempt:
 
     def _pairs(self, states: list[Floats]) -> Iterator[_Evidence]:
         described = self.thorough and self.form.size <= two_rest_points.LARGEST_DESCRIBED
+        if self.model.ranges and not described:
+            boxes = [evidence_of(box) | {"trapped": True} for box in traps(self.model, states)]
+            yield from [{"rule": "two-rest-points", "points": boxes[:2]}] * (len(boxes) > 1)
         if not described:
             # The farthest equilibria are the likeliest to be saturated, and so to move little.
             guesses = (guessed(state, self.field, self.model) for state in states[::-1][:_MOST_GUESSES])

@@ -78,6 +78,25 @@ def equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> P
     return point
 
 
+def trapped(model: Model[Dynamics], evidence: Evidence) -> Point:
+    """Holds at least one constant solution, as the field points inwards on each face (Poincaré, Miranda)."""
+    from fracverify.checker.enclosures import may_jump
+    from fracverify.checker.equilibria.steady import steady_field
+
+    field, form = steady_field(model), model.form
+    demand(form.is_steady and not form.impulses, "a trap needs a steady field and no impulses")
+    demand(not may_jump(form) and not form.distributed, "a trap needs a field that is proved continuous")
+    point = _read(evidence, field.size)
+    demand(bool(point.radii), "a trap needs its `radii`")
+    field.require_real(point.box)
+    for i, span in enumerate(point.box):
+        low, high = (
+            field.values(_placed(point.box, [i], [Interval(end, end)])) for end in (span.lo, span.hi)
+        )
+        demand(low.lo[i] >= 0 >= high.hi[i], "the field does not point into the box")
+    return point
+
+
 def drive_equilibrium(model: Model[Dynamics], evidence: Evidence, ledger: Ledger) -> Point:
     """Holds a constant solution of the drive, which no response may act on."""
     from fracverify.checker.error_system import error_system

@@ -15,6 +15,7 @@ from fracverify.checker.equilibria.points import (
     equilibrium,
     response_equilibrium,
     synchronized,
+    trapped,
 )
 from fracverify.checker.error_system import error_system
 from fracverify.checker.evidence import Evidence
@@ -42,7 +43,9 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
         return Finding("refuted", f"The drive can rest at {drive} while the response rests at {response}.")
     parts = evidence.parts("points")
     demand(2 <= len(parts) <= MOST_POINTS, f"the rule takes 2 to {MOST_POINTS} equilibria")
-    points = [equilibrium(model, part, ledger) for part in parts]
+    points = [
+        trapped(model, part) if part.flag("trapped") else equilibrium(model, part, ledger) for part in parts
+    ]
     apart = all(point.is_apart_from(other) for index, point in enumerate(points) for other in points[:index])
     demand(apart, "two of the equilibria may be the same")
     with_spectra = evidence.flag("spectra") and len(points[0].centre) <= LARGEST_DESCRIBED
