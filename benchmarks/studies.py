@@ -31,17 +31,19 @@ def network(matrix, **keys):
     )
 
 
-def beside_cvxpy(matrix, label, **keys):
+def beside_cvxpy(matrix, label, vary=VARY, **keys):
     model = network(matrix, **keys)
     fv.certify(model, cross_check=False)
     start = time.process_time()
-    result = fv.sweep(model, VARY, jobs=1)
+    result = fv.sweep(model, vary, jobs=1)
     seconds = (time.process_time() - start) / 100**2
     sample, missed = list(np.ndindex(100, 100))[::23], 0
     start = time.process_time()
     for i, j in sample:
         matrix[0, 1], matrix[1, 0] = result.grid.values[0][i], result.grid.values[1][j]
-        found = peers.is_feasible(np.full(3, 1.5), matrix, 0.01, diagonal=False, solver="CLARABEL")
+        found = peers.is_feasible(
+            np.full(3, keys.get("decay", 1.5)), matrix, 0.01, diagonal=False, solver="CLARABEL"
+        )
         missed += found and result.verdicts["stable"][i, j] != "proved"
     peer = (time.process_time() - start) / len(sample)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in result.counts("stable").items())
@@ -95,6 +97,11 @@ def measure():
     rng = np.random.default_rng(2027)
     yield beside_cvxpy(rng.normal(0, 0.5, (3, 3)).round(2), "no input")
     yield beside_cvxpy(matrix := rng.normal(0, 0.5, (3, 3)).round(2), "input 0.2", input=0.2)
+    wide = dict.fromkeys(VARY, "-6:6:100")
+    yield beside_cvxpy(rng.normal(0, 0.5, (3, 3)).round(2), "wide, decay 1", wide, decay=1)
+    exciting = rng.normal(0, 0.5, (3, 3)).round(2)
+    exciting[2, 2] = 1.6
+    yield beside_cvxpy(exciting, "a large unknown area", input=0.2)
     model, unstable = network(matrix), network(matrix, decay=-0.1)
     yield Row("`margin`, Python", timed(lambda: fv.margin(model, "a"), 1))
     yield Row("`design_impulses`, Python", timed(lambda: fv.design_impulses(unstable, every=2), 1))

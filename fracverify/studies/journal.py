@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fracverify.files import write_text, writing_errors
-from fracverify.studies.tiles import Verdicts
+from fracverify.studies.tiles import LETTERS, Verdicts
 
 
 class Journal:
@@ -54,7 +54,7 @@ class Journal:
             index, verdicts = json.loads(line)
             whole = all(
                 len(letters) == self.sizes[index]
-                and set(letters) <= set("pru")
+                and set(letters) <= set(LETTERS)
                 and len(bounds) in (0, len(letters))
                 for letters, bounds in (verdicts[claim] for claim in self.claims)
             )

@@ -24,7 +24,7 @@ from fracverify.studies.bounds import ROUNDING, USUAL
 from fracverify.studies.executors import executor_for, results
 from fracverify.studies.grids import Block, Grid, Values, point, size, slices
 from fracverify.studies.journal import Journal
-from fracverify.studies.tiles import VERDICTS, decide_tile
+from fracverify.studies.tiles import VERDICTS, completed, decide_tile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -142,7 +142,7 @@ def sweep(
     result = Sweep(
         model,
         grid,
-        {claim: _assembled(grid, tiles, journal, claim) for claim in asked},
+        {claim: completed(model, grid, claim, _letters(grid, tiles, journal, claim)) for claim in asked},
         {claim: _figures(grid, tiles, journal, claim) for claim in asked if figures},
     )
     if out is not None:
@@ -171,11 +171,11 @@ def _check_values(model: Model[Any], grid: Grid) -> None:
         grid.model_on(model, point([indices[rank % len(indices)] for indices in ordered]))
 
 
-def _assembled(grid: Grid, tiles: list[Block], journal: Journal, claim: str) -> NDArray[np.str_]:
-    verdicts, words = np.full(grid.shape, "unknown"), {verdict[0]: verdict for verdict in VERDICTS}
+def _letters(grid: Grid, tiles: list[Block], journal: Journal, claim: str) -> NDArray[np.str_]:
+    letters = np.full(grid.shape, "u")
     for index, tile in enumerate(tiles):
-        verdicts[slices(tile)].flat[:] = [words[letter] for letter in journal.finished[index][claim][0]]
-    return verdicts
+        letters[slices(tile)].flat[:] = list(journal.finished[index][claim][0])
+    return letters
 
 
 def _figures(grid: Grid, tiles: list[Block], journal: Journal, claim: str) -> dict[str, NDArray[np.float64]]:

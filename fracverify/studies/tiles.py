@@ -19,7 +19,10 @@ from fracverify.studies.bounds import bounds_of
 from fracverify.studies.grids import Block, Grid, halves, point, slices
 
 VERDICTS = ("proved", "refuted", "unknown")
-_PENDING = "-"
+_PENDING, _PASSED = "-", "?"
+LETTERS = "pru" + _PASSED
+_FINE_FROM, _WIDEST_GAP, _GAPS_ALONG_AN_AXIS = 2500, 6, 16
+"""In a grid of so many points, an `unknown` area is searched at gaps of some steps."""
 _COST_OF_A_BLOCK = 2
 """In single points."""
 
@@ -44,6 +47,14 @@ def decide_tile(
     return found
 
 
+def completed(model: Model[Any], grid: Grid, claim: str, letters: NDArray[np.str_]) -> NDArray[np.str_]:
+    """The verdicts of the whole grid from its tiles' letters. A border may run on into the next tile."""
+    if (letters == _PASSED).any():
+        with warm_starts():
+            _Tile(grid.models(model), claim, letters).follow_borders(tuple(map(range, grid.shape)))
+    return np.select([letters == each[0] for each in VERDICTS], VERDICTS, "unknown")
+
+
 @dataclass
 class _Tile:
     model_on: Callable[[Block], Model[Any]]
@@ -55,6 +66,7 @@ class _Tile:
     def decide(self, tile: Block) -> str:
         with warm_starts():
             self._fill(tile)
+            self.follow_borders(tile)
         return "".join(self.letters[slices(tile)].ravel())
 
     def _fill(self, block: Block) -> None:
@@ -66,6 +78,9 @@ class _Tile:
         pending, letter = np.count_nonzero(inside == _PENDING), corners.pop()
         if not pending:
             return
+        if letter == "u" and self._is_dull(block):
+            inside[inside == _PENDING] = _PASSED
+            return
         agrees = letter != "u" and pending + np.count_nonzero(inside == letter) == inside.size
         record = self.records.setdefault((letter, inside.size.bit_length()), [True, False])
         if agrees and pending * sum(record) >= _COST_OF_A_BLOCK * len(record):
@@ -76,8 +91,28 @@ class _Tile:
         for half in halves(block, overlap=1):
             self._fill(half)
 
+    def _is_dull(self, block: Block) -> bool:
+        """Whether it is a small part of a fine grid, and `unknown` at its corners and its middle."""
+        gaps = (min(_WIDEST_GAP, count // _GAPS_ALONG_AN_AXIS) for count in self.letters.shape)
+        if self.letters.size < _FINE_FROM or any(
+            len(part) > 1 + gap for part, gap in zip(block, gaps, strict=True)
+        ):
+            return False
+        self._at(tuple(part[len(part) // 2] for part in block))
+        return not np.isin(self.letters[slices(block)], ("p", "r")).any()
+
+    def follow_borders(self, tile: Block) -> None:
+        """Searches each point that was passed over and lies next to a verdict, until there is none."""
+        inside, corner = self.letters[slices(tile)], [part.start for part in tile]
+        while (is_passed := inside == _PASSED).any():
+            from scipy.ndimage import maximum_filter
+
+            places = np.argwhere(is_passed & maximum_filter(np.isin(inside, ("p", "r")), 3))
+            if not [self._at(tuple(place)) for place in (places + corner).tolist()]:
+                return
+
     def _at(self, indices: tuple[int, ...]) -> str:
-        if self.letters[indices] == _PENDING:
+        if self.letters[indices] in (_PENDING, _PASSED):
             self.letters[indices] = decide_quickly(self.model_on(point(indices)), self.claim).verdict[0]
         return str(self.letters[indices])
 

@@ -63,6 +63,12 @@ def corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
     return model.derived((corner_loops, claim), lambda: _corner_loops(model, claim))
 
 
+def corner_values(model: Model[Dynamics]) -> list[dict[str, Fraction]]:
+    names = sorted(model.form.linear.names | model.form.terms[0].weights.names)
+    ends = itertools.product(*((model.ranges[name].lower, model.ranges[name].upper) for name in names))
+    return [dict(zip(names, each, strict=True)) for each in ends]
+
+
 def _corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
     form = model.form
     is_plain = not (form.remainder or form.behaviour or form.amplification or form.classes or form.auxiliary)
@@ -77,8 +83,10 @@ def _corner_loops(model: Model[Dynamics], claim: str) -> list[Loop]:
     )
     is_fixed = term.argument is None and all(each.names.isdisjoint(names) for each in term.activation)
     demand(is_fixed, "with corners, each activation is a fixed function of its own state")
-    ends = itertools.product(*((model.ranges[name].lower, model.ranges[name].upper) for name in names))
-    parts = (model.narrowed(dict(zip(names, map(Interval.point, each), strict=True))) for each in ends)
+    parts = (
+        model.narrowed({name: Interval.point(end) for name, end in each.items()})
+        for each in corner_values(model)
+    )
     loops = [loop_for(part, claim) for part in parts]
     demand(
         all(each.links == loops[0].links and _same(each.sources, loops[0].sources) for each in loops)

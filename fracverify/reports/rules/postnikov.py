@@ -1,5 +1,7 @@
 """A proof by a Lur'e-Postnikov function."""
 
+from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,11 @@ from fracverify.checker.kernel import Outcome
 from fracverify.checker.loop.claims import loop_for
 from fracverify.checker.loop.links import Loop
 from fracverify.checker.network.quadratic import read_p
-from fracverify.checker.rules.postnikov import matrices_of
-from fracverify.exact.matrices import Bounds
+from fracverify.checker.rules.postnikov import corner_loops, corner_values, matrices_of
+from fracverify.expressions.tree import Name
 from fracverify.models.model import Model
 from fracverify.reports import loops
+from fracverify.reports.mathtree import Math
 from fracverify.reports.notation import math
 from fracverify.reports.proofs import Proof, enclosed
 from fracverify.reports.values import LARGEST_SHOWN, own
@@ -20,7 +23,10 @@ from fracverify.reports.values import LARGEST_SHOWN, own
 
 def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     model, evidence = model.about(outcome.claim), Evidence(outcome.evidence)
-    loop, (least, most) = loop_for(model, outcome.claim), evidence.numbers("norm_between", 2)
+    corners = (
+        corner_loops(model, outcome.claim) if "corners" in evidence else [loop_for(model, outcome.claim)]
+    )
+    loop, (least, most) = corners[0], evidence.numbers("norm_between", 2)
     loops.equilibrium(proof, model, outcome, "lure-postnikov-functions")
     loops.centring(
         proof,
@@ -38,10 +44,14 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
     )
     numbers = {"c": evidence.number("c"), "k_1": least, "k_2": most}
     constants = [proof.value(*each) for each in numbers.items()]
-    if "corners" not in evidence and loops.is_shown(loop) and len(loop.links) <= LARGEST_SHOWN:
+    if loops.is_shown(loop) and len(loop.links) <= LARGEST_SHOWN:
+        parts = evidence.parts("corners") if "corners" in evidence else [evidence]
         _data(proof, loop, evidence)
         proof.show(*constants)
-        _eigenvalues(proof, loop, evidence)
+        for place, (corner, part) in enumerate(zip(corners, parts, strict=True)):
+            if "corners" in evidence:
+                _corner(proof, corner, part, corner_values(model)[place])
+            _eigenvalues(proof, corner, evidence, part, with_forms=not place)
     else:
         proof.lacks_data = True
         proof.say("The matrices are not printed here. The certificate gives $P$, $L$ and $T$, and")
@@ -61,24 +71,38 @@ def prove(proof: Proof, model: Model[Any], outcome: Outcome) -> None:
 
 
 def _data(proof: Proof, loop: Loop, evidence: Evidence) -> None:
-    (field, sources), size = matrices_of(loop), loop.linear.size
-    proof.say("The remainders, and their entries in the diagonal matrices $L$ and $T$, are")
-    weights = zip(evidence.numbers("L"), evidence.numbers("T"), strict=True)
-    proof.blocks.append(loops.table(loop, ["L_l", "T_l"], [*weights]))
+    names = "L" if "corners" in evidence else "LT"
+    matrices = "matrix $L$" if names == "L" else "matrices $L$ and $T$"
+    proof.say(f"The remainders, and their entries in the diagonal {matrices}, are")
+    weights = zip(*map(evidence.numbers, names), strict=True)
+    proof.blocks.append(loops.table(loop, [f"{name}_l" for name in names], [*weights]))
     proof.say("The other data are")
+    own = () if "corners" in evidence else _field(loop)
     proof.show(
-        enclosed("K =", Bounds(field.lo[:, :size], field.hi[:, :size])),
-        enclosed("B =", Bounds(field.lo[:, size:], field.hi[:, size:])),
-        enclosed("C =", sources),
-        enclosed("P =", read_p(evidence, size)),
+        *own, enclosed("C =", matrices_of(loop)[1]), enclosed("P =", read_p(evidence, loop.linear.size))
     )
 
 
-def _eigenvalues(proof: Proof, loop: Loop, evidence: Evidence) -> None:
+def _corner(proof: Proof, loop: Loop, part: Evidence, values: Mapping[str, Fraction]) -> None:
+    proof.say(
+        "At the corner " + ", ".join(["$# = #$"] * len(values)) + " of the ranges,",
+        *(each for name, value in values.items() for each in (Name(name), value)),
+    )
+    proof.show(*_field(loop), math(r"T = \diag #", part.numbers("T")))
+
+
+def _field(loop: Loop) -> tuple[Math, Math]:
+    field, size = matrices_of(loop)[0], loop.linear.size
+    return enclosed("K =", field[:, :size]), enclosed("B =", field[:, size:])
+
+
+def _eigenvalues(proof: Proof, loop: Loop, evidence: Evidence, part: Evidence, *, with_forms: bool) -> None:
     """For the reader's own computation. They decide nothing."""
     size, c = loop.linear.size, float(evidence.number("c"))
     field, sources, p = (each.floats[0] for each in (*matrices_of(loop), read_p(evidence, size)))
-    integrals, multipliers = (np.diag(np.array(evidence.numbers(name), float)) for name in "LT")
+    integrals, multipliers = (
+        np.diag(np.array(each, float)) for each in (evidence.numbers("L"), part.numbers("T"))
+    )
     bend, flow = sources.T @ abs(integrals) @ sources, np.vstack([p, integrals @ sources]) @ field
     matrix = flow + flow.T
     matrix[:size, :size] += c * (p + bend) + sources.T @ multipliers @ sources
@@ -87,8 +111,9 @@ def _eigenvalues(proof: Proof, loop: Loop, evidence: Evidence) -> None:
     lowest, highest, top = (float(f"{end:.6g}") for end in ends)
     least, most = (own(each**2) for each in evidence.numbers("norm_between"))
     proof.say("They give")
-    proof.show(
+    forms = (
         math(r"k_1^2 \approx # \le \lambda_{\min}(P_-) \approx #", least, lowest),
         math(r"\lambda_{\max}(P_+) \approx # \le k_2^2 \approx #", highest, most),
     )
+    proof.show(*forms[: 2 * with_forms])
     proof.show(math(r"\lambda_{\max}(\Psi) \approx # \le 0", top))
