@@ -1,17 +1,14 @@
-"""The lemmas that come with fracverify. `prove` decides them afresh each time."""
+"""The lemmas that come with fracverify. They are statements only, decided afresh each time."""
 
 import functools
 import os
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
 from fracverify.errors import InputError, suggestion
 from fracverify.files import PathLike
 from fracverify.lemmas.lemma import Lemma
-from fracverify.plugins import Displayable
 
 
 @functools.cache
@@ -24,21 +21,7 @@ def names() -> tuple[str, ...]:
 
 
 def entry(name: str) -> Lemma:
-    return Lemma(**{key: value for key, value in _entries()[name].items() if key != "expect"})
-
-
-@dataclass(frozen=True)
-class Catalogue(Displayable):
-    REPORT = "lemmas"
-
-    lemmas: Mapping[str, Lemma]
-    expected: Mapping[str, str]
-
-
-def listing() -> Catalogue:
-    """Without deciding anything."""
-    expected = {name: keys.get("expect", "proved") for name, keys in _entries().items()}
-    return Catalogue({name: entry(name) for name in expected}, expected)
+    return Lemma(**_entries()[name])
 
 
 def find(name: PathLike) -> Lemma:

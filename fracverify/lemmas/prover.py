@@ -20,7 +20,7 @@ from fracverify.lemmas.lyapunov import decay_bounds
 from fracverify.lemmas.power_means import power_means
 from fracverify.lemmas.premises import added_premises
 from fracverify.lemmas.reasoner import OutOfTime, Reasoner, Work
-from fracverify.lemmas.result import Counterexample, LemmaResult
+from fracverify.lemmas.result import Catalogue, Counterexample, LemmaResult
 from fracverify.lemmas.subdivision import Subdivision
 from fracverify.lemmas.tactics import at_each_instant, cases, has_real_operands, over_time
 from fracverify.lemmas.vacuity import contradiction, has_constant_example, never_met
@@ -57,6 +57,10 @@ def prove(lemma: Lemma | PathLike) -> LemmaResult:
         if all(result.verdict == "refuted" for result in results) and statement.memory != "keep":
             break
     return _combined(lemma, results)
+
+
+def prove_catalogue() -> Catalogue:
+    return Catalogue({name: prove(catalogue.entry(name)) for name in catalogue.names()})
 
 
 def _result(lemma: Lemma, statement: LemmaStatement) -> LemmaResult:

@@ -67,3 +67,13 @@ class LemmaResult(Displayable):
             "horizon": self.horizon,
             "cases": self.cases,
         }
+
+
+@dataclass(frozen=True)
+class Catalogue(Displayable):
+    REPORT = "lemmas"
+
+    results: Mapping[str, LemmaResult]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"lemmas": [{"name": name, **result.to_json()} for name, result in self.results.items()]}

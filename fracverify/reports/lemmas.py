@@ -1,8 +1,7 @@
 """A lemma, the verdict on it, and the catalogue."""
 
-from fracverify.lemmas.catalogue import Catalogue
 from fracverify.lemmas.lemma import Lemma
-from fracverify.lemmas.result import Counterexample, LemmaResult
+from fracverify.lemmas.result import Catalogue, Counterexample, LemmaResult
 from fracverify.reports.document import (
     Badge,
     Block,
@@ -21,13 +20,12 @@ from fracverify.reports.proofs import trusts
 from fracverify.reports.values import symbol
 
 _OPENINGS = {"assume": "Assume", "between_impulses": "Between impulses", "at_impulses": "At impulses"}
-_TO_DECIDE = "`fracverify prove NAME` decides one afresh, with its premises and its proof or counterexample."
 _MEMORIES = {"keep": "the memory is kept at impulses", "restart": "the memory restarts at impulses"}
 
 
 def document(subject: Lemma | LemmaResult | Catalogue) -> Document:
     if isinstance(subject, Catalogue):
-        return Document("The catalogue of lemmas", [_listing(subject), Paragraph(prose(_TO_DECIDE))])
+        return Document("The catalogue of lemmas", [_listing(subject)])
     lemma = subject if isinstance(subject, Lemma) else subject.lemma
     blocks = statement(lemma)
     if isinstance(subject, LemmaResult):
@@ -72,7 +70,8 @@ def _counterexample(example: Counterexample) -> list[Block]:
 
 def _listing(catalogue: Catalogue) -> Tabular:
     rows: list[list[Text]] = []
-    for name, lemma in catalogue.lemmas.items():
-        parts: list[Text] = [[f"{opening}: ", formulas, "."] for opening, formulas in _parts(lemma)]
-        rows.append([Code(name), Badge(catalogue.expected[name]), joined([f"{lemma.title}.", *parts], " ")])
-    return Tabular(["name", "expected", "statement"], rows)
+    for name, result in catalogue.results.items():
+        parts: list[Text] = [[f"{opening}: ", formulas, "."] for opening, formulas in _parts(result.lemma)]
+        parts += [prose(f"Read with: {'; '.join(result.premises)}.")] if result.premises else []
+        rows.append([Code(name), Badge(result.verdict), joined([f"{result.lemma.title}.", *parts], " ")])
+    return Tabular(["name", "status", "statement"], rows)

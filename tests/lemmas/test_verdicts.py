@@ -8,8 +8,12 @@ import fracverify as fv
 from fracverify.lemmas import catalogue, prover, refutation, sampling, sequence_search
 from fracverify.lemmas.reasoner import Work
 
-EXPECTED = catalogue.listing().expected
 RULES = sorted((Path(__file__).parents[2] / "proofs" / "rules").glob("*.toml"))
+FALSE_ONES = {
+    *("impulsive", "impulsive-forced-restart", "impulsive-forced-keep", "square-across-jumps", "semigroup"),
+    *("product-rule", "chain-rule", "cube", "monotonicity", "monotonicity-continuous", "exponential-decay"),
+    *("finite-time", "fixed-time", "halanay-difference", "razumikhin", "partial-decay", "barbalat"),
+}
 
 
 def test_variants(expected, variant, lemma_of, monkeypatch):
@@ -39,7 +43,7 @@ def test_cited_lemmas(expected, cited, lemma_of, monkeypatch):
 
 @pytest.mark.parametrize("name", catalogue.names())
 def test_catalogue(name):
-    assert fv.prove(name).verdict == EXPECTED[name]
+    assert fv.prove(name).verdict == ("refuted" if name in FALSE_ONES else "proved")
 
 
 @pytest.mark.parametrize("path", RULES, ids=lambda path: path.stem)

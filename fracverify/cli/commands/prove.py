@@ -13,7 +13,7 @@ def command(
         str | None, typer.Argument(metavar="LEMMA", help="A lemma file (TOML), or a name in the catalogue.")
     ] = None,
     listing: Annotated[
-        bool, typer.Option("--list", help="List the catalogue. With --json, decide each of its lemmas.")
+        bool, typer.Option("--list", help="Decide each lemma of the catalogue, and list them.")
     ] = False,
     as_json: AsJson = False,
 ) -> int:
@@ -22,22 +22,12 @@ def command(
         raise InputError(
             "give either a lemma or --list", remedy="`fracverify new lemma` prints a starter file."
         )
-    from fracverify.lemmas import catalogue
+    from fracverify.lemmas.prover import prove, prove_catalogue
 
     if lemma is None:
-        present(catalogue.listing(), _decided, as_json)
+        catalogue = prove_catalogue()
+        present(catalogue, catalogue.to_json, as_json)
         return 0
-    from fracverify.lemmas.prover import prove
-
     result = prove(lemma)
     present(result, result.to_json, as_json)
     return EXIT_STATUS[result.verdict]
-
-
-def _decided() -> dict[str, object]:
-    from fracverify.lemmas import catalogue
-    from fracverify.lemmas.prover import prove
-
-    return {
-        "lemmas": [{"name": name, **prove(catalogue.entry(name)).to_json()} for name in catalogue.names()]
-    }
