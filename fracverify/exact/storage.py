@@ -209,7 +209,8 @@ class ExactMatrix:
         _require_fit(self.shape[1] == other.shape[0], self, other)
         shape, inner = (self.shape[0], other.shape[1]), self.columns
         starts, counts = other._row_starts[inner], np.diff(other._row_starts)[inner]
-        if counts.sum() > 4 * (shape[0] * shape[1] + self.shape[1] * sum(shape)):
+        work, room = counts.sum(), shape[0] * shape[1] + self.shape[1] * sum(shape)
+        if work > 4 * room or (work > room and room < _REMEMBERED):
             return ExactMatrix.from_dense(product(self.dense, other.dense))
         # Each entry (i, k) meets every entry in row k of the other matrix.
         own = np.repeat(np.arange(len(inner)), counts)

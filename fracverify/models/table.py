@@ -1,5 +1,6 @@
 """Reads one table of an input file, key by key, with errors that name the key and the remedy."""
 
+import functools
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
@@ -333,8 +334,13 @@ def _small_literal(item: object, scope: Scope) -> fmpq | None:
     """The quick way for the plain numbers that fill a large matrix. Anything else is left to `Scope`."""
     if scope.shadows_exponents and "e" in str(item).lower():
         return None
+    return _literal(item) if isinstance(item, str) else None
+
+
+@functools.lru_cache(4096)
+def _literal(text: str) -> fmpq | None:
     try:
-        ratio = literal_ratio(item) if isinstance(item, str) else None
+        ratio = literal_ratio(text)
     except InputError:
         return None
     return fmpq(*ratio) if ratio and abs(ratio[0]) <= limits.ENTRY_MAGNITUDE else None
