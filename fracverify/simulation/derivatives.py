@@ -121,7 +121,8 @@ def _registers(program: Program, inputs: Floats) -> Floats:
 def dense_jacobian(program: Program, inputs: Floats, count: int, least: float) -> Floats:
     """In the `count` inputs that follow the time."""
     tangents = np.eye(len(program.registers), count, -1)
-    propagate(program, _registers(program, inputs), 0, least, tangents)
+    first = program.prelude if count <= len(program.outputs) else 0  # The prelude reads no state.
+    propagate(program, _registers(program, inputs), first, least, tangents)
     return np.asarray(tangents[program.outputs])
 
 
