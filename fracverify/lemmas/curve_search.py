@@ -30,7 +30,7 @@ from fracverify.lemmas.language import (
     uses,
 )
 from fracverify.lemmas.logic import clauses, gaps, relations
-from fracverify.lemmas.paths import Equation, Line, PiecewisePath, ramp
+from fracverify.lemmas.paths import Equation, LinearPiece, PiecewisePath, ramp
 from fracverify.lemmas.reasoner import Work
 from fracverify.lemmas.result import Counterexample
 from fracverify.lemmas.starting_values import (
@@ -103,7 +103,7 @@ def _hinted(statement: LemmaStatement, work: Work) -> Iterator[CurveExample]:
     for hint in [hint for hint in work.hints if any(name.endswith("@past") for name in hint)][:2]:
         for rough, width in itertools.product(roundings(hint), (Fraction(1, 16), Fraction(1, 10**9))):
             values = {name: rough.get(name, default(name)) for name in statement.constants}
-            knots, stay = [BEGINNING, When(width)], Line(Fraction(1), Fraction(0))
+            knots, stay = [BEGINNING, When(width)], LinearPiece(Fraction(1), Fraction(0))
             levels = {
                 x: [rough.get(f"{x}@{at}", Fraction(0)) for at in ("past", "now")]
                 for x in statement.functions
@@ -168,7 +168,7 @@ def _prescribed(
     return paths
 
 
-def _jump(statement: LemmaStatement, name: str, chance: random.Random) -> Line:
+def _jump(statement: LemmaStatement, name: str, chance: random.Random) -> LinearPiece:
     """The case of equality of an assumption at impulses, its mirror image, or a plain gain."""
 
     def meaning(node: Call, level: Fraction) -> Expr:
@@ -176,7 +176,7 @@ def _jump(statement: LemmaStatement, name: str, chance: random.Random) -> Line:
 
     lines = _lines(statement, statement.at, name, meaning, lambda level: _NEW, [_LEVELS])
     lines += [line.times(-1) for line in lines]
-    gain = Line(pick(_GAINS, chance), Fraction(0))
+    gain = LinearPiece(pick(_GAINS, chance), Fraction(0))
     return pick(lines, chance) if lines and chance.random() < 0.6 else gain
 
 
@@ -208,7 +208,7 @@ def _lines(
     meaning: Callable[[Call, Fraction], Expr],
     present: Callable[[Fraction], Expr],
     pairs: list[tuple[Fraction, Fraction]],
-) -> list[Line]:
+) -> list[LinearPiece]:
     """For each inequality, the line through the new values that make it tight at two levels."""
     found = []
     for levels, gap in itertools.product(pairs, relations(conditions)):
@@ -224,7 +224,7 @@ def _lines(
                 low, high = (_point(excess, new) for new in (level, level + step))
                 roots.append((level - step * low / (high - low)).limit_denominator(10**15))
             slope = (roots[1] - roots[0]) / (levels[1] - levels[0])
-            found.append(Line(slope, roots[0] - slope * levels[0]))
+            found.append(LinearPiece(slope, roots[0] - slope * levels[0]))
     return list(dict.fromkeys(found))
 
 

@@ -23,18 +23,20 @@ class PiecewisePath:
     """The order of that D."""
 
 
-class Line(NamedTuple):
+class LinearPiece(NamedTuple):
     slope: Fraction
     offset: Fraction
 
-    def times(self, factor: int) -> "Line":
-        return Line(self.slope * factor, self.offset * factor)
+    def times(self, factor: int) -> "LinearPiece":
+        return LinearPiece(self.slope * factor, self.offset * factor)
 
     def of(self, value: Expr) -> Expr:
         return multiplied_out(value * self.slope + self.offset)
 
 
-def ramp(knots: Sequence[When], levels: Sequence[Fraction], jump: Line, smooth: str = "") -> PiecewisePath:
+def ramp(
+    knots: Sequence[When], levels: Sequence[Fraction], jump: LinearPiece, smooth: str = ""
+) -> PiecewisePath:
     """Straight from each knot to the level at the next, and constant after the last.
 
     If `smooth` names the function, each piece is a cubic with level ends, so that there is no kink.
@@ -63,7 +65,7 @@ class Equation:
     restarts: bool
     power: int = 1
 
-    def solution(self, name: str, knots: Sequence[When], start: Fraction, jump: Line) -> PiecewisePath:
+    def solution(self, name: str, knots: Sequence[When], start: Fraction, jump: LinearPiece) -> PiecewisePath:
         formula = self._response(Fraction(0), number(start**self.power), self.forcings[0])
         formulas = [formula]
         for i, knot in enumerate(knots[1:], 1):
@@ -76,7 +78,7 @@ class Equation:
                 formula = multiplied_out(formula + self._response(knot.time, after - before, change))
             formulas.append(formula)
         driven = Name(name) if self.power == 1 else Name(name) ** self.power
-        rates = [Line(self.rate, forcing).of(driven) for forcing in self.forcings]
+        rates = [LinearPiece(self.rate, forcing).of(driven) for forcing in self.forcings]
         return PiecewisePath(
             [y if self.power == 1 else y ** Fraction(1, self.power) for y in formulas],
             driven,

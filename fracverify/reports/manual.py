@@ -22,7 +22,7 @@ _SOURCE = re.compile(
 
 
 @dataclass(frozen=True)
-class Entry:
+class Passage:
     """A lemma or a definition. Each piece is a paragraph, a display or a list, in Markdown."""
 
     title: str
@@ -39,9 +39,9 @@ def folder() -> Path:
 
 
 @functools.cache
-def entries() -> dict[str, Entry]:
+def entries() -> dict[str, Passage]:
     """By the anchor of the heading."""
-    found: dict[str, Entry] = {}
+    found: dict[str, Passage] = {}
     for page in sorted(folder().glob("*.md")):
         for title, body in _sections(page):
             if opening := _OPENING.match(body):
@@ -50,7 +50,9 @@ def entries() -> dict[str, Entry]:
                 statement, _, proof = (
                     body[opening.end() :].partition("**Remark.**")[0].partition("**Proof.**")
                 )
-                found[name] = Entry(title, page.stem, opening[1].lower(), _pieces(statement), _pieces(proof))
+                found[name] = Passage(
+                    title, page.stem, opening[1].lower(), _pieces(statement), _pieces(proof)
+                )
     return found
 
 

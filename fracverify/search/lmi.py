@@ -27,7 +27,7 @@ def maximised(objective: Floats, inequalities: Sequence[tuple[Floats, Floats]], 
     return np.array(_solution(-objective, np.vstack(rows), np.concatenate(ends), cones).x)
 
 
-class Solution(NamedTuple):
+class Optimum(NamedTuple):
     margin: float
     """NaN if the solver failed."""
     x: Floats
@@ -36,7 +36,7 @@ class Solution(NamedTuple):
     duals: list[Floats]
 
 
-def widest_margin(blocks: Sequence[tuple[Floats, bool]], *, hasty: bool = False) -> Solution:
+def widest_margin(blocks: Sequence[tuple[Floats, bool]], *, hasty: bool = False) -> Optimum:
     """The largest t with each B x >= t I and their traces adding up to that of I; x; and the duals minus t I.
 
     A block B maps x to the entries of a symmetric matrix if it is marked True, and else to separate numbers.
@@ -67,7 +67,7 @@ def widest_margin(blocks: Sequence[tuple[Floats, bool]], *, hasty: bool = False)
     else:
         z = unit
     parts = np.split(z, np.cumsum([len(each) for each in units])[:-1])
-    return Solution(
+    return Optimum(
         margin if np.isfinite(x).all() and np.isfinite(z).all() else np.nan,
         x,
         [block @ x / scale for (block, _), scale in zip(blocks, scales, strict=True)],

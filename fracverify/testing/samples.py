@@ -9,7 +9,7 @@ from fracverify.expressions.tree import Expr
 from fracverify.lemmas.curves import CurveExample
 from fracverify.lemmas.evaluation import Evaluation, When
 from fracverify.lemmas.language import LemmaStatement, T, Values
-from fracverify.lemmas.paths import Line, PiecewisePath, ramp
+from fracverify.lemmas.paths import LinearPiece, PiecewisePath, ramp
 from fracverify.lemmas.quadrature import integral_part
 from fracverify.lemmas.sequences import SequenceExample
 from fracverify.special.weights import tail_weights
@@ -40,7 +40,7 @@ class SampledCurves(CurveExample):
         times: Sequence[Fraction],
         functions: Mapping[str, Sequence[Fraction] | Expr],
     ) -> None:
-        knots, stay = list(map(When, times)), Line(Fraction(1), Fraction(0))
+        knots, stay = list(map(When, times)), LinearPiece(Fraction(1), Fraction(0))
         paths = {
             x: ramp(knots, given, stay)
             if isinstance(given, Sequence)

@@ -14,7 +14,7 @@ from fracverify.lemmas.enclosures import enclosure
 from fracverify.lemmas.evaluation import BEGINNING, Evaluation, When
 from fracverify.lemmas.language import ALPHA, MEM, ML, PREV, D, E, F
 from fracverify.lemmas.lyapunov import decay_bounds
-from fracverify.lemmas.paths import Equation, Line, ramp
+from fracverify.lemmas.paths import Equation, LinearPiece, ramp
 from fracverify.lemmas.reasoner import Reasoner, Work
 from fracverify.lemmas.sequences import Recurrence, SequenceExample
 from fracverify.lemmas.subdivision import Subdivision
@@ -93,7 +93,7 @@ def test_a_measure_has_no_bound_past_the_pole(lemma_of):
 def test_the_enclosure_of_d_holds_the_integral(memory, first, lemma_of):
     statement = lemma_of(f"{memory} | x | | | | x < 9 | x < 9").statement
     knots = [BEGINNING, When(ONE, True), When(2 * ONE)]
-    path = ramp(knots, [0 * ONE, ONE, 2 * ONE], Line(-HALF, 0 * ONE))
+    path = ramp(knots, [0 * ONE, ONE, 2 * ONE], LinearPiece(-HALF, 0 * ONE))
     found = CurveExample(statement, {"alpha": Fraction(1, 3)}, knots, {"x": path}).slope(
         X**2, ONE / 3, When(3 * ONE)
     )
@@ -145,5 +145,7 @@ def test_a_sequence_must_be_able_to_go_on(assume, law, expected, lemma_of):
 def test_a_curve_must_meet_the_assumptions_for_ever(between, at, expected, lemma_of):
     statement = lemma_of(f"restart | x | | | {between} | {at} | x < 0").statement
     knots = [BEGINNING, When(ONE, True)]
-    path = Equation(-ONE, [0 * ONE] * 2, HALF, restarts=True).solution("x", knots, ONE, Line(HALF, 0 * ONE))
+    path = Equation(-ONE, [0 * ONE] * 2, HALF, restarts=True).solution(
+        "x", knots, ONE, LinearPiece(HALF, 0 * ONE)
+    )
     assert CurveExample(statement, {"alpha": HALF}, knots, {"x": path}).keeps_assumptions(Work()) is expected

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from fracverify.checker.decay.timing import domain
-from fracverify.checker.lyapunov.positivity import Statement, Steps, sign_statements
+from fracverify.checker.lyapunov.positivity import Positivity, Steps, sign_statements
 from fracverify.checker.lyapunov.relaxation import Relaxation
 from fracverify.checker.lyapunov.summands import Summands, is_algebraic, summands_of
 from fracverify.checker.rule import Rejected, demand
@@ -99,12 +99,12 @@ class Argument:
         demand(all(is_continuous(self.function, state) for state in states), "V may jump")
         if self.is_algebraic:
             origin = self.at([number(0)] * len(states))
-            yield Statement("V is 0 at the centre", call("==", origin, 0), self._box), False
-            yield Statement("V is positive", call(">", self.function, 0), self._box, [self.moved]), False
+            yield Positivity("V is 0 at the centre", call("==", origin, 0), self._box), False
+            yield Positivity("V is positive", call(">", self.function, 0), self._box, [self.moved]), False
         else:
             self.summands.require_convex_curves(self.model.ranges)
             real = call("==", self.function, self.function)
-            yield Statement("V is real", real, self._box, self.inside([self.relaxation.now])), False
+            yield Positivity("V is real", real, self._box, self.inside([self.relaxation.now])), False
         algebraic = self.summands.algebraic
         for split in (_summands, self._by_degree):
             parts = [self._midpoint_convex(part) for part in split(algebraic)]
@@ -143,7 +143,7 @@ class Argument:
                 slack = polynomial(self.function * size**2 - error**2 * local.level)
                 yield from sign_statements(meaning, slack, {}, {})
             else:
-                yield Statement(meaning, call("<=", call("abs", error), size), self._box, inside), False
+                yield Positivity(meaning, call("<=", call("abs", error), size), self._box, inside), False
         if local.covers:
             return
         # x - middle is e plus the centre's own offset, and the root of a quadratic V is a norm.
@@ -156,7 +156,7 @@ class Argument:
         box = {**self.model.ranges, **reach}
         for shifted in self.region:
             settled = truth(shifted, box) is True
-            yield Statement("the sublevel set fits the region", shifted, box, inside), settled
+            yield Positivity("the sublevel set fits the region", shifted, box, inside), settled
 
     def covers(self, level: Fraction) -> Steps:
         """V is at most the level at every state of the region."""
@@ -170,12 +170,12 @@ class Argument:
             demand(root > 0, "the equilibrium is not enclosed closely enough")
             level = round_down(root**2)
         claim = call("<=", self.function, level)
-        yield Statement("the sublevel set holds the region", claim, self._box, self.region), False
+        yield Positivity("the sublevel set holds the region", claim, self._box, self.region), False
 
     def has_region_in_domain(self) -> Steps:
         for condition in self.inside([self.relaxation.now]):
             yield (
-                Statement(
+                Positivity(
                     "V is finite on all of the region, its edge included", condition, self._box, self.region
                 ),
                 False,
@@ -190,7 +190,7 @@ class Argument:
 
     def holds_ball(self, radius: Fraction, level: Fraction) -> Steps:
         ball = [call("<=", self.square, radius**2)]
-        yield Statement("V is small on the starts", call("<=", self.function, level), self._box, ball), False
+        yield Positivity("V is small on the starts", call("<=", self.function, level), self._box, ball), False
 
     def cannot_escape(self) -> Steps:
         """In discrete time: e - D e is the memory, a mean of past errors, so it lies in the sublevel set."""
@@ -203,7 +203,7 @@ class Argument:
         earlier = [past for lag, past in lags if value_range(lag, box, whole).lo >= 1]
         assumptions = [call("<=", memory, level), *self.inside(earlier)]
         meaning = "the implicit step has no further solution outside the sublevel set"
-        yield Statement(meaning, call("<=", self.function, level), everywhere.unknowns, assumptions), False
+        yield Positivity(meaning, call("<=", self.function, level), everywhere.unknowns, assumptions), False
 
     @property
     def _everywhere(self) -> list[Interval]:
@@ -237,12 +237,12 @@ class Argument:
         low = Polynomial(term for term in terms if degree(term[0], self.relaxation.now) <= 2)
         return [low.to_expr(), *(Polynomial([term]).to_expr() for term in terms if term[0] not in low.terms)]
 
-    def _midpoint_convex(self, part: Expr) -> Statement:
+    def _midpoint_convex(self, part: Expr) -> Positivity:
         sides = (
             substitute(part, {s: Name(s) + Name(f"the step in {s}") * sign for s in self.model.form.states})
             for sign in (1, -1)
         )
-        return Statement("V is convex", call("<=", part * 2, total(list(sides))), self._box)
+        return Positivity("V is convex", call("<=", part * 2, total(list(sides))), self._box)
 
 
 def _summands(expr: Expr) -> list[Expr]:

@@ -32,7 +32,7 @@ class Undecided(Rejected):
 
 
 @dataclass(frozen=True)
-class Statement:
+class Positivity:
     """The claim holds on the box, wherever every assumption does."""
 
     meaning: str
@@ -68,7 +68,7 @@ class Statement:
         return solve(self.conditions, Tangents(), unless=self.claim, effort=effort, seconds=_SECONDS)
 
 
-Steps = Iterator[tuple[Statement, bool]]
+Steps = Iterator[tuple[Positivity, bool]]
 """Each statement comes with whether it is already settled."""
 
 
@@ -96,7 +96,7 @@ def sign_statements(
     demand(len(corners) <= MOST_CORNERS, too_many)
     for corner in corners:
         claim = call(">=", corner.to_expr(), 0)
-        yield Statement(meaning, claim, {**unknowns, **box}, assumptions), is_evident(corner, box)
+        yield Positivity(meaning, claim, {**unknowns, **box}, assumptions), is_evident(corner, box)
 
 
 def _multiaffine(slack: Polynomial, unknowns: Box) -> tuple[Polynomial, Box]:

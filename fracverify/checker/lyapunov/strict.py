@@ -13,7 +13,7 @@ from fractions import Fraction
 from fracverify.checker.decay.power_laws import Power, power_law
 from fracverify.checker.decay.timing import Timing, domain
 from fracverify.checker.lyapunov.argument import Argument
-from fracverify.checker.lyapunov.positivity import Statement, Steps, is_evident
+from fracverify.checker.lyapunov.positivity import Positivity, Steps, is_evident
 from fracverify.checker.lyapunov.summands import is_algebraic
 from fracverify.checker.rule import demand
 from fracverify.exact.intervals import REAL_LINE, Interval
@@ -113,7 +113,7 @@ class Descent:
             yield self._real("the gradient of V is real", slope)
             if not argument.is_algebraic:
                 at_centre = call("==", substitute(slope, dict.fromkeys(states, number(0))), 0)
-                yield Statement("V is least at the equilibrium", at_centre, self.unknowns), False
+                yield Positivity("V is least at the equilibrium", at_centre, self.unknowns), False
 
     def falls(self) -> Steps:
         """Razumikhin's condition: V falls wherever it is at least its delayed values."""
@@ -124,10 +124,10 @@ class Descent:
             return
         earlier = [call("<=", argument.at(past), argument.function) for past in argument.relaxation.past]
         claim = call("<", self.flow.to_expr(), 0)
-        statement = Statement("V decreases", claim, self.unknowns, [*self._inside, *earlier, argument.moved])
+        statement = Positivity("V decreases", claim, self.unknowns, [*self._inside, *earlier, argument.moved])
         yield statement, is_evident(polynomial(argument.square) * -_MARGIN - self.flow, self.unknowns)
 
-    def _falls_state_by_state(self) -> list[Statement]:
+    def _falls_state_by_state(self) -> list[Positivity]:
         """Enough, where no term couples two states. z3 decides these at once, and may stall on their sum."""
         argument, now = self.argument, self.argument.relaxation.now
         parts: dict[frozenset[str], Polynomial] = {frozenset({error.name}): Polynomial() for error in now}
@@ -141,7 +141,7 @@ class Descent:
             claim = call("or", call("<", part, 0), call("and", call("==", error, 0), call("==", part, 0)))
             finite = [one.inside(error) for one in argument.summands.barriers if one.state == error.name]
             statements.append(
-                Statement("V decreases", claim, self.unknowns | argument.relaxation.box, finite)
+                Positivity("V decreases", claim, self.unknowns | argument.relaxation.box, finite)
             )
         return statements
 
@@ -151,18 +151,18 @@ class Descent:
         demand(rate.c > 0 and 1 < rate.p <= 8, "slow decay needs c > 0 and a power p from above 1 to 8")
         top, bottom = rate.least_fall(self.argument.function)
         claim = call("<=", self.flow.to_expr() * bottom + top, 0)
-        yield Statement("V decreases", claim, self.unknowns, [*self._inside, self.argument.moved]), False
+        yield Positivity("V decreases", claim, self.unknowns, [*self._inside, self.argument.moved]), False
 
     @property
     def _inside(self) -> Sequence[Expr]:
         return self.argument.inside([self.argument.relaxation.now, *self.argument.relaxation.past])
 
-    def _real(self, meaning: str, expr: Expr) -> tuple[Statement, bool]:
+    def _real(self, meaning: str, expr: Expr) -> tuple[Positivity, bool]:
         settled = False
         with contextlib.suppress(Undefined):
             enclose(expr, {**self.unknowns, **dict.fromkeys(self._errors, REAL_LINE)})
             settled = True
-        return Statement(meaning, call("==", expr, expr), self.unknowns, self._inside), settled
+        return Positivity(meaning, call("==", expr, expr), self.unknowns, self._inside), settled
 
     def _bounded_in_time(self, expr: Expr) -> Expr:
         """Makes each coefficient in t, and each irrational one, an unknown in a closed interval."""

@@ -20,7 +20,7 @@ from fracverify.checker.evidence import Evidence
 from fracverify.checker.existence import require_continuous_steps
 from fracverify.checker.lyapunov.argument import Argument
 from fracverify.checker.lyapunov.conclusion import Bound, bound_of, bound_text, replacement_text, statement_of
-from fracverify.checker.lyapunov.positivity import Statement, Steps, require_all
+from fracverify.checker.lyapunov.positivity import Positivity, Steps, require_all
 from fracverify.checker.lyapunov.strict import Descent, SlowRate
 from fracverify.checker.lyapunov.subject import ABOUT_A_POINT, argument_of
 from fracverify.checker.rule import Basis, Condition, Finding, Ledger, Rule, demand
@@ -51,7 +51,7 @@ def apply(model: Model[Dynamics], claim: str, evidence: Evidence, ledger: Ledger
 def obligations(model: Model[Dynamics], claim: str, evidence: Evidence) -> Iterator[tuple[str, Any]]:
     import z3
 
-    statements: list[Statement] = []
+    statements: list[Positivity] = []
     _finding(
         model.about(claim),
         claim,

@@ -13,7 +13,7 @@ from fracverify.expressions.ranges import Box, value_range
 from fracverify.models.conditions.algebra import shares
 from fracverify.models.conditions.statement import Relation
 from fracverify.models.matrix import Matrix
-from fracverify.search.lmi import Solution, widest_margin
+from fracverify.search.lmi import Optimum, widest_margin
 
 _BITS = 70
 
@@ -55,7 +55,7 @@ def homogeneous(given: list[Constraint]) -> list[Constraint]:
     return [Constraint(x.columns.take(columns=range(last)), x.shape, x.is_definite, x.strict) for x in given]
 
 
-def solved(system: Sequence[Constraint], *, hasty: bool = False) -> Solution:
+def solved(system: Sequence[Constraint], *, hasty: bool = False) -> Optimum:
     return widest_margin([(each.columns.floats, each.is_definite) for each in system], hasty=hasty)
 
 

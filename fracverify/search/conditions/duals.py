@@ -33,7 +33,7 @@ from fracverify.models.conditions.statement import Statement
 from fracverify.models.matrix import Matrix
 from fracverify.search.conditions import cones
 from fracverify.search.conditions.cones import Constraint
-from fracverify.search.lmi import Solution, widest_margin
+from fracverify.search.lmi import Optimum, widest_margin
 
 EDGE = 1e-6
 """The margin that counts as 0."""
@@ -69,7 +69,7 @@ def _span(columns: Floats) -> Floats:
     return np.asarray(vectors[:, sizes > 1e-14 * sizes[0]] * columns.any(axis=1, keepdims=True))
 
 
-def on_a_face(system: list[Constraint], solution: Solution, rescalings: int) -> Iterator[list[Rationals]]:
+def on_a_face(system: list[Constraint], solution: Optimum, rescalings: int) -> Iterator[list[Rationals]]:
     """`solution` is that of `system`."""
     bases = [identity(each.shape[0] if each.is_definite else math.prod(each.shape)) for each in system]
     kept, reduced = list(range(len(system))), system
@@ -189,7 +189,7 @@ def evidence(given: list[Constraint], found: Iterable[list[Rationals]]) -> Itera
 
 
 def at_an_edge(
-    statement: Statement, box: Box, given: list[Constraint], solution: Solution
+    statement: Statement, box: Box, given: list[Constraint], solution: Optimum
 ) -> Iterator[dict[str, Any]]:
     system = cones.homogeneous(given)
     yield from evidence(given, on_a_face(system, solution, 0))
