@@ -201,9 +201,10 @@ class _Stepper:
 
         Raises an error for an earlier row that overflowed, or that has two solutions with equal claims.
         """
-        steps = stretch.first + np.arange(count)
-        state = self._state.take(steps & self._mask, axis=0)
-        if count and not np.abs(state).max() < _OVERFLOW:
+        first = stretch.first
+        steps = np.arange(first, first + count)
+        state = self._state[first : first + count] if self._mask < 0 else self._state[steps & self._mask]
+        if count and not (state.max() < _OVERFLOW and state.min() > -_OVERFLOW):
             row = int(np.argmin(np.abs(state).max(axis=1) < _OVERFLOW))
             if (stray := self._examine(stretch, row)) is None:
                 raise self._unsolved(stretch, row)
