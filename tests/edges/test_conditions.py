@@ -242,3 +242,12 @@ def test_an_inequality_with_an_imaginary_part_keeps_it():
     lines = model(["[s, 2*i; -2*i, 1] > 0"], S, "complex")
     verdicts = [judge(lines, "c", {"rule": "condition", "variables": [s]}).verdict for s in (4.1, 3.9)]
     assert verdicts == ["proved", "unknown"]
+
+
+def test_an_inequality_of_entries_says_nothing_along_an_eigenvector():
+    lines = model(["P .> 0", "A*P + P*A .<= 0"], P2, A=[[0, -1], [-1, 0]])
+    along = {"eigenvector": {"size": 2, "matrix": [[0, -1], [-1, 0]], "near": [1, 0]}}
+    assert (
+        "no inequality has blocks"
+        in judge(lines, "c", {"rule": "condition", **along, **dual(2, 1)}).statement
+    )

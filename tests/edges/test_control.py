@@ -15,6 +15,8 @@ controlled = twins("controlled", "synchronizes", **E)
 boxed = twins("controlled", "quasi-synchronizes", **E)
 exponential = twins("exponential", "exponentially-stable")
 restarted = twins("exponential", "exponentially-stable", order=0.5, impulses=RESTARTS)
+jumping = twins("nonlinear-jumps", "stable")
+JUMP = ["x = x", "y = x + tanh(e)/2"]
 nodes = twins("equal-nodes", "synchronizes")
 RING = {
     "states": {"x": 6},
@@ -204,6 +206,42 @@ ROWS = [
             impulses=RESTARTS | {"add": f"{{1|{add}}}"},
         )
         for add in (-1, -3)
+    ),
+    adaptive(
+        "a lag that jumps", "D(x) = -x; D(y) = -x + e(t - 2 + {sin(t)/2|step(t - 1)}) - d*e; D(d) = e^2"
+    ),
+    adaptive(
+        "two kinds of law",
+        "D(y) = y - d*y; D(v) = v - r*v; D(d) = abs(y); D(r) = {abs(v)|v^2}",
+        error=["y", "v"],
+        define={},
+    ),
+    adaptive(
+        "a relay with the law of a linear control",
+        "D(x) = -x; D(y) = 1 - x - d*e - r*sign(e); D(d) = e^2; D(r) = {abs(e)|e^2}",
+    ),
+    adaptive(
+        "steps of a drive that the error pushes",
+        "D(x) = -x + {0|tanh(e)}; D(y) = -x + {0|tanh(e)} - d*e; D(d) = e^2",
+        time="discrete",
+    ),
+    unsettled("a mismatch", "D(x) = -x; D(y) = -y + {0|sin(t)}", **E),
+    # Near 0 each jump triples x, which e^-1 does not undo.
+    jumping(
+        "a jump that expands",
+        "D(x) = -x",
+        impulses={"every": 1, "memory": "restart", "jump": "x = {0.5|3}*tanh(x)"},
+    ),
+    jumping(
+        "a jump that ends",
+        "D(x) = -x",
+        impulses={"every": 1, "memory": "restart", "jump": "x = tanh(x)/2 + 0*sqrt(9 {+|-} k)"},
+    ),
+    twins("nonlinear-jumps", "synchronizes", **E)(
+        "steps",
+        "D(x) = -x; D(y) = -y",
+        impulses={"every": 2, "memory": "restart", "jump": JUMP},
+        then={"time": "discrete", "impulses": {"every": 2, "jump": JUMP}},
     ),
 ]
 

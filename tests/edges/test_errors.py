@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from fracverify.checker.control.subject import drive_field
 from fracverify.checker.error_system import error_system
 from fracverify.expressions.numeric import evaluate
 from tests.edges.twins import assert_told_apart, system, twins
@@ -127,6 +128,12 @@ ROWS = [
         )
         for field in ("{0.5|1}", "{0.1|1}*x + 0.5")
     ),
+    # A member need be 0 only at 0.
+    by_norms(
+        "a class in the drive alone",
+        "D(x) = 1 - x + f(x)/2; D(y) = 1 - y + {0.5|0}*f(y)",
+        define={"f": {"slopes": [0, 1], "at_zero": 0}},
+    ),
 ]
 
 
@@ -154,3 +161,12 @@ def test_the_errors_equation_is_the_error_of_the_right_sides(error):
     assert moved - rest == pytest.approx(stated @ (right_sides(*derived.along_error.floats @ e) - [1, 0]))
     mismatch = value(derived.mismatch, derived.drive_names, z)
     assert mismatch == pytest.approx(stated @ right_sides(*derived.along_drives.floats @ z))
+
+
+@pytest.mark.parametrize("part", ["9*x", "9*tanh(x)", "x^3"])
+def test_a_drive_keeps_what_stands_beside_an_amplified_product(part):
+    model = system(f"D(x) = {part} + exp(sin(x))*max(-x, sin(t) - 2*x); D(y) = -y", error="y")
+    form = drive_field(model, saturated=False).form
+    assert evaluate(form.field[0], {form.states[0]: 2, "t": 1}) == pytest.approx(
+        evaluate(model.form.field[0], {"x": 2, "t": 1})
+    )
