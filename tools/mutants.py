@@ -76,7 +76,8 @@ def compiled(tree: ast.Module, filename: str, change: Callable[[ast.AST], ast.AS
         def visit(self, node: ast.AST) -> ast.AST:
             return ast.copy_location(change(self.generic_visit(node)), node)
 
-    return compile(ast.fix_missing_locations(Change().visit(tree)), filename, "exec")
+    Change().visit(tree)
+    return compile(ast.fix_missing_locations(tree), filename, "exec")
 
 
 def mutants(path: Path, tree: ast.Module) -> Iterator[Mutant]:

@@ -150,6 +150,7 @@ def test_a_kernel_is_read_as_each_of_its_masses_at_its_longest_or_its_mean_lag(k
     assert ranges["reach 1"].hi == pytest.approx(reach, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_a_kernel_with_no_mean_is_read_at_a_lag_that_nearly_keeps_up_with_t():
     model = lagged(system("D(x) = integral((1 + s)^(-1.5)*x(t - s), s, 0, inf)"))
     (lag,) = model.form.lags
