@@ -340,7 +340,7 @@ def _read_parameters(table: Table) -> Scope:
         table.fail("parameters", "two of its names read the same", "Rename one.")
     if "parameters" in table:
         table.written["parameters"] = parameters
-    return Scope(parameters)
+    return Scope(parameters, is_typed=table.folder is not None)
 
 
 def _read_narrowed(table: Table) -> dict[str, Interval]:

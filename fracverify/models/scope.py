@@ -15,6 +15,7 @@ from fracverify.expressions.parser import CONNECTIVES, OWN, Arities, parse
 from fracverify.expressions.ranges import Undefined, value_range
 from fracverify.expressions.tokens import plain, tokenize
 from fracverify.expressions.tree import Expr, Name, Number, calls
+from fracverify.models.datafiles.literal import check_formula
 from fracverify.models.form import Form
 from fracverify.models.terms import FunctionClass
 
@@ -47,7 +48,8 @@ def read_name(text: object) -> str:
 class Scope(Mapping[str, Expr]):
     """Maps each parameter to its formula, and collects the ranges that entries bring in."""
 
-    def __init__(self, parameters: dict[str, object]) -> None:
+    def __init__(self, parameters: dict[str, object], *, is_typed: bool = False) -> None:
+        """`is_typed` unless it is from a certificate, in which 2*[a -b] stays a difference."""
         if len(parameters) > limits.PARAMETERS:
             raise InputError(f"is past the limit of {limits.PARAMETERS} parameters", key="parameters")
         self.ranges: dict[str, Interval] = {}
@@ -60,7 +62,7 @@ class Scope(Mapping[str, Expr]):
         self.arrays: dict[str, Any] = {}
         """The parameters as the matrix language has evaluated them."""
         self.classes: dict[str, FunctionClass] = {}
-        self.written = parameters
+        self.written, self._is_typed = parameters, is_typed
         self._formulas: dict[str, Expr] = {}
         self._unfinished: list[str] = []
 
@@ -85,6 +87,11 @@ class Scope(Mapping[str, Expr]):
             if isinstance(written, list | ExactMatrix):
                 remedy = "A list or a matrix serves only in a system's `equations`, and in [conditions]."
                 raise InputError("must be a single value here", key=f"parameters.{name}", remedy=remedy)
+            if self._is_typed and isinstance(written, str):
+                try:
+                    check_formula(written)
+                except InputError as error:
+                    raise error.at(key=f"parameters.{name}", value=written) from None
             self._unfinished.append(name)
             self._formulas[name] = self.entry(written, f"parameters.{name}")
             self._unfinished.pop()

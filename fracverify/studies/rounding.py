@@ -17,7 +17,7 @@ from fracverify.models.model import Model
 _MOST_ENTRIES = 400
 _PRINTED = re.compile(
     r"(?:(?:1(?:\.0*)?[eE]|10\^)\(?(?P<power>[-+]?\d{1,2})\)? *\* *)?"
-    r"(?:\[(?P<matrix>[^][]+)\]|diag\(\[?(?P<diagonal>[^][()]+)\]?\))"
+    r"(?:\[(?P<matrix>[^][]+)\]|diag\((?:\[(?P<vector>[^][]+)\]|(?P<entries>[^][()]+))\))"
 )
 """As in 1e3*[0.21 0.03; 0.03 0.19] and diag(1.15, 1.2)."""
 _WORDS = {
@@ -86,10 +86,13 @@ def _rows(written: object) -> list[list[str]]:
     """The entries as they are printed, times any power of ten in front. Nothing unless all are decimals."""
     power, listed = 0, written if isinstance(written, list) else [written]
     if isinstance(written, str) and (found := _PRINTED.fullmatch(written.strip())):
-        power, body = int(found["power"] or 0), found["matrix"] or found["diagonal"]
-        listed = [row.replace(",", " ").split() for row in body.split(";")]
-        if found["diagonal"]:
-            entries = list(chain(*listed))
+        power, body = int(found["power"] or 0), found["matrix"] or found["vector"] or ""
+        listed = [row for line in body.split(";") if (row := line.replace(",", " ").split())]
+        if not found["matrix"]:
+            entries = list(chain(*listed)) or [entry.strip() for entry in (found["entries"] or "").split(",")]
+            # The diag of a matrix takes its diagonal out.
+            if 1 < len(listed) < len(entries):
+                return []
             listed = [
                 [entry if i == j else "0" for j in range(len(entries))] for i, entry in enumerate(entries)
             ]
@@ -98,8 +101,7 @@ def _rows(written: object) -> list[list[str]]:
     if len(cells) > _MOST_ENTRIES or not all("/" not in cell and literal_ratio(cell) for cell in cells):
         return []
     return [
-        [str(Decimal(cell).scaleb(power)) if power and Decimal(cell) else cell for cell in row]
-        for row in rows
+        [str(Decimal(cell).scaleb(power)) if power and cell != "0" else cell for cell in row] for row in rows
     ]
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
+from fracverify.models.loading import from_keys
 from fracverify.studies.rounding import within_printed_digits
 
 LYAPUNOV = ["P > 0", "A'*P + P*A < 0"]
@@ -285,11 +286,52 @@ def test_a_printed_matrix_that_fails_says_by_how_much(corner, near, cli, write):
         ("1e3*[0.04 0; 0 0.99]", "proved"),
         ("1.0e+03 * diag(0.05, 0.99)", "refuted"),
         ("10^-2*diag([0.04 0.99])", "proved"),
+        ("1.0e+03*[0.04 0.00; -0.00 0.99]", "proved"),
     ],
 )
 def test_the_last_digit_moves_with_a_power_of_ten(printed, near):
     failing = model(LYAPUNOV, A=[[-1, 10], [0, -1]], P=printed)
     assert within_printed_digits(failing, fv.certify(failing, "c")["c"]).outcome.verdict == near
+
+
+@pytest.mark.parametrize("printed", ["diag([1.1 5.2; 3.3 1.3])", "diag(1.5 -0.2)"])
+def test_a_diag_that_lists_no_entries_is_not_rounded_as_one(printed):
+    failing = model("Q .< 1.3", Q=printed)
+    found = fv.certify(failing, "c")["c"]
+    assert found.verdict == "refuted" and within_printed_digits(failing, found) is None
+
+
+@pytest.mark.parametrize(
+    ("printed", "row"),
+    [
+        ("1e3*[1.3 -0.2]", "1300, -200"),
+        ("1e3*[1.3 0.2]", "1300, 200"),
+        ("-[1.3 −0.2]/2", "-0.65, 0.1"),
+        ("1e3*[1.3 - 0.2]", "1100"),
+    ],
+)
+def test_a_scaled_row_keeps_its_entries(printed, row):
+    assert outcome(f"K == [{row}]", K=printed).verdict == "proved"
+
+
+def test_a_scaled_row_is_refused_where_one_number_is_needed():
+    keys = {"time": "continuous", "order": 0.9, "decay": "d", "weights": [[0]], "activation": "tanh"}
+    with pytest.raises(fv.InputError, match=r"parameters\.d.*ambiguous"):
+        fv.Hopfield(**keys, parameters={"d": "2*[1.3 -0.2]"})
+    saved = fv.Hopfield(**keys, parameters={"d": 2.2}).to_dict() | {"parameters": {"d": "2*[1.3 -0.2]"}}
+    assert from_keys(saved, None).form.linear.rows()[0][0].value == Fraction("-2.2")
+
+
+def test_a_number_is_not_spread_over_a_bare_identity():
+    """b'*S*b is 7, so I is 1 here, and the lines hold."""
+    for line in ("b'*S*b - I .< 6.5", "b'*S*b .< 4*I + 4*I"):
+        with pytest.raises(fv.InputError, match="ambiguous"):
+            model(line, S=[[2, 1], [1, 3]], b=[1, 1])
+    assert outcome(["S - I .< 2.5", "S - 1 .< 2.5"], S=[[2, 1], [1, 3]]).verdict == "proved"
+
+
+def test_zero_meets_weak_inequalities_that_have_no_other_rational_solution():
+    assert outcome(["P >= 0", "A'*P + P*A <= 0"], P2, A=[[1, 2], [1, -1]]).verdict == "proved"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ def traps(*spans):
 
 def test_two_traps_refute_every_value_of_a_range():
     """The outer equilibria are at 1.915 for a = 2, and just below 5 for a = 5."""
-    assert judge(bistable(), "stable", traps((1.875, 5), (-5, -1.875))).verdict == "refuted"
+    found = judge(bistable(), "stable", traps((1.5, 5.5), (-5, -1.875)))
+    assert found.verdict == "refuted" and "within 2 of 3.5;" in found.statement
 
 
 @pytest.mark.parametrize(

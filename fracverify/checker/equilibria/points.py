@@ -56,6 +56,12 @@ class Point:
     def middle(self) -> list[Interval]:
         return [Interval.point(entry) for entry in self.centre]
 
+    @property
+    def vicinity(self) -> str:
+        """What must stand before the centre, unless its printed digits are those of the point."""
+        is_sharp = any(abs(entry) >= self.radius * 10**6 for entry in self.centre)
+        return "" if is_sharp else f"within {upper_bound_text(self.radius)} of "
+
     def typed(self, form: Dynamics) -> "Point":
         """Without the links of a chain, which rest at 0."""
         return Point(self.centre[: form.size - form.auxiliary], self.radius)
@@ -135,10 +141,7 @@ def located(finding: Finding, point: Point | None) -> Finding:
     """The finding, with where its equilibrium is."""
     if point is None:
         return finding
-    least = point.radius * 10**6
-    is_sharp = any(abs(entry) >= least for entry in point.centre)
-    near = "at" if is_sharp else f"within {upper_bound_text(point.radius)} of"
-    where = f" The equilibrium is {near} {point}."
+    where = f" The equilibrium is {point.vicinity or 'at '}{point}."
     figures = {"equilibrium": list(point.centre), "equilibrium_within": point.radius}
     return dataclasses.replace(
         finding, statement=finding.statement + where, figures={**finding.figures, **figures}

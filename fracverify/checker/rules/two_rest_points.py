@@ -67,9 +67,10 @@ def _spectrum(model: Model[Any], claim: str, point: Point) -> Spectrum:
 
 def _described(point: Point, spectrum: Spectrum) -> tuple[str, dict[str, Any]]:
     figures = {"point": list(point.centre), "within": point.radius, **figures_of(spectrum)}
+    where = f"{point.vicinity}{point}"
     if spectrum.side not in _LOCALLY:
-        return str(point), figures
-    return f"{point} ({_LOCALLY[spectrum.side]}{critical_text(spectrum, ', ')})", figures
+        return where, figures
+    return f"{where} ({_LOCALLY[spectrum.side]}{critical_text(spectrum, ', ')})", figures
 
 
 RULE = Rule(

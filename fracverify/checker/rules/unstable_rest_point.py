@@ -28,7 +28,7 @@ def apply(model: Model[Any], claim: str, evidence: Evidence, ledger: Ledger) -> 
     where = " for the response" if claim == "synchronizes" else ""
     return Finding(
         "refuted",
-        f"The equilibrium {point} is unstable{where}. {described(spectrum)}",
+        f"The equilibrium {point.vicinity}{point} is unstable{where}. {described(spectrum)}",
         figures={
             "rest_points": [{"point": list(point.centre), "within": point.radius}],
             **figures_of(spectrum),

@@ -53,6 +53,8 @@ class ConditionEvaluator(ArrayEvaluator):
         """What the unknowns were multiplied by."""
         self.broadcasts = False
         """Whether a number may be added to each entry of a square matrix."""
+        self.has_bare_identity = False
+        """In this line. A number beside it then shows that it has the wrong size, and is not broadcast."""
         self._expanding: list[str] = []
         defined = table.written.get("define", {})
         self._defined = {name: text for name, text in defined.items() if name.isidentifier()}
@@ -104,11 +106,10 @@ class ConditionEvaluator(ArrayEvaluator):
         matrices = words & known & {*self.scope, *self.unknowns, *self._defined, *self._keys}
         shapes = {self.named(name, Frame()).shape for name in sorted(matrices)}
         sizes = {rows for rows, columns in shapes if rows == columns > 1}
-        return (
-            WORD.sub(lambda word: f"eye({min(sizes)})" if word[0] == "I" else word[0], text)
-            if len(sizes) == 1
-            else text
-        )
+        if len(sizes) != 1:
+            return text
+        self.has_bare_identity = True
+        return WORD.sub(lambda word: f"eye({min(sizes)})" if word[0] == "I" else word[0], text)
 
     def named(self, name: str, frame: Frame) -> Array:
         if name in self.unknowns:
@@ -256,7 +257,7 @@ class ConditionEvaluator(ArrayEvaluator):
         return super()._operation(tree, frame)
 
     def _operator(self, function: str, values: list[Array]) -> Array:
-        if function in ("+", "-") and not self.broadcasts:
+        if function in ("+", "-") and (self.has_bare_identity or not self.broadcasts):
             require_no_broadcast(*values)
         if function == "*" and self.variables:
             given = [each for each in values if each.names.isdisjoint(self.variables)]

@@ -63,6 +63,7 @@ class _Reader:
         evaluator.factors.clear()
 
     def add(self, text: str) -> None:
+        self.evaluator.has_bare_identity = False
         tree, first, self.sides = self.evaluator.tree_of(text), len(self.relations), []
         if not is_condition(tree):
             raise InputError("a relation is needed", remedy="Compare two formulas, as in norm(A, 1) < 1.")
@@ -137,7 +138,10 @@ class _Reader:
         if sign == M_MATRIX:
             matrix = algebra.real_form(Array.of(values[0].real("`m_matrix`")), "`m_matrix`")
             return self._noted(Relation("m_matrix", True, matrix))
-        if not evaluator.broadcasts:
+        is_computed = any(
+            side.names and value.shape == SCALAR for side, value in zip(tree.args, values, strict=True)
+        )
+        if not evaluator.broadcasts or (evaluator.has_bare_identity and is_computed):
             require_no_broadcast(*values)
         if all(each.shape == SCALAR and each.is_real for each in values):
             self.sides.append(tuple(each.scalar("a side") for each in values))

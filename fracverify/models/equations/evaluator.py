@@ -23,7 +23,11 @@ from fracverify.models.table import Table, is_matrix_table
 
 DIMENSIONS = {"real": 1, "complex": 2, "quaternion": 4}
 _UNITS = {1: {}, 2: {"i": 1, "j": 1}, 4: {"i": 1, "j": 2, "k": 3}}
-_MATRIX_SIGN = re.compile(r"[';⊗⊙⊤ᵀ]|[^0-9]\.[*/^]|\\begin|\[[^()]*,")
+_MATRIX_SIGN = re.compile(
+    r"[';⊗⊙⊤ᵀ]|[^0-9]\.[*/^]|\\begin|\[[^()]*,"
+    # A space may part the entries of a row, as in 1e3*[1.3 -0.2].
+    r"|\[[^][]*(?:[\w.)]\s+[-+−–][\w.(]|[0-9]\s+[0-9.])"
+)
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+]0[0-9]+)?"
 _COMPLEX = re.compile(rf"({_NUMBER})(?: \+ \(({_NUMBER})\)\*i)?")
 _LITERAL_IN_A_FORMULA = re.compile(r"\A[^[%=]*[^[%=\s]\s*\[|\]'?\s*[-+*/^.)]")

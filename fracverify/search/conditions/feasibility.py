@@ -40,6 +40,8 @@ def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str,
             yield from duals.evidence(given, duals.interior(system, weights))
         if is_edge:
             break
+    if not any(each.strict for each in given):
+        yield {"variables": [Fraction(0)] * len(statement.variables)}
     if len(points) == 1:
         yield {"unsatisfiable": True}
 
