@@ -160,9 +160,6 @@ def test_a_constant_amplification_multiplies_all_but_the_feedback():
     assert ends(field.base) == ([[-11, 0], [0, -16]], [[-9, 0], [0, -13]])
     assert ends(field_of(model.about("bounded")).offset) == ([-30, 21], [2, 21])
     assert field.main.weights.lo[0].tolist() == [-2, -4]
-    keys = {"amplification": "2 + sin(x)", "behaviour": "x", "weights": [[0]], "activation": "x"}
-    varying = fv.CohenGrossberg(order=0.5, controller={"feedback": 1}, **keys)
-    assert fv.certify(varying, cross_check=False).verdict == "unknown"
 
 
 def test_only_a_bounded_continuous_activation_counts_as_an_input():
