@@ -251,3 +251,9 @@ def test_an_inequality_of_entries_says_nothing_along_an_eigenvector():
         "no inequality has blocks"
         in judge(lines, "c", {"rule": "condition", **along, **dual(2, 1)}).statement
     )
+
+
+def test_a_constant_keeps_its_sign_beside_an_unknown():
+    lines = model("P > eye(2)", P2)
+    verdicts = [judge(lines, "c", {"rule": "condition", "variables": [p, 0, p]}).verdict for p in (1.1, 0.9)]
+    assert verdicts == ["proved", "unknown"]

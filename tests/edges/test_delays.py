@@ -119,6 +119,7 @@ ROWS = [
     contracts(
         "a narrow range of slopes in a formula with t", "D(x) = -x + {0.1|1}*max(2*x, 2.01*x + sin(t))"
     ),
+    switching("a jump near the equilibrium", "D(x) = -x + {0.24|0.26}*sign(x - 0.25)"),
 ]
 
 
@@ -164,3 +165,9 @@ def test_weights_that_switch_beside_plain_ones_take_their_values_independently()
     signs = NamedSigns(model.with_form(replace(model.form, terms=(switching, past), typed=None)))
     first, second = (row.names & signs.surfaces.keys() for row in signs.rows)
     assert first and second and first.isdisjoint(second)
+
+
+def test_a_kernel_with_no_end_is_read_at_its_mean_lag_and_a_share_of_t():
+    (lag,) = lagged(system("D(x) = integral(exp(-s)*x(t - s), s, 0, inf)")).form.lags
+    at_first, later = (evaluate(lag, {"t": t, "reach 1": 1}) for t in (0, 1e6))
+    assert at_first == 1 and 1e3 < later < 1e6

@@ -97,6 +97,6 @@ def test_every_row_of_a_large_matrix_is_summed():
 def test_entries_at_one_place_are_added_and_those_that_cancel_are_gone():
     rows, columns = np.array([0, 1, 0, 1, 1]), np.array([0, 1, 0, 0, 1])
     matrix = ExactMatrix.from_entries(
-        (2, 2), rows, columns, np.array(["12.5", "-23", "-12.5", "45", "1"], object)
+        (2, 2), rows, columns, np.array(["12.5", "-23", "-12.5", "-45", "1"], object)
     )
-    assert (matrix, -matrix) == (stored([[0, 0], [45, -22]]), stored([[0, 0], [-45, 22]]))
+    assert (matrix, -matrix) == (stored([[0, 0], [-45, -22]]), stored([[0, 0], [45, 22]]))
