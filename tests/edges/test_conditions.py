@@ -254,6 +254,6 @@ def test_an_inequality_of_entries_says_nothing_along_an_eigenvector():
 
 
 def test_a_constant_keeps_its_sign_beside_an_unknown():
-    lines = model("P > eye(2)", P2)
+    lines = model("2*P > P + eye(2)", P2)
     verdicts = [judge(lines, "c", {"rule": "condition", "variables": [p, 0, p]}).verdict for p in (1.1, 0.9)]
     assert verdicts == ["proved", "unknown"]

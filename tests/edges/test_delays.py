@@ -94,7 +94,9 @@ ROWS = [
         )
         for sign, surface in [("+", "x - a"), ("+", "x + a"), ("-", "a - x")]
     ),
-    switching("one sign in two summands", "D(x) = -x + {0.2|0.51}*sign(x - 1)*(1 - sign(x - 99))"),
+    switching(
+        "one sign in two summands", "D(x) = -x + {0.2|0.51}*sign(x - 1) - {0.2|0.51}*sign(x - 1)*sign(x - 99)"
+    ),
     # The field is 0 at the bound, and from -1 the solution blows up.
     within("a field that is large inside the bound", "D(x) = -{0.001|1}*x^2*(x - 2)^2"),
     # It reaches the bound, and does not pass it.
