@@ -1,4 +1,4 @@
-"""Guards of tails, of excited roots and of realness. On each model the verdict that is denied is false."""
+"""Guards of tails, of excited roots and of realness."""
 
 import math
 
@@ -27,10 +27,10 @@ ROWS = [
         "a step that a far drive makes unsolvable",
         "D(x) = -x; D(y) = -y - (y - x) + {tanh(x)|x}*(y - x)/2 - (y - x)^3*{1|0} + tanh(y)/10 - tanh(x)/10",
     ),
-    # The kernel is short and heavy, so the loop's gain passes 1 only at high frequencies.
+    # The loop's gain passes 1 only near the frequency 30.
     twins("frequency", "contracting")(
         "the mass of a kernel past the last cell",
-        "D(x) = -x - {1|3000}*integral(exp(-s)*tanh(x(t - s)), s, 0.01, 0.1)",
+        "D(x) = -x + {1|100}*integral(exp(-s)*cos(30*s)*sin(x(t - s)), s, 0, inf)",
     ),
 ]
 
