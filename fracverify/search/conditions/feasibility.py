@@ -21,8 +21,9 @@ from fracverify.search.conditions import cones, duals
 from fracverify.search.conditions.cones import Constraint
 
 
-def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str, Any]]:
+def proposals(statement: Statement, points: Sequence[Box], *, refutes: bool) -> Iterator[dict[str, Any]]:
     """Evidence, the most readable first. Unknowns serve all the points; a dual is tried for a single one."""
+    refutes = refutes and len(points) == 1
     boxes = [Setting(statement, point).box for point in points]
     given = [each for box in boxes for each in cones.constraints(statement.relations, box)]
     system = cones.homogeneous(given)
@@ -34,15 +35,15 @@ def proposals(statement: Statement, points: Sequence[Box]) -> Iterator[dict[str,
             yield from _rounded(statement, given, x[:-1] / x[-1])
             if is_edge and all(c.least(s) > 1e-9 for c, s in zip(system, slacks, strict=True) if c.strict):
                 yield from _on_the_face(given, x / x[-1])
-        if len(points) == 1 and is_edge:
+        if refutes and is_edge:
             yield from duals.at_an_edge(statement, boxes[0], given, solution)
-        elif len(points) == 1 and margin < 0:
+        elif refutes and margin < 0:
             yield from duals.evidence(given, duals.interior(system, weights))
         if is_edge:
             break
     if not any(each.strict for each in given):
         yield {"variables": [Fraction(0)] * len(statement.variables)}
-    if len(points) == 1:
+    if refutes:
         yield {"unsatisfiable": True}
 
 

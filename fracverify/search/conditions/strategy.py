@@ -38,12 +38,12 @@ def decide(model: Model[Any], claim: str) -> Outcome:
     return cutter.refutation or outcome
 
 
-def attempt(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:
-    """For the whole of the ranges at once, either way."""
+def attempt(model: Model[Any], claim: str, *, thorough: bool, refutes: bool = True) -> Outcome:
+    """For the whole of the ranges at once. Unless it `refutes`, no time goes into a dual."""
     statement: Statement = model.about(claim).form
     outcome = judge(model, claim, _RULE)
     if outcome.verdict == "unknown" and statement.variables:
-        outcome = _solved(model, claim, _MOST_ROUNDS if thorough else 0)
+        outcome = _solved(model, claim, _MOST_ROUNDS if thorough else 0, refutes)
     elif outcome.verdict == "unknown" and thorough:
         outcome = judge(model, claim, {**_RULE, "solver": True})
     return outcome
@@ -63,14 +63,14 @@ def slack(model: Model[Any], claim: str) -> Fraction | None:
     return None
 
 
-def _solved(model: Model[Any], claim: str, rounds: int) -> Outcome:
+def _solved(model: Model[Any], claim: str, rounds: int, refutes: bool) -> Outcome:
     """For some corners of the ranges, and then also for the corner at which the answer fails most."""
     from fracverify.search.conditions.feasibility import proposals
 
     subject, corners = model.about(claim), _corners(model.about(claim).ranges)
     try:
         for left in range(rounds, -1, -1):
-            for evidence in proposals(subject.form, list(map(_points, corners))):
+            for evidence in proposals(subject.form, list(map(_points, corners)), refutes=refutes):
                 if (outcome := judge(model, claim, {**_RULE, **evidence})).verdict != "unknown":
                     return outcome
                 values = evidence.get("variables") if left and subject.ranges else None
@@ -180,7 +180,9 @@ class _Cutter:
 
 
 def _prove(model: Model[Any], claim: str, *, thorough: bool) -> Outcome:
-    return decide(model, claim) if thorough else attempt(model, claim, thorough=not model.ranges)
+    return (
+        decide(model, claim) if thorough else attempt(model, claim, thorough=not model.ranges, refutes=False)
+    )
 
 
 def _refute_throughout(model: Model[Any], claim: str) -> Outcome | None:
