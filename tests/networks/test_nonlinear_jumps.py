@@ -1,5 +1,6 @@
 """Nonlinear jumps and steep decays. At order 1 the flow between jumps is an exponential."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -8,6 +9,8 @@ import z3
 
 import fracverify as fv
 from fracverify.checker.kernel import judge
+from fracverify.expressions.tree import number
+from fracverify.models.matrix import Matrix
 
 
 def scalar(jump, growth=0.5):
@@ -123,3 +126,51 @@ def test_a_range_in_the_error_cancels_inside_the_jump(inside, expected):
     keys = {"states": ["x", "y"], "equations": ["D(x) = 0.5*x", "D(y) = 0.5*y"], "error": "y - a*x"}
     model = fv.System(time="continuous", order=1, parameters={"a": "1 .. 2"}, impulses=impulses, **keys)
     assert verdict(model, "synchronizes") == expected
+
+
+def evidence(model, claim="stable"):
+    return fv.certify(model, claim, cross_check=False)[claim].given
+
+
+def test_the_proof_for_a_small_jump_does_not_serve_a_large_one():
+    given = evidence(scalar("0.3*x + 0.25*sin(x)"))
+    assert judge(scalar("0.3*x + 0.31*sin(x)"), "stable", given).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"gain": Matrix.identity(1)}, "outside its formulas"),
+        ({"add": (number(1),)}, "outside its formulas"),
+        ({"gain": Matrix.identity(1), "formulas": ()}, "the jumps are affine"),
+    ],
+)
+def test_no_part_of_a_jump_is_dropped(change, reason):
+    model = scalar("0.3*x + 0.25*sin(x)")
+    form = dataclasses.replace(model.form, impulses=dataclasses.replace(model.form.impulses, **change))
+    outcome = judge(model.with_form(form, {}), "stable", evidence(model))
+    assert outcome.verdict == "unknown"
+    assert reason in outcome.statement
+
+
+def test_a_kick_to_one_state_of_two_counts():
+    impulses = {"every": 1, "memory": "restart", "jump": ["x = 0.2*tanh(x)", "y = 0.2*tanh(y) + 2"]}
+    keys = {"states": ["x", "y"], "equations": ["D(x) = -x", "D(y) = -y"]}
+    model = fv.System(time="continuous", order=1, impulses=impulses, **keys)
+    assert fv.certify(model, "bounded", cross_check=False)["bounded"].envelope.radius >= 2
+
+
+@pytest.mark.parametrize(("kick", "expected"), [(0, "proved"), (1, "unknown")])
+def test_a_kick_to_one_entry_of_the_error_counts(kick, expected):
+    jump = ["u = x + 0.2*tanh(u - x)", f"v = y + 0.2*tanh(v - y) + {kick}"]
+    keys = {"states": list("xyuv"), "equations": [f"D({name}) = 0.5*{name}" for name in "xyuv"]}
+    impulses = {"every": 1, "memory": "restart", "jump": jump}
+    model = fv.System(time="continuous", order=1, error=["u - x", "v - y"], impulses=impulses, **keys)
+    assert verdict(model, "synchronizes") == expected
+
+
+def test_a_stated_error_needs_continuous_time():
+    jump = "y = x + 0.3*(y - x) + 0.2*sin(y - x)"
+    keys = {"states": ["x", "y"], "equations": ["D(x) = -x", "D(y) = -y"], "error": "y - x"}
+    model = fv.System(time="discrete", order=1, impulses={"every": 2, "jump": ["x = x", jump]}, **keys)
+    assert "continuous time" in judge(model, "synchronizes", evidence(pair(jump), "synchronizes")).statement
